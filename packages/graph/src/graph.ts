@@ -1,4 +1,4 @@
-import type { Tensor, TensorType } from "@kernlet/tensor-types";
+import type { Shape, Tensor, TensorType } from "@kernlet/tensor-types";
 
 /**
  * A tensor that a subgraph takes, holds or computes. Only an input's or a constant's shape can be relied on: the
@@ -8,6 +8,8 @@ export interface Value extends TensorType {
   readonly name: string;
   /** A constant's data. A reader may decode it anew on each call, so that it is not held in memory twice. */
   readonly read?: () => Tensor;
+  /** For an input with dynamic dimensions, one shape that the model is known to accept. */
+  readonly exampleShape?: Shape;
 }
 
 /** The options of an operator, under the names that the operator gives them. */

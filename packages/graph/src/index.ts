@@ -1,1 +1,3 @@
+export { checkGraph } from "./check-graph.ts";
 export type * from "./graph.ts";
+export { graphLimits } from "./limits.ts";

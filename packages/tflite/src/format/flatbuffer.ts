@@ -1,0 +1,120 @@
+import { type DataArrays, tensorFromBytes, typeInfo } from "@kernlet/tensor-types";
+import { damaged } from "../errors.ts";
+import type { ModelFile } from "./model-file.ts";
+
+/** The element types of the schema's vectors. */
+export type Element = "uint8" | "uint16" | "int32" | "int64" | "float32";
+
+const TABLE_COST = 64;
+const NUMBER_COST = 8;
+
+/**
+ * A table of a flatbuffer. A field is named by its position in the schema, where a union takes two: type, then value.
+ * A field that is absent reads as its default, as an empty vector, or as a table with every field absent.
+ */
+export class Table {
+  readonly file: ModelFile;
+  readonly #start: number = 0;
+  /** Where the list of the fields' offsets starts. */
+  readonly #offsets: number = 0;
+  readonly #fieldCount: number = 0;
+
+  /** The table that the offset at `pointer` leads to. Without one, a table with every field absent. */
+  constructor(file: ModelFile, pointer?: number) {
+    this.file = file;
+    if (pointer === undefined) return;
+    file.spend(TABLE_COST);
+    this.#start = pointer + file.uint32(pointer);
+    const vtable = this.#start - (file.uint32(this.#start) | 0);
+    const vtableSize = file.view.getUint16(file.check(vtable, 2), true);
+    if (vtableSize < 4 || vtableSize % 2) throw damaged(`the table at byte ${this.#start} is malformed`);
+    this.#offsets = file.check(vtable, vtableSize) + 4;
+    this.#fieldCount = vtableSize / 2 - 2;
+  }
+
+  /** Where a field of `size` bytes lies, if it is present. */
+  #find(field: number, size: number): number | undefined {
+    const offset = field < this.#fieldCount && this.file.view.getUint16(this.#offsets + 2 * field, true);
+    return offset ? this.file.check(this.#start + offset, size) : undefined;
+  }
+
+  has(field: number): boolean {
+    return this.#find(field, 0) !== undefined;
+  }
+
+  /** A one-byte field, such as an enum. */
+  byte(field: number, fallback = 0): number {
+    const at = this.#find(field, 1);
+    return at === undefined ? fallback : this.file.bytes[at];
+  }
+
+  bool(field: number, fallback = false): boolean {
+    return this.byte(field, Number(fallback)) !== 0;
+  }
+
+  int32(field: number, fallback = 0): number {
+    const at = this.#find(field, 4);
+    return at === undefined ? fallback : this.file.view.getInt32(at, true);
+  }
+
+  int64(field: number): bigint {
+    const at = this.#find(field, 8);
+    return at === undefined ? 0n : this.file.view.getBigInt64(at, true);
+  }
+
+  float32(field: number, fallback = 0): number {
+    const at = this.#find(field, 4);
+    return at === undefined ? fallback : this.file.view.getFloat32(at, true);
+  }
+
+  /** A view of a vector whose elements take `width` bytes each. */
+  bytes(field: number, width = 1): Uint8Array {
+    const pointer = this.#find(field, 4);
+    if (pointer === undefined) return this.file.range(0, 0);
+    const start = pointer + this.file.uint32(pointer);
+    return this.file.range(start + 4, this.file.uint32(start) * width);
+  }
+
+  /** A vector of bytes, or the data after the flatbuffer that the fields `offsetField` and the next one point to. */
+  payload(field: number, offsetField: number): Uint8Array {
+    const [offset, size] = [offsetField, offsetField + 1].map((own) => Number(BigInt.asUintN(64, this.int64(own))));
+    // Writers leave an offset of 1 as a placeholder.
+    return offset > 1 ? this.file.range(offset, size) : this.bytes(field);
+  }
+
+  /** A vector as a typed array, which may share the file's memory. */
+  array<E extends Element>(field: number, dtype: E): DataArrays[E] {
+    const width = typeInfo(dtype).bytes;
+    const bytes = this.bytes(field, width);
+    this.file.spend(bytes.length);
+    return tensorFromBytes<Element>({ dtype, shape: [bytes.length / width] }, bytes).data as DataArrays[E];
+  }
+
+  /** A vector as a plain array. */
+  numbers(field: number, dtype: Element = "int32"): number[] {
+    const array: ArrayLike<number | bigint> = this.array(field, dtype);
+    this.file.spend(array.length * NUMBER_COST);
+    return Array.from(array, Number);
+  }
+
+  string(field: number): string {
+    return this.file.decoder.decode(this.array(field, "uint8"));
+  }
+
+  table(field: number): Table {
+    return new Table(this.file, this.#find(field, 4));
+  }
+
+  tables(field: number): Table[] {
+    const { byteOffset, length } = this.bytes(field, 4);
+    const start = byteOffset - this.file.bytes.byteOffset;
+    const tables: Table[] = [];
+    for (let at = start; at < start + length; at += 4) tables.push(new Table(this.file, at));
+    return tables;
+  }
+
+  /** The value of the union whose type is at `field`, if it is of this `type`. */
+  union(field: number, type: number | undefined): Table {
+    return this.byte(field) === type ? this.table(field + 1) : new Table(this.file);
+  }
+}

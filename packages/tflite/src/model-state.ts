@@ -1,0 +1,57 @@
+import type { Value, Variable } from "@kernlet/graph";
+import { byteLength, channelQuantization, type Tensor, type TensorType, zeros } from "@kernlet/tensor-types";
+import { damaged, unsupported } from "./errors.ts";
+import type { ModelFile } from "./format/model-file.ts";
+
+/** A constant value that holds `tensor`. */
+export function constant(name: string, tensor: Tensor): Value {
+  return { name, dtype: tensor.dtype, shape: tensor.shape, read: () => tensor };
+}
+
+/** Returns the function that makes a state tensor as TensorFlow Lite resets it. */
+export function initialState(file: ModelFile, { dtype, shape, quantization }: TensorType): () => Tensor {
+  if (dtype === "string") throw unsupported("a state tensor of strings");
+  file.imply(byteLength({ dtype, shape }));
+  return () => {
+    const state = zeros(dtype, shape, quantization);
+    if (state.dtype === "int8" && quantization) state.data.fill(channelQuantization(quantization, 0).zeroPoint);
+    return state;
+  };
+}
+
+/** Gathers the variables and initializers that a model's subgraphs share. */
+export class ModelState {
+  readonly variables: Variable[] = [];
+  readonly #handles = new Map<string, Value>();
+  readonly #names = new Set<string>();
+  readonly #initializers = new Set<number>();
+  readonly #initialized = new Set<number>();
+
+  /** The constant handle of the variable that `key` identifies. The first use declares it, under a unique name. */
+  handle(key: readonly (string | number)[], variable: Variable): Value {
+    const id = JSON.stringify(key);
+    let handle = this.#handles.get(id);
+    if (!handle) {
+      let { name } = variable;
+      while (this.#names.has(name)) name += `#${this.variables.length}`;
+      this.#names.add(name);
+      this.variables.push({ ...variable, name });
+      handle = constant(name, { dtype: "string", shape: [], data: [name] });
+      this.#handles.set(id, handle);
+    }
+    return handle;
+  }
+
+  /** Notes that `subgraph` needs `initializer` to have run. */
+  addInitializer(subgraph: number, initializer: number): void {
+    this.#initialized.add(subgraph);
+    this.#initializers.add(initializer);
+    if (this.#initializers.has(subgraph) || this.#initialized.has(initializer)) {
+      throw damaged("recursion between initializers: one has an initializer itself");
+    }
+  }
+
+  get initializers(): number[] {
+    return [...this.#initializers];
+  }
+}

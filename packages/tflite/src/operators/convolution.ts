@@ -1,0 +1,60 @@
+import type { Attributes } from "@kernlet/graph";
+import { damaged, unsupported } from "../errors.ts";
+import type { Table } from "../format/flatbuffer.ts";
+import { activation, choice, padding, pair } from "./options.ts";
+import type { Rows, Source } from "./row.ts";
+
+/** The options that every sliding window starts with, and its fused activation. */
+function sliding(options: Table, activationField: number): Attributes {
+  return { padding: padding(options, 0), strides: pair(options, 1), activation: activation(options, activationField) };
+}
+
+function pooling(options: Table): Attributes {
+  return { ...sliding(options, 5), window: pair(options, 3) };
+}
+
+function fullyConnected(options: Table): Attributes {
+  if (options.byte(1) !== 0) throw unsupported("the shuffled format of weights");
+  return { activation: activation(options, 0), keepDims: options.bool(2) };
+}
+
+/** MediaPipe writes three raw int32s: padding (counted from 1), the stride in width, and the stride in height. */
+function mediaPipeTransposed(_: Table, { customOptions }: Source): Attributes {
+  if (customOptions.length < 12) throw damaged(`the options need 12 bytes, but have ${customOptions.length}`);
+  const [mode, width, height] = new Int32Array(customOptions.slice(0, 12).buffer);
+  return { padding: choice("padding", mode - 1, ["same", "valid"]), strides: [height, width] };
+}
+
+/** Convolution, pooling, resizing and matrix products. */
+export const convolution: Rows = {
+  CONV_2D: {
+    operator: "conv2d",
+    options: 1,
+    attributes: (options) => ({ ...sliding(options, 3), dilations: pair(options, 4, 1) }),
+  },
+  DEPTHWISE_CONV_2D: {
+    operator: "depthwiseConv2d",
+    options: 2,
+    attributes: (options) => ({ ...sliding(options, 4), dilations: pair(options, 5, 1) }),
+  },
+  TRANSPOSE_CONV: {
+    operator: "transposeConv2d",
+    options: 49,
+    attributes: (options) => sliding(options, 3),
+    inputs: () => [2, 1, 3, 0],
+  },
+  "custom:Convolution2DTransposeBias": { operator: "transposeConv2d", attributes: mediaPipeTransposed },
+  FULLY_CONNECTED: { operator: "fullyConnected", options: 8, attributes: fullyConnected },
+  BATCH_MATMUL: {
+    operator: "matmul",
+    options: 101,
+    attributes: (options) => ({ transposeA: options.bool(0), transposeB: options.bool(1) }),
+  },
+  AVERAGE_POOL_2D: { operator: "averagePool2d", options: 5, attributes: pooling },
+  MAX_POOL_2D: { operator: "maxPool2d", options: 5, attributes: pooling },
+  RESIZE_BILINEAR: {
+    operator: "resizeBilinear",
+    options: 15,
+    attributes: (options) => ({ alignCorners: options.bool(2), halfPixelCenters: options.bool(3) }),
+  },
+};

@@ -1,0 +1,4 @@
+import type { Rows } from "./row.ts";
+
+/** Operators that decode and select boxes. */
+export const detection: Rows = {};

@@ -1,0 +1,30 @@
+import {
+  byteLength,
+  elementCount,
+  formatType,
+  type Tensor,
+  type TensorType,
+  tensorFromBytes,
+  unpackNibbles,
+  unpackStringBytes,
+  unpackStrings,
+} from "@kernlet/tensor-types";
+import { damaged } from "../errors.ts";
+import type { ModelFile } from "../format/model-file.ts";
+
+/** Checks that `bytes` hold a tensor of this type, and returns the function that decodes it. */
+export function denseReader(file: ModelFile, type: TensorType, bytes: Uint8Array): () => Tensor {
+  const { dtype } = type;
+  const count = elementCount(type.shape);
+  if (dtype === "string") {
+    if (count === 0) return () => ({ ...type, dtype, data: [] });
+    file.spend(bytes.length);
+    unpackStringBytes(bytes, count);
+    return () => ({ ...type, dtype, data: unpackStrings(bytes, count) });
+  }
+  const needed = dtype === "int4" ? Math.ceil(count / 2) : byteLength(type);
+  if (bytes.length !== needed) throw damaged(`${formatType(type)} needs ${needed} bytes, but has ${bytes.length}`);
+  if (dtype === "int4") return () => ({ ...type, dtype, data: unpackNibbles(dtype, bytes, count) });
+  if (dtype === "bool") return () => ({ ...type, dtype, data: bytes.map(Math.sign) });
+  return () => tensorFromBytes(type, bytes);
+}

@@ -1,0 +1,80 @@
+import { graphLimits, type Value } from "@kernlet/graph";
+import { checkShape, type DataType, elementCount, KernletError, quote, typeOf } from "@kernlet/tensor-types";
+import { itemAt, unsupported, within } from "../errors.ts";
+import { TENSOR } from "../format/fields.ts";
+import type { Table } from "../format/flatbuffer.ts";
+import { denseReader } from "./dense.ts";
+import { readQuantization } from "./quantization.ts";
+import { sparseReader } from "./sparse.ts";
+
+/** The data types by their code. Complex128 is left out. Resources and variants are handles. */
+const TYPES: readonly (DataType | "handle" | undefined)[] = [
+  "float32",
+  "float16",
+  "int32",
+  "uint8",
+  "int64",
+  "string",
+  "bool",
+  "int16",
+  "complex64",
+  "int8",
+  "float64",
+  undefined,
+  "uint64",
+  "handle",
+  "handle",
+  "uint32",
+  "uint16",
+  "int4",
+  "bfloat16",
+];
+
+/** Where a tensor's contents come from: the subgraph's caller, an operator, the last run, or else the file. */
+export type Origin = "input" | "operator" | "state" | "file";
+
+/** The data type of a `TensorType` code, as tensors and some options hold it. */
+export function dataType(code: number): DataType {
+  const dtype = TYPES[code];
+  if (!dtype) throw unsupported(`tensor type ${code}`);
+  return dtype === "handle" ? "string" : dtype;
+}
+
+function readContents(table: Table, buffers: readonly Uint8Array[], origin: Origin): Omit<Value, "name"> {
+  const code = table.byte(TENSOR.type);
+  const dtype = dataType(code);
+  if (TYPES[code] === "handle") return { dtype, shape: [] };
+
+  const shape = table.numbers(TENSOR.shape);
+  if (shape.length > graphLimits.rank) {
+    throw new KernletError("LimitExceeded", `rank ${shape.length} is over the limit of ${graphLimits.rank}`);
+  }
+  const type = typeOf({ dtype, shape, quantization: readQuantization(table.table(TENSOR.quantization), dtype, shape) });
+  if (origin === "state") return { ...type, shape: checkShape(shape) };
+
+  // Buffer 0 stands for no data, even in a file without buffers.
+  const buffer = table.int32(TENSOR.buffer);
+  const bytes = buffer === 0 ? new Uint8Array() : itemAt(buffers, buffer, "buffer");
+  const isSparse = table.has(TENSOR.sparsity);
+  if (origin !== "input" && (bytes.length > 0 || (origin === "file" && (isSparse || elementCount(shape) === 0)))) {
+    checkShape(shape);
+    const read = isSparse
+      ? sparseReader(table.table(TENSOR.sparsity), type, bytes)
+      : denseReader(table.file, type, bytes);
+    return { ...type, read };
+  }
+
+  const signature = table.numbers(TENSOR.shapeSignature);
+  const dynamic = shape.map((size, axis) => (signature.length === shape.length && signature[axis] === -1 ? -1 : size));
+  if (origin !== "input" || !dynamic.includes(-1)) return { ...type, shape: dynamic };
+  return { ...type, shape: dynamic, exampleShape: checkShape(shape.map((size) => (size === -1 ? 1 : size))) };
+}
+
+/** A tensor of the file as a value. A constant's data is checked now, and decoded when it is asked for. */
+export function readTensor(table: Table, buffers: readonly Uint8Array[], origin: Origin): Value {
+  const name = table.string(TENSOR.name);
+  return within(
+    () => `tensor ${quote(name)}`,
+    () => ({ name, ...readContents(table, buffers, origin) }),
+  );
+}
