@@ -50,12 +50,15 @@ importers:
       '@litertjs/core':
         specifier: 2.5.3
         version: 2.5.3
-      '@litertjs/wasm-utils':
-        specifier: 2.5.3
-        version: 2.5.3
       '@petamoriken/float16':
         specifier: ^3.9.3
         version: 3.9.3
+      commander:
+        specifier: ^14.0.3
+        version: 14.0.3
+      esbuild:
+        specifier: ^0.28.2
+        version: 0.28.2
       kernlet:
         specifier: workspace:^
         version: link:../kernlet
@@ -116,12 +119,15 @@ importers:
 
   packages/conformance:
     dependencies:
-      '@kernlet/convert':
+      '@kernlet/npy':
         specifier: workspace:^
-        version: link:../convert
+        version: link:../npy
       '@kernlet/tensor-types':
         specifier: workspace:^
         version: link:../tensor-types
+      commander:
+        specifier: ^14.0.3
+        version: 14.0.3
       kernlet:
         specifier: workspace:^
         version: link:../kernlet
@@ -211,6 +217,16 @@ importers:
         specifier: workspace:*
         version: link:../build-tools
 
+  packages/npy:
+    dependencies:
+      '@kernlet/tensor-types':
+        specifier: workspace:^
+        version: link:../tensor-types
+    devDependencies:
+      '@kernlet/build-tools':
+        specifier: workspace:*
+        version: link:../build-tools
+
   packages/runtime:
     dependencies:
       '@kernlet/func-registry':
@@ -264,9 +280,6 @@ importers:
 
   packages/tflite:
     dependencies:
-      '@kernlet/convert':
-        specifier: workspace:^
-        version: link:../convert
       '@kernlet/graph':
         specifier: workspace:^
         version: link:../graph
@@ -277,6 +290,9 @@ importers:
       '@kernlet/build-tools':
         specifier: workspace:*
         version: link:../build-tools
+      flatbuffers:
+        specifier: ^25.9.23
+        version: 25.9.23
 
 packages:
 
@@ -1199,6 +1215,9 @@ packages:
   find-up@4.1.0:
     resolution: {integrity: sha512-PpOwAdQ/YlXQ2vj8a3h8IipDuYRi3wceVQQGYWxNINccq40Anw7BlsEXCMbt1Zt+OLA6Fq9suIpIWD0OsnISlw==}
     engines: {node: '>=8'}
+
+  flatbuffers@25.9.23:
+    resolution: {integrity: sha512-MI1qs7Lo4Syw0EOzUl0xjs2lsoeqFku44KpngfIduHBYvzm8h2+7K8YMQh1JtVVVrUvhLpNwqVi4DERegUJhPQ==}
 
   fs-extra@7.0.1:
     resolution: {integrity: sha512-YJDaCJZEnBmcbw13fvdAM9AwNOJwOzrE4pqMqBq5nFiEqXUqHwlK4B+3pUw6JNvfSPtX05xFHtYy/1ni01eGCw==}
@@ -2429,6 +2448,8 @@ snapshots:
     dependencies:
       locate-path: 5.0.0
       path-exists: 4.0.0
+
+  flatbuffers@25.9.23: {}
 
   fs-extra@7.0.1:
     dependencies:

@@ -1,0 +1,2 @@
+export { readNpy } from "./read.ts";
+export { writeNpy } from "./write.ts";
