@@ -3,12 +3,16 @@ import { KernletError } from "./errors.ts";
 /**
  * Lays strings out as TensorFlow Lite does: an int32 count N, N + 1 int32 offsets, then the bytes.
  * Text is written as UTF-8; a `Uint8Array` is written as it is.
+ * @throws `OutOfMemory` from 2 GiB on, where the offsets would wrap.
  */
 export function packStrings(strings: readonly (string | Uint8Array)[]): Uint8Array {
   const encoder = new TextEncoder();
   const pieces = strings.map((item) => (typeof item === "string" ? encoder.encode(item) : item));
   let offset = 4 * (pieces.length + 2);
-  const packed = new Uint8Array(pieces.reduce((length, piece) => length + piece.length, offset));
+  const length = pieces.reduce((sum, piece) => sum + piece.length, offset);
+  if (length >= 2 ** 31)
+    throw new KernletError("OutOfMemory", `packed strings must be under 2 GiB, got ${length} bytes`);
+  const packed = new Uint8Array(length);
   const header = new DataView(packed.buffer);
   header.setInt32(0, pieces.length, true);
   header.setInt32(4, offset, true);

@@ -13,8 +13,10 @@ export function formatShape(shape: Shape): string {
  * @throws `InvalidShape` otherwise.
  */
 export function checkShape(shape: unknown): Shape {
-  if (Array.isArray(shape) && Array.from(shape).every((size) => Number.isSafeInteger(size) && size >= 0)) return shape;
-  const shown = Array.isArray(shape) ? formatShape(shape.map(Number)) : typeof shape;
+  // Unlike `every`, `findIndex` visits the holes of a sparse array.
+  if (Array.isArray(shape) && shape.findIndex((size) => !Number.isSafeInteger(size) || size < 0) < 0) return shape;
+  const show = (size: unknown): unknown => (typeof size === "number" ? size : typeof size);
+  const shown = Array.isArray(shape) ? `[${Array.from(shape, show).join(", ")}]` : typeof shape;
   throw new KernletError("InvalidShape", `a shape is an array of sizes of 0 or more, got ${shown}`);
 }
 

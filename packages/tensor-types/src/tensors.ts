@@ -41,8 +41,8 @@ function checkData(dtype: DataType, data: unknown): DataArrays[DataType] {
     throw new KernletError("InvalidType", "string data must be an array of strings");
   }
   const { array } = typeInfo(dtype);
-  const given = className(data);
-  if (given === array.name) return data as DataArrays[DataType];
+  const given = data instanceof array ? undefined : className(data);
+  if (given === undefined || given === array.name) return data as DataArrays[DataType];
   if ((dtype === "float16" && given === "Float16Array") || (dtype === "uint8" && given === "Uint8ClampedArray")) {
     const { buffer, byteOffset, length } = data as Uint8Array;
     return new array(buffer, byteOffset, length);
@@ -61,18 +61,22 @@ export function checkTensor(value: unknown): Tensor {
     const got = dtype === undefined ? className(value) : `the unknown dtype ${quote(String(dtype))}`;
     throw new KernletError("InvalidType", `expected a tensor { dtype, shape, data }, got ${got}`);
   }
-  const type = typeOf({ dtype, shape: checkShape(shape), quantization });
-  const checked = checkData(dtype, data);
-  const needed = elementCount(type.shape) * (dtype === "complex64" ? 2 : 1);
-  if (checked.length !== needed) {
-    throw new KernletError("InvalidShape", `${formatType(type)} needs ${needed} values, got ${checked.length}`);
+  const checked = { dtype, shape: checkShape(shape), data: checkData(dtype, data) } as Tensor;
+  const needed = elementCount(checked.shape) * (dtype === "complex64" ? 2 : 1);
+  if (checked.data.length !== needed) {
+    throw new KernletError("InvalidShape", `${formatType(checked)} needs ${needed} values, got ${checked.data.length}`);
   }
-  if (quantization) checkQuantization(quantization, type.shape);
-  return { ...type, data: checked } as Tensor;
+  if (!quantization) return checked;
+  // This runs for every input of every model run, and a spread here would cost more than all the checks.
+  return { dtype, shape, data: checked.data, quantization: checkQuantization(quantization, checked.shape) } as Tensor;
 }
+
+/** An engine that runs out of heap aborts instead of throwing, so plain arrays need a limit of their own. */
+const MOST_STRINGS = 33_554_432;
 
 function allocate(dtype: DataType, length: number): DataArrays[DataType] {
   try {
+    if (dtype === "string" && length > MOST_STRINGS) throw new RangeError(`the limit is ${MOST_STRINGS} strings`);
     return dtype === "string" ? new Array<string>(length).fill("") : new (typeInfo(dtype).array)(length);
   } catch (cause) {
     if (!(cause instanceof RangeError)) throw cause;
@@ -80,7 +84,10 @@ function allocate(dtype: DataType, length: number): DataArrays[DataType] {
   }
 }
 
-/** A new tensor of zero bytes, or of empty strings. */
+/**
+ * A new tensor of zero bytes, or of up to 2^25 empty strings.
+ * @throws `OutOfMemory` if it cannot be allocated.
+ */
 export function zeros<D extends DataType>(dtype: D, shape: Shape, quantization?: Quantization): Tensor<D> {
   const data = allocate(dtype, elementCount(checkShape(shape)) * (dtype === "complex64" ? 2 : 1));
   return checkTensor({ dtype, shape, data, quantization }) as Tensor<D>;
@@ -96,9 +103,16 @@ function fromList(dtype: FixedSizeType, values: readonly (number | bigint | bool
   const data = new array(values.length);
   const isFloat = kind === "complex" || (kind === "float" && bits >= 32);
   const wrap = kind === "int" ? BigInt.asIntN : BigInt.asUintN;
+  const fits = (value: number | bigint | boolean): boolean => {
+    if (isFloat && typeof value !== "bigint") return true;
+    // A bigint that no double holds exactly would be rounded twice on its way to a float.
+    return (
+      Number.isInteger(Number(value)) && BigInt(value) === (isFloat ? BigInt(Number(value)) : wrap(bits, BigInt(value)))
+    );
+  };
   for (const [index, value] of values.entries()) {
     const isNumeric = typeof value === "number" || typeof value === "bigint" || typeof value === "boolean";
-    if (!isNumeric || !(isFloat || (Number.isInteger(Number(value)) && wrap(bits, BigInt(value)) === BigInt(value)))) {
+    if (!isNumeric || !fits(value)) {
       throw new KernletError("InvalidValue", `${quote(String(value))} at index ${index} is not a ${dtype} value`);
     }
     data[index] = bits === 64 && !isFloat ? BigInt(value) : Number(value);
@@ -140,6 +154,7 @@ export function bytesOf({ data }: Tensor): Uint8Array {
  */
 export function tensorFromBytes<D extends DataType>(type: TensorType<D>, bytes: Uint8Array): Tensor<D> {
   const { array } = typeInfo(type.dtype);
+  checkShape(type.shape);
   if (bytes.length !== byteLength(type)) {
     throw new KernletError("InvalidShape", `${formatType(type)} needs ${byteLength(type)} bytes, got ${bytes.length}`);
   }
