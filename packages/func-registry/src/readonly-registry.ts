@@ -1,8 +1,8 @@
 import { KernletError, quote } from "@kernlet/tensor-types";
 import { checkName } from "./names.ts";
 
-/** A function of any signature. */
-export type AnyFunction = (...args: never[]) => unknown;
+/** A function of any signature. It is typed as a method so that every function fits and it can still be called. */
+export type AnyFunction = { call(...args: unknown[]): unknown }["call"];
 
 /** The names that the signatures `S` declare. */
 export type NameIn<S> = keyof S & string;
