@@ -12,7 +12,8 @@ export interface KindValues {
   shape: Shape;
   tensor: Tensor;
   tensorMap: Map<string, Tensor>;
-  function: (...args: never[]) => unknown;
+  // A method's type, so that every function fits and it can still be called.
+  function(...args: unknown[]): unknown;
   "int16[]": readonly number[];
   "int32[]": readonly number[];
   "int64[]": readonly bigint[];
