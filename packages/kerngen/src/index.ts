@@ -1,0 +1,10 @@
+export type { Index, KernelBuffer, LoadOptions, StoreOptions } from "./ir/buffer.ts";
+export { defineKernel, type KernelBuilder, type Range, type Variable } from "./ir/builder.ts";
+export { type Element, elementBytes } from "./ir/elements.ts";
+export type { Kernel } from "./ir/nodes.ts";
+export type { Target } from "./ir/target.ts";
+export { constant, Value, type ValueLike, vector } from "./ir/value.ts";
+export * from "./source/index.ts";
+export { compileKernel, hostWasmTarget, portableWasmTarget } from "./wasm/host.ts";
+export { type WasmKernelFunction, WasmModuleBuilder } from "./wasm/module.ts";
+export { WasmKernels, WasmWorkspace } from "./wasm/workspace.ts";

@@ -1,0 +1,11 @@
+/** What a kernel's author needs to know about the machine, to pick vector widths and tile sizes. */
+export interface Target {
+  /** The 32-bit lanes in a vector: 4 for WebAssembly, 1 for a machine without SIMD. */
+  readonly lanes: number;
+  /** How many vectors fit in registers. */
+  readonly registers: number;
+  /** Whether `mulAdd` is one instruction. On WebAssembly that takes relaxed SIMD. */
+  readonly fusedMultiplyAdd: boolean;
+  /** The type whose `addDot` with i8 is one exact instruction, if there is one. */
+  readonly byteDot?: "i8" | "u8";
+}
