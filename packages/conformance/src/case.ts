@@ -1,0 +1,31 @@
+import type { Tensor } from "@kernlet/tensor-types";
+
+/** A model's input or output. */
+export interface Named {
+  readonly name: string;
+  readonly tensor: Tensor;
+}
+
+/** A recorded output. A value may be `atol + rtol * |recorded|` away from it. */
+export interface Expected extends Named {
+  readonly atol: number;
+  readonly rtol: number;
+}
+
+/** One call of a model, with tensors in the order of its main subgraph. */
+export interface Run {
+  readonly inputs: readonly Named[];
+  readonly outputs: readonly Expected[];
+}
+
+/** A model and what TensorFlow Lite does with it. */
+export interface Case {
+  readonly name: string;
+  readonly model: Uint8Array;
+  /** The signature to run, whose names the tensors then have. */
+  readonly signature?: string;
+  /** Marks a reject: why loading or running the model must raise an error. */
+  readonly why?: string;
+  /** They execute in order on one loaded model, so state carries. */
+  readonly runs: readonly Run[];
+}

@@ -1,0 +1,28 @@
+import { resolve } from "node:path";
+import { Command } from "commander";
+import { loadModel } from "kernlet";
+import { checkCorpus } from "./check-corpus.ts";
+import { readKnownFailures } from "./known-failures.ts";
+
+const command = new Command("pnpm conformance")
+  .description("Checks Kernlet against recorded TensorFlow Lite results.")
+  .argument("<folder...>", "holds .jsonl operator cases or model case folders, at any depth")
+  .option("--only <regex>", "run only the cases whose name matches")
+  .option("--verbose", "name each case as it runs, and show stack traces")
+  .parse();
+const { only, verbose } = command.opts<{ only?: string; verbose?: boolean }>();
+
+try {
+  // pnpm runs scripts in the repository root; INIT_CWD is where the user typed the paths.
+  const folders = command.args.map((folder) => resolve(process.env.INIT_CWD ?? ".", folder));
+  const failed = await checkCorpus(folders, {
+    load: loadModel,
+    knownFailures: readKnownFailures(),
+    print: console.log,
+    only: only === undefined ? undefined : new RegExp(only),
+    verbose,
+  });
+  process.exitCode = failed > 0 ? 1 : 0;
+} catch (error) {
+  command.error(`error: ${(error as Error).message}`, { exitCode: 2 });
+}

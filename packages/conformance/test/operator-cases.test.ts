@@ -1,0 +1,22 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { loadCases, readKnownFailures, runCase, standingOf } from "@kernlet/conformance";
+import { loadModel } from "kernlet";
+import { expect, test } from "vitest";
+
+const folder = fileURLToPath(new URL("../cases", import.meta.url));
+const knownFailures = readKnownFailures();
+
+test.each(readdirSync(folder).filter((file) => file.endsWith(".jsonl")))("%s", async (file) => {
+  const cases = [...loadCases(join(folder, file))];
+  expect(cases.length).toBeGreaterThan(0);
+  const failures = [];
+  for (const testCase of cases) {
+    const outcome = await runCase(testCase, loadModel);
+    const standing = standingOf(outcome, knownFailures.has(testCase.name));
+    if (standing === "fixed") failures.push(`${testCase.name} passes now: remove it from known-failures.json`);
+    if (standing === "error" || standing === "wrong") failures.push(`${testCase.name}: ${outcome.details.join("; ")}`);
+  }
+  expect(failures).toEqual([]);
+});
