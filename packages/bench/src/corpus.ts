@@ -1,0 +1,55 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { type Case, compareOutputs, loadCases } from "@kernlet/conformance";
+import { quote } from "@kernlet/tensor-types";
+import type { Replay } from "./speed/race.ts";
+
+/** The models that the headline figures are taken over. */
+export const SUITES: Readonly<Record<"float" | "quantized", readonly string[]>> = {
+  float: [
+    "blazeface-short-range",
+    "blazeface-full-range-sparse",
+    "face-landmark",
+    "hand-landmark-lite",
+    "pose-landmark-lite",
+    "selfie-segmentation",
+    "deeplab-v3-float",
+    "mlperf-resnet8-float",
+    "synthetic-mobilenet-v2-float",
+    "synthetic-transformer-float",
+  ],
+  quantized: [
+    "mobilenet-v2-int8",
+    "mobilenet-v2-uint8",
+    "mlperf-visual-wake-words-int8",
+    "mlperf-keyword-spotting-int8",
+    "synthetic-transformer-hybrid",
+  ],
+};
+
+/** A model case and the folder that it came from. */
+export interface ModelCase extends Case {
+  readonly folder: string;
+}
+
+/** Reads the named model cases, and says what is missing before anything is timed. */
+export function readModelCases(corpus: string, names: readonly string[]): ModelCase[] {
+  if (!existsSync(corpus)) {
+    throw new Error(
+      `there is no model corpus at ${quote(corpus)}. The models are not part of this repository: ` +
+        "give --corpus a folder of model cases, as packages/conformance/README.md describes them",
+    );
+  }
+  const missing = names.filter((name) => !existsSync(join(corpus, name, "case.json")));
+  if (missing.length > 0) throw new Error(`${quote(corpus)} has no model case ${missing.map(quote).join(", ")}`);
+  return names.map((name) => {
+    const folder = join(corpus, name);
+    const [found] = loadCases(folder);
+    return { ...found, folder };
+  });
+}
+
+/** The first way in which a runtime's outputs differ from those that the case records. */
+export function firstMismatch({ runs }: Case, replays: readonly Replay[]): string | undefined {
+  return replays.flatMap((replay) => replay.flatMap((got, run) => compareOutputs(got, runs[run].outputs))).at(0);
+}

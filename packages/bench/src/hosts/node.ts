@@ -1,0 +1,14 @@
+import { readFile } from "node:fs/promises";
+import { loadInKernlet } from "../runtimes/kernlet.ts";
+import { liteRtFile, startLiteRtInNode } from "../runtimes/litert-node.ts";
+import { type Host, type HostOptions, startRacing } from "./host.ts";
+
+/** Runs both runtimes in this process. */
+export async function openNode(options: HostOptions): Promise<Host> {
+  const race = await startRacing(options, {
+    kernlet: loadInKernlet,
+    readLiteRtFile: (name) => readFile(liteRtFile(name)),
+    startLiteRt: startLiteRtInNode,
+  });
+  return { name: `Node ${process.versions.node}`, race, close: async () => {} };
+}

@@ -1,0 +1,18 @@
+import type { Tensor } from "@kernlet/tensor-types";
+
+/** A model loaded in some runtime. Tensors are in the order of the main subgraph. */
+export interface Session {
+  /** The runtime and its build, for reports. */
+  readonly label: string;
+  /** How many threads it got, which may be fewer than were asked for. */
+  readonly threads: number;
+  readonly outputNames: readonly string[];
+  /** Copies the inputs in, runs the model and copies the outputs out. */
+  run(inputs: readonly Tensor[]): Tensor[];
+  /** Puts the model's state back, where the runtime can. */
+  reset?(): void;
+  dispose(): void;
+}
+
+/** Loads a `.tflite` file in one runtime. */
+export type Runtime = (model: Uint8Array, threads: number) => Promise<Session>;

@@ -1,0 +1,32 @@
+// The entry of the process that startup/trial.ts starts. It imports no part of a runtime before the clock starts.
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import type { Runtime } from "./runtimes/session.ts";
+import type { Trial, TrialResult } from "./startup/trial.ts";
+
+function peakMb(): number {
+  if (process.platform !== "linux") return process.resourceUsage().maxRSS / 1024;
+  // Linux's maxRSS starts at the size of the parent process; VmHWM is this program's alone.
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/status", "utf8"))?.[1]) / 1024;
+}
+
+async function measure({ runtime, modelFile, inputs, threads }: Trial): Promise<TrialResult> {
+  if (runtime === "idle") return { ms: 0, peakMb: peakMb(), outputs: [] };
+  const start = performance.now();
+  const load: Runtime =
+    runtime === "kernlet"
+      ? (await import("./runtimes/kernlet.ts")).loadInKernlet
+      : await (await import("./runtimes/litert-node.ts")).startLiteRtInNode(runtime);
+  const session = await load(readFileSync(modelFile), threads);
+  const tensors = session.run(inputs);
+  const ms = performance.now() - start;
+  return {
+    ms,
+    peakMb: peakMb(),
+    outputs: session.outputNames.map((name, index) => ({ name, tensor: tensors[index] })),
+  };
+}
+
+const [trial] = await once(process, "message");
+const reply = await measure(trial).catch((error: unknown) => (error instanceof Error ? error.message : String(error)));
+process.send?.(reply, () => process.exit());
