@@ -1,9 +1,6 @@
-import { type DataArrays, tensorFromBytes, typeInfo } from "@kernlet/tensor-types";
+import { type DataArrays, type DataType, tensorFromBytes, typeInfo } from "@kernlet/tensor-types";
 import { damaged } from "../errors.ts";
 import type { ModelFile } from "./model-file.ts";
-
-/** The element types of the schema's vectors. */
-export type Element = "uint8" | "uint16" | "int32" | "int64" | "float32";
 
 const TABLE_COST = 64;
 const NUMBER_COST = 8;
@@ -67,38 +64,59 @@ export class Table {
     return at === undefined ? fallback : this.file.view.getFloat32(at, true);
   }
 
+  /** Where a vector lies whose elements take `width` bytes each. */
+  #vector(field: number, width: number): { start: number; end: number } {
+    const pointer = this.#find(field, 4);
+    if (pointer === undefined) return { start: 0, end: 0 };
+    const start = pointer + this.file.uint32(pointer) + 4;
+    const length = this.file.uint32(start - 4) * width;
+    return { start, end: this.file.check(start, length) + length };
+  }
+
+  #elements<T>(field: number, width: number, read: (at: number) => T): T[] {
+    const { start, end } = this.#vector(field, width);
+    const elements: T[] = [];
+    for (let at = start; at < end; at += width) elements.push(read(at));
+    return elements;
+  }
+
   /** A view of a vector whose elements take `width` bytes each. */
   bytes(field: number, width = 1): Uint8Array {
-    const pointer = this.#find(field, 4);
-    if (pointer === undefined) return this.file.range(0, 0);
-    const start = pointer + this.file.uint32(pointer);
-    return this.file.range(start + 4, this.file.uint32(start) * width);
+    const { start, end } = this.#vector(field, width);
+    return this.file.bytes.subarray(start, end);
   }
 
   /** A vector of bytes, or the data after the flatbuffer that the fields `offsetField` and the next one point to. */
   payload(field: number, offsetField: number): Uint8Array {
+    if (!this.has(offsetField)) return this.bytes(field);
     const [offset, size] = [offsetField, offsetField + 1].map((own) => Number(BigInt.asUintN(64, this.int64(own))));
     // Writers leave an offset of 1 as a placeholder.
     return offset > 1 ? this.file.range(offset, size) : this.bytes(field);
   }
 
   /** A vector as a typed array, which may share the file's memory. */
-  array<E extends Element>(field: number, dtype: E): DataArrays[E] {
+  array<E extends "uint8" | "uint16" | "int32">(field: number, dtype: E): DataArrays[E] {
     const width = typeInfo(dtype).bytes;
     const bytes = this.bytes(field, width);
     this.file.spend(bytes.length);
-    return tensorFromBytes<Element>({ dtype, shape: [bytes.length / width] }, bytes).data as DataArrays[E];
+    return tensorFromBytes<DataType>({ dtype, shape: [bytes.length / width] }, bytes).data as DataArrays[E];
   }
 
   /** A vector as a plain array. */
-  numbers(field: number, dtype: Element = "int32"): number[] {
-    const array: ArrayLike<number | bigint> = this.array(field, dtype);
-    this.file.spend(array.length * NUMBER_COST);
-    return Array.from(array, Number);
+  numbers(field: number, dtype: "int32" | "int64" | "float32" = "int32"): number[] {
+    const { view } = this.file;
+    return this.#elements(field, dtype === "int64" ? 8 : 4, (at) => {
+      this.file.spend(NUMBER_COST);
+      if (dtype === "int64") return Number(view.getBigInt64(at, true));
+      return dtype === "int32" ? view.getInt32(at, true) : view.getFloat32(at, true);
+    });
   }
 
   string(field: number): string {
-    return this.file.decoder.decode(this.array(field, "uint8"));
+    const bytes = this.bytes(field);
+    this.file.spend(bytes.length);
+    // A copy, since browsers refuse to decode shared memory.
+    return this.file.decoder.decode(bytes.slice());
   }
 
   table(field: number): Table {
@@ -106,11 +124,7 @@ export class Table {
   }
 
   tables(field: number): Table[] {
-    const { byteOffset, length } = this.bytes(field, 4);
-    const start = byteOffset - this.file.bytes.byteOffset;
-    const tables: Table[] = [];
-    for (let at = start; at < start + length; at += 4) tables.push(new Table(this.file, at));
-    return tables;
+    return this.#elements(field, 4, (at) => new Table(this.file, at));
   }
 
   /** The value of the union whose type is at `field`, if it is of this `type`. */
