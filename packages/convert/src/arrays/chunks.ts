@@ -1,0 +1,94 @@
+import { defineKernel, portableWasmTarget, type Value, WasmKernels, WasmWorkspace } from "@kernlet/kerngen";
+import { bytesOf, type NumericType, type Tensor, typeInfo } from "@kernlet/tensor-types";
+import { storageElement } from "../formulas/convert-value.ts";
+
+/** The most elements that pass through WebAssembly memory at once: few enough to stay in the CPU's cache. */
+export const CHUNK_LENGTH = 4096;
+const WIDEST_ELEMENT_BYTES = 8;
+/** Four vectors of i32 narrow into one vector of bytes. */
+const VECTORS_PER_TASK = 4;
+
+/** What a kernel computes from an element and, if it wants them, that element's scale and zero point. */
+export type Formula = (value: Value, scale: Value, zeroPoint: Value) => Value;
+
+/** The memory that every conversion shares. It never grows. */
+export interface Staging {
+  readonly workspace: WasmWorkspace;
+  /** Of the input, the output, the scales and the zero points. */
+  readonly addresses: readonly number[];
+  readonly bytes: Uint8Array;
+  readonly scales: Float32Array;
+  readonly zeroPoints: Int32Array;
+  readonly kernels: Map<string, WasmKernels>;
+}
+
+let shared: Staging | undefined;
+
+/** The shared memory, made on first use. */
+export function staging(): Staging {
+  if (!shared) {
+    const workspace = new WasmWorkspace();
+    // These leave part of a page free for what running borrows. Growing for that would empty the views.
+    const sizes = [WIDEST_ELEMENT_BYTES, WIDEST_ELEMENT_BYTES, 4, 4];
+    const addresses = sizes.map((bytes) => workspace.allocate(bytes * CHUNK_LENGTH));
+    const { buffer } = workspace;
+    shared = {
+      workspace,
+      addresses,
+      bytes: new Uint8Array(buffer),
+      scales: new Float32Array(buffer, addresses[2], CHUNK_LENGTH),
+      zeroPoints: new Int32Array(buffer, addresses[3], CHUNK_LENGTH),
+      kernels: new Map(),
+    };
+  }
+  return shared;
+}
+
+function compile(name: string, from: NumericType, to: NumericType, lanes: number, formula: Formula): WasmKernels {
+  const kernel = defineKernel(name, (k) => {
+    const input = k.input("input", storageElement(from));
+    const output = k.output("output", storageElement(to));
+    const scales = k.input("scales", "f32");
+    const zeroPoints = k.input("zeroPoints", "i32");
+    k.parallel(CHUNK_LENGTH / (VECTORS_PER_TASK * lanes), (task) => {
+      const start = task.mul(VECTORS_PER_TASK * lanes);
+      const results = Array.from({ length: VECTORS_PER_TASK }, (_, vector) => {
+        const at = start.add(vector * lanes);
+        return formula(input.load(at, lanes), scales.load(at, lanes), zeroPoints.load(at, lanes));
+      });
+      // The results are in range already, and a saturating store is the cheaper kind.
+      output.store(start, results, { saturate: true });
+    });
+  });
+  return new WasmKernels([kernel], portableWasmTarget);
+}
+
+/** Runs a formula on the elements from `start` up to `end`, at most {@link CHUNK_LENGTH} of them. */
+export type ChunkMapper = (start: number, end: number) => void;
+
+/**
+ * Prepares to fill `output` from `input`, a chunk at a time. The formula is compiled once for each name and pair of
+ * types. A chunk's last task may run past its end, over stale elements whose results are not copied out.
+ */
+export function chunkMapper(
+  name: string,
+  input: Tensor<NumericType>,
+  output: Tensor<NumericType>,
+  formula: Formula,
+): ChunkMapper {
+  const { workspace, addresses, bytes, kernels } = staging();
+  const [inputAt, outputAt] = addresses;
+  const [inputSize, outputSize] = [typeInfo(input.dtype).bytes, typeInfo(output.dtype).bytes];
+  const lanes = Math.max(inputSize, outputSize) > 4 ? portableWasmTarget.lanes / 2 : portableWasmTarget.lanes;
+  const key = `${name}_${input.dtype}_to_${output.dtype}`;
+  const kernel = kernels.get(key) ?? compile(key, input.dtype, output.dtype, lanes, formula);
+  kernels.set(key, kernel);
+
+  const [source, target] = [bytesOf(input), bytesOf(output)];
+  return (start, end) => {
+    const count = end - start;
+    bytes.set(source.subarray(start * inputSize, end * inputSize), inputAt);
+    workspace.run(kernel, 0, addresses, Math.ceil(count / (VECTORS_PER_TASK * lanes)));
+    target.set(bytes.subarray(outputAt, outputAt + count * outputSize), start * outputSize);
+  };
+}
