@@ -3,10 +3,16 @@ import { bytesOf, type NumericType, type Tensor, typeInfo } from "@kernlet/tenso
 import { storageElement } from "../formulas/convert-value.ts";
 
 /** The most elements that pass through WebAssembly memory at once: few enough to stay in the CPU's cache. */
-export const CHUNK_LENGTH = 4096;
+export const CHUNK_LENGTH = 8192;
 const WIDEST_ELEMENT_BYTES = 8;
 /** Four vectors of i32 narrow into one vector of bytes. */
 const VECTORS_PER_TASK = 4;
+
+/**
+ * Large arrays begin just past the start of a 4 KiB page, and on AMD processors a copy is four times slower when its
+ * target lies a few bytes further into a page than its source. So our side begins in the middle of a page.
+ */
+const PAGE_SKEW = 2048;
 
 /** What a kernel computes from an element and, if it wants them, that element's scale and zero point. */
 export type Formula = (value: Value, scale: Value, zeroPoint: Value) => Value;
@@ -28,6 +34,7 @@ let shared: Staging | undefined;
 export function staging(): Staging {
   if (!shared) {
     const workspace = new WasmWorkspace();
+    workspace.allocate(PAGE_SKEW);
     // These leave part of a page free for what running borrows. Growing for that would empty the views.
     const sizes = [WIDEST_ELEMENT_BYTES, WIDEST_ELEMENT_BYTES, 4, 4];
     const addresses = sizes.map((bytes) => workspace.allocate(bytes * CHUNK_LENGTH));

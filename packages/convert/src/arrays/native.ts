@@ -10,7 +10,7 @@ function setAgrees(from: NumericType, to: NumericType): boolean {
   return typeInfo(from).kind !== "float" && (bits >= 8 || holdsEveryValue(to, from));
 }
 
-/** Converts by the engine's own copy where that is right and no kernel is faster, and says whether it did. */
+/** Converts by the engine's own copy, which beats staging for a kernel, if it is right. Says whether it did. */
 export function copyNatively(input: Tensor<NumericType>, output: Tensor<NumericType>): boolean {
   const [from, to] = [input.dtype, output.dtype];
   if (from !== to && !setAgrees(from, to)) return false;

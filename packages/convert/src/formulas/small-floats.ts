@@ -1,4 +1,4 @@
-import type { Value } from "@kernlet/kerngen";
+import { constant, type Value } from "@kernlet/kerngen";
 import type { DataType } from "@kernlet/tensor-types";
 
 /** A float of under 32 bits: a sign bit, an exponent biased by half its range, and a fraction. */
@@ -20,8 +20,8 @@ export const SMALL_FLOATS: { readonly [D in DataType]?: FloatFormat } = {
 
 const F32_FRACTION_BITS = 23;
 const F32_BIAS = 127;
-const F32_EXPONENT_MASK = 0x7f800000;
-const F32_MAGNITUDE_MASK = 0x7fffffff;
+const F32_FRACTION_MASK = 0x7fffff;
+const F32_NAN = 0x7fc00000;
 const F64_FRACTION_BITS = 52;
 
 /** How a format's fields lie against float32's. */
@@ -29,53 +29,64 @@ interface Layout {
   readonly signBit: number;
   /** How many more fraction bits float32 has. */
   readonly shift: number;
-  /** The difference of the biases, in the place of float32's exponent. */
-  readonly rebias: number;
+  readonly bias: number;
   readonly leastNormal: number;
 }
 
-function layoutOf({ exponentBits, fractionBits }: FloatFormat): Layout {
-  const bias = 2 ** (exponentBits - 1) - 1;
-  return {
-    signBit: exponentBits + fractionBits,
-    shift: F32_FRACTION_BITS - fractionBits,
-    rebias: (F32_BIAS - bias) << F32_FRACTION_BITS,
-    leastNormal: 1 / 2 ** (bias - 1),
-  };
+/** Exact on every engine, which `**` need not be. */
+function powerOfTwo(exponent: number): number {
+  return exponent < 0 ? 1 / powerOfTwo(-exponent) : Number(1n << BigInt(exponent));
 }
 
-/** The f32 that an i32 bit pattern stands for. It is exact. */
+function layoutOf({ exponentBits, fractionBits }: FloatFormat): Layout {
+  const bias = (1 << (exponentBits - 1)) - 1;
+  const shift = F32_FRACTION_BITS - fractionBits;
+  return { signBit: exponentBits + fractionBits, shift, bias, leastNormal: powerOfTwo(1 - bias) };
+}
+
+/** The f32 that an i32 bit pattern stands for. It is exact, and its arithmetic meets no subnormal float32. */
 export function decodeFloat(pattern: Value, format: FloatFormat): Value {
-  const { signBit, shift, rebias, leastNormal } = layoutOf(format);
-  if (rebias === 0) return pattern.shl(shift).bitcast("f32");
-  const magnitude = pattern.and(2 ** signBit - 1);
-  const normal = magnitude.shl(shift).add(rebias).bitcast("f32");
+  const { signBit, shift, bias, leastNormal } = layoutOf(format);
+  const aligned = pattern.shl(shift);
+  if (bias === F32_BIAS) return aligned.bitcast("f32");
+  // Ones above the exponent hide the sign. If they fill float32's exponent, infinity and NaN are right as well.
+  const hasInfinity = format.overflow !== format.nan;
+  const ones = (hasInfinity ? 256 : 128) - 2 ** format.exponentBits;
+  const raised = aligned.or(ones << F32_FRACTION_BITS).bitcast("f32");
+  const normal = raised.mul(powerOfTwo(F32_BIAS - bias - ones));
   // A subnormal has no leading 1 and counts double. That reading is the lesser of the two only for subnormals.
-  const finite = normal.min(normal.add(normal).sub(leastNormal)).bitcast("i32");
-  const bits = magnitude.lt(format.overflow).select(finite, finite.or(F32_EXPONENT_MASK));
-  return bits.or(pattern.shr(signBit).shl(31)).bitcast("f32");
+  const magnitude = normal.min(normal.add(normal).sub(leastNormal)).bitcast("i32");
+  const bits = magnitude.or(pattern.shr(signBit).shl(31));
+  return (hasInfinity ? bits : pattern.and(format.nan).eq(format.nan).select(F32_NAN, bits)).bitcast("f32");
 }
 
 /** The i32 bit pattern nearest to a value of any wide element but bool, ties to even. */
 export function encodeFloat(value: Value, format: FloatFormat): Value {
-  const { signBit, shift, rebias, leastNormal } = layoutOf(format);
-  const bits = toFloat32ForRounding(value, format).bitcast("i32");
-  const magnitude = bits.and(F32_MAGNITUDE_MASK);
-  const isOdd = magnitude.shr(shift).and(1);
-  const underHalf = 2 ** (shift - 1) - 1;
-  let pattern = magnitude
-    .add(isOdd)
-    .add(underHalf - rebias)
-    .shr(shift);
-  if (rebias !== 0) {
-    // The last bit of this float32 is worth one subnormal step, so the addition does the rounding.
-    const anchor = leastNormal * 2 ** shift;
-    const anchored = magnitude.bitcast("f32").min(leastNormal).add(anchor);
-    const subnormal = anchored.bitcast("i32").and(2 ** F32_FRACTION_BITS - 1);
-    pattern = pattern.max(subnormal).min(format.overflow);
-  }
-  const sign = bits.shr(31).and(2 ** signBit);
-  return magnitude.gt(F32_EXPONENT_MASK).select(format.nan, pattern).or(sign);
+  const { signBit, shift, bias, leastNormal } = layoutOf(format);
+  const real = toFloat32ForRounding(value, format);
+  const sign = real
+    .bitcast("i32")
+    .shr(31)
+    .and(1 << signBit);
+  const rebias = (F32_BIAS - bias) << F32_FRACTION_BITS;
+  const roundNormal = (magnitude: Value): Value => {
+    const bits = magnitude.bitcast("i32");
+    const underHalf = (1 << (shift - 1)) - 1;
+    return bits
+      .add(bits.shr(shift).and(1))
+      .add(underHalf - rebias)
+      .shr(shift);
+  };
+  const magnitude = real.abs();
+  if (bias === F32_BIAS) return real.ne(real).select(format.nan, roundNormal(magnitude)).or(sign);
+
+  // NaN passes the ceiling, so that it alone rounds to more than the overflow pattern.
+  const ceiling = constant("i32", (format.overflow << shift) + rebias).bitcast("f32");
+  const normal = roundNormal(ceiling.min(magnitude)).min(format.nan);
+  // The last bit of this sum is worth one subnormal step, so the addition does the rounding.
+  const anchored = magnitude.min(leastNormal).add(leastNormal * (1 << shift));
+  const subnormal = anchored.bitcast("i32").and(F32_FRACTION_MASK);
+  return normal.max(subnormal).or(sign);
 }
 
 /** Clears an integer's low `count` bits, and sets the next one if any of them was set. */
@@ -95,7 +106,7 @@ function toFloat32ForRounding(value: Value, format: FloatFormat): Value {
     return bits.bitcast("f64").to("f32");
   }
   // An integer that float32 cannot hold overflows every format with a shorter exponent.
-  if (element === "f32" || layoutOf(format).rebias !== 0) return value.to("f32");
+  if (element === "f32" || layoutOf(format).bias < F32_BIAS) return value.to("f32");
   const [float, precision, width] = element.endsWith("64") ? (["f64", 53, 64] as const) : (["f32", 24, 32] as const);
   const nearest = value.to(float);
   const isExact = nearest.abs().lt(2 ** precision);
