@@ -200,6 +200,9 @@ importers:
       '@kernlet/build-tools':
         specifier: workspace:*
         version: link:../build-tools
+      playwright-core:
+        specifier: ^1.64.1
+        version: 1.66.1
 
   packages/kernlet:
     dependencies:

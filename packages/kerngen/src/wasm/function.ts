@@ -1,9 +1,9 @@
+import { type Address, addressOf } from "../ir/addresses.ts";
 import { isNarrow } from "../ir/elements.ts";
 import type { Access, Block, Kernel, Loop, Memory, Slot, Statement } from "../ir/nodes.ts";
 import type { Target } from "../ir/target.ts";
 import { analyzeUsage, type Usage } from "../ir/usage.ts";
 import { Value } from "../ir/value.ts";
-import { type Address, addressOf } from "./addresses.ts";
 import { type Emitter, emitArithmetic, type Push } from "./arithmetic.ts";
 import { Assembler, wasmType } from "./assembler.ts";
 import { emitLoad, emitSplatLoad, emitStore, type Place } from "./memory-access.ts";

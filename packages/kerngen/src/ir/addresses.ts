@@ -1,6 +1,6 @@
-import { elementBytes } from "../ir/elements.ts";
-import type { Access, Memory } from "../ir/nodes.ts";
-import type { Value } from "../ir/value.ts";
+import { elementBytes } from "./elements.ts";
+import type { Access, Memory } from "./nodes.ts";
+import type { Value } from "./value.ts";
 
 /** A byte address as `memory + sum(term * factor) + offset`. */
 export interface Address {
