@@ -2,6 +2,7 @@ import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Command, InvalidArgumentError, Option } from "commander";
+import { benchConvert } from "./convert.ts";
 import { readModelCases, SUITES } from "./corpus.ts";
 import type { Host, HostOptions } from "./hosts/host.ts";
 import { report } from "./report.ts";
@@ -19,6 +20,7 @@ interface Options extends HostOptions {
   readonly suite: keyof typeof SUITES | "all";
   readonly host: keyof typeof HOSTS;
   readonly startup: boolean;
+  readonly convert: boolean;
   readonly json: boolean;
 }
 
@@ -53,10 +55,17 @@ const program = new Command("pnpm bench")
   .addOption(
     new Option("--startup", "measure the first result in fresh Node processes").default(false).conflicts("host"),
   )
+  .addOption(
+    new Option("--convert", "time @kernlet/convert instead of models")
+      .default(false)
+      .conflicts(["corpus", "suite", "threads", "host", "startup", "selfCheck"]),
+  )
   .option("--self-check", "time LiteRT.js against itself, to see this machine's noise", false)
   .option("--json", "print the results as JSON", false)
   .action(async (models: string[], options: Options) => {
-    process.exitCode = (await benchModels(models, options)) ? 0 : 1;
+    if (options.convert && models.length > 0) throw new Error("--convert takes no models");
+    const passed = options.convert ? benchConvert(options.json) : await benchModels(models, options);
+    process.exitCode = passed ? 0 : 1;
   });
 
 await program.parseAsync().catch((error: Error) => program.error(`error: ${error.message}`, { exitCode: 2 }));

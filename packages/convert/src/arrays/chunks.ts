@@ -5,8 +5,6 @@ import { storageElement } from "../formulas/convert-value.ts";
 /** The most elements that pass through WebAssembly memory at once: few enough to stay in the CPU's cache. */
 export const CHUNK_LENGTH = 8192;
 const WIDEST_ELEMENT_BYTES = 8;
-/** Four vectors of i32 narrow into one vector of bytes. */
-const VECTORS_PER_TASK = 4;
 
 /**
  * Large arrays begin just past the start of a 4 KiB page, and on AMD processors a copy is four times slower when its
@@ -25,7 +23,7 @@ export interface Staging {
   readonly bytes: Uint8Array;
   readonly scales: Float32Array;
   readonly zeroPoints: Int32Array;
-  readonly kernels: Map<string, WasmKernels>;
+  readonly kernels: Map<string, ChunkKernel>;
 }
 
 let shared: Staging | undefined;
@@ -51,15 +49,26 @@ export function staging(): Staging {
   return shared;
 }
 
-function compile(name: string, from: NumericType, to: NumericType, lanes: number, formula: Formula): WasmKernels {
+/** A compiled formula, and how many elements each of its tasks covers. */
+interface ChunkKernel {
+  readonly code: WasmKernels;
+  readonly taskLength: number;
+}
+
+function compile(name: string, from: NumericType, to: NumericType, formula: Formula): ChunkKernel {
+  const isWide = typeInfo(from).bits === 64 || typeInfo(to).bits === 64;
+  const lanes = portableWasmTarget.lanes / (isWide ? 2 : 1);
+  // Enough vectors of i32 to narrow into a whole one. More take longer to compile and run no faster.
+  const vectors = typeInfo(to).bytes === 1 ? 4 : 2;
+  const taskLength = vectors * lanes;
   const kernel = defineKernel(name, (k) => {
     const input = k.input("input", storageElement(from));
     const output = k.output("output", storageElement(to));
     const scales = k.input("scales", "f32");
     const zeroPoints = k.input("zeroPoints", "i32");
-    k.parallel(CHUNK_LENGTH / (VECTORS_PER_TASK * lanes), (task) => {
-      const start = task.mul(VECTORS_PER_TASK * lanes);
-      const results = Array.from({ length: VECTORS_PER_TASK }, (_, vector) => {
+    k.parallel(CHUNK_LENGTH / taskLength, (task) => {
+      const start = task.mul(taskLength);
+      const results = Array.from({ length: vectors }, (_, vector) => {
         const at = start.add(vector * lanes);
         return formula(input.load(at, lanes), scales.load(at, lanes), zeroPoints.load(at, lanes));
       });
@@ -67,7 +76,7 @@ function compile(name: string, from: NumericType, to: NumericType, lanes: number
       output.store(start, results, { saturate: true });
     });
   });
-  return new WasmKernels([kernel], portableWasmTarget);
+  return { code: new WasmKernels([kernel], portableWasmTarget), taskLength };
 }
 
 /** Runs a formula on the elements from `start` up to `end`, at most {@link CHUNK_LENGTH} of them. */
@@ -86,16 +95,15 @@ export function chunkMapper(
   const { workspace, addresses, bytes, kernels } = staging();
   const [inputAt, outputAt] = addresses;
   const [inputSize, outputSize] = [typeInfo(input.dtype).bytes, typeInfo(output.dtype).bytes];
-  const lanes = Math.max(inputSize, outputSize) > 4 ? portableWasmTarget.lanes / 2 : portableWasmTarget.lanes;
   const key = `${name}_${input.dtype}_to_${output.dtype}`;
-  const kernel = kernels.get(key) ?? compile(key, input.dtype, output.dtype, lanes, formula);
+  const kernel = kernels.get(key) ?? compile(key, input.dtype, output.dtype, formula);
   kernels.set(key, kernel);
 
   const [source, target] = [bytesOf(input), bytesOf(output)];
   return (start, end) => {
     const count = end - start;
     bytes.set(source.subarray(start * inputSize, end * inputSize), inputAt);
-    workspace.run(kernel, 0, addresses, Math.ceil(count / (VECTORS_PER_TASK * lanes)));
+    workspace.run(kernel.code, 0, addresses, Math.ceil(count / kernel.taskLength));
     target.set(bytes.subarray(outputAt, outputAt + count * outputSize), start * outputSize);
   };
 }
