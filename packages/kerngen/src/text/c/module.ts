@@ -17,9 +17,6 @@ typedef int32_t unaligned_i32 __attribute__((aligned(1), may_alias));
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 #endif
-
-/* Vectors are passed only to helpers that are always inlined. */
-#pragma GCC diagnostic ignored "-Wpsabi"
 `;
 
 const SETTINGS = `#if defined(__GNUC__)
@@ -39,12 +36,22 @@ const SETTINGS = `#if defined(__GNUC__)
 #endif
 `;
 
+const QUIET_ABI = `/* Vectors are passed only to helpers that are always inlined, so their calling convention does not matter.
+   Under the System V one, gcc prints a note about wide vectors that no pragma turns off. */
+#pragma GCC diagnostic ignored "-Wpsabi"
+#if defined(__x86_64__) && !defined(__clang__)
+#undef KERNLET_INLINE
+#define KERNLET_INLINE static inline __attribute__((always_inline, unused, ms_abi))
+#endif
+`;
+
 /** Stands for a kernel's name until it is known to be new. No printed code holds it. */
 const UNNAMED = "@";
 
 function preamble({ usesVectors, typedefs }: CDialect): string {
   const types = [...typedefs.values()].sort().map((line) => `${line}\n`);
-  return `${[HEADERS, usesVectors && VECTOR_HEADERS, SETTINGS, types.join("")].filter(Boolean).join("\n")}\n`;
+  const parts = usesVectors ? [HEADERS, VECTOR_HEADERS, SETTINGS, QUIET_ABI] : [HEADERS, SETTINGS];
+  return `${[...parts, types.join("")].join("\n")}\n`;
 }
 
 /** Options of a {@link CModuleBuilder}. */
