@@ -162,3 +162,9 @@ export function tensorFromBytes<D extends DataType>(type: TensorType<D>, bytes: 
   const data = new array(buffer, byteOffset, bytes.length / array.BYTES_PER_ELEMENT);
   return { ...typeOf(type), data } as Tensor as Tensor<D>;
 }
+
+/** A tensor with the same type and values, in memory of its own. */
+export function copyTensor<T extends Tensor>(source: T): T {
+  if (Array.isArray(source.data)) return { ...source, data: [...source.data] };
+  return tensorFromBytes(source, new Uint8Array(bytesOf(source))) as T;
+}

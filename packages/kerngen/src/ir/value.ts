@@ -315,6 +315,9 @@ function simplify(op: Arithmetic, a: Value, b: Value): Value | undefined {
   if (y === undefined) return x === 0 && op === "add" ? b : undefined;
   const folded = x === undefined ? undefined : foldIndices(op, x, y);
   if (folded !== undefined) return constant("i32", folded, a.lanes);
+  if ((op === "add" || op === "sub") && a.op === "sub" && a.args[1].literal !== undefined) {
+    return a.args[0].sub((a.args[1].literal as number) + (op === "sub" ? y : -y));
+  }
   if (y === 0 ? op === "add" || op === "sub" : y === 1 && (op === "mul" || op === "div")) return a;
   return (y === 0 && op === "mul") || (y === 1 && op === "rem") ? constant("i32", 0, a.lanes) : undefined;
 }

@@ -1,0 +1,158 @@
+import { constant, type Value } from "@kernlet/kerngen";
+import { channelQuantization, integerRange, KernletError, type Quantization, tensor } from "@kernlet/tensor-types";
+import { invalidShape, perTensor, requireType } from "../operator/checks.ts";
+import { constantOf, deriveConstant, isConstant, type Operand, reshaped } from "../trace/operand.ts";
+import type { Trace } from "../trace/trace.ts";
+import { map } from "./map.ts";
+import { roundProduct, roundToInteger } from "./math.ts";
+import { ACTIVATION_RANGES, type ActivationOptions, finish, resultType } from "./real.ts";
+import { floatMax, reduce } from "./reduce.ts";
+
+/** An operator that sums products of an input and weights, told apart from the types that it runs in. */
+export interface Linear {
+  readonly input: Operand;
+  readonly weights: Operand;
+  readonly bias?: Operand;
+  /** The axis of the weights that becomes the result's last. */
+  readonly channelAxis: number;
+  /** How many products go into one result. */
+  readonly depth: number;
+  /** How many leading axes of the input are leading axes of the result too, with nothing mixed along them. */
+  readonly independentAxes: number;
+  /**
+   * Computes the sums: float32 from a float32 input, and int32 from an int16 one in which 0 stands for 0.
+   * @param zeroPoint To be taken from the weights.
+   * @param bias Of the sums' type.
+   */
+  sums(input: Operand, zeroPoint: number, bias: Operand | undefined): Operand;
+}
+
+const INT32_MAX = 2 ** 31 - 1;
+const FLOAT32 = { dtype: "float32" } as const;
+const INT16 = { dtype: "int16" } as const;
+
+function weightQuantization({ weights, channelAxis }: Linear): { quantization: Quantization; zeroPoint: number } {
+  const { quantization, dtype } = weights;
+  const invalid = (problem: string): KernletError =>
+    new KernletError("InvalidQuantization", `the ${dtype} weights ${problem}`);
+  if (!quantization) throw invalid("have no scale");
+  if (quantization.axis !== undefined && quantization.axis !== channelAxis) {
+    throw invalid(`must be quantized along axis ${channelAxis}, not ${quantization.axis}`);
+  }
+  const [zeroPoint = 0, ...others] = new Set([quantization.zeroPoint].flat());
+  if (others.length > 0) throw invalid("must have one zero point for all channels");
+  return { quantization, zeroPoint };
+}
+
+/** The scale of each channel's weights, times `factor`. */
+function channelScales({ weights, channelAxis }: Linear, quantization: Quantization, factor: number): Operand {
+  const shape = [quantization.axis === undefined ? 1 : weights.shape[channelAxis]];
+  const scaleOf = (channel: number): number => factor * channelQuantization(quantization, channel).scale;
+  const scales = Float32Array.from({ length: shape[0] }, (_, channel) => scaleOf(channel));
+  if (!isConstant(weights)) return constantOf(tensor("float32", shape, scales));
+  return deriveConstant([weights], `scales ${scales}`, { ...FLOAT32, shape }, (result) =>
+    (result as Float32Array).set(scales),
+  );
+}
+
+/** Float inputs with integer weights: each independent slice of the input is scaled to integers as the model runs. */
+function hybrid(trace: Trace, linear: Linear, options: ActivationOptions): Operand {
+  const { input, bias, depth, independentAxes } = linear;
+  const { quantization, zeroPoint } = weightQuantization(linear);
+  const limit = Math.max(1, Math.min(32767, Math.floor(INT32_MAX / (depth * (zeroPoint ? 255 : 128)))));
+  const axes = input.shape.map((_, axis) => axis).slice(independentAxes);
+  const largest = reduce(
+    trace,
+    input,
+    axes,
+    floatMax((x) => x.abs()),
+  );
+  const factors = map(trace, [largest], FLOAT32, (x) => constant("f32", limit).div(x.max(1e-30)));
+  const integers = map(trace, [input, factors], INT16, (x, factor) => roundToInteger(x.mul(factor), 0), {
+    overflow: "clamp",
+  });
+  const sums = linear.sums(integers, zeroPoint, undefined);
+  const perSlice = reshaped(largest, [
+    ...input.shape.slice(0, independentAxes),
+    ...sums.shape.slice(independentAxes).map(() => 1),
+  ]);
+  const operands = [sums, perSlice, channelScales(linear, quantization, 1 / limit), ...(bias ? [bias] : [])];
+  const real = map(trace, operands, FLOAT32, (sum, slice, scale, offset?: Value) => {
+    const scaled = sum.to("f32").mul(slice);
+    return offset ? scaled.mulAdd(scale, offset) : scaled.mul(scale);
+  });
+  return finish(trace, real, FLOAT32, options.activation);
+}
+
+/** The sums of a quantized input, bias included: as int32 where they fit, and else as float32. */
+function integerSums(trace: Trace, linear: Linear, weightZeroPoint: number): Operand {
+  const { input, weights, bias, depth } = linear;
+  const { zeroPoint } = perTensor("input", input);
+  const sumsOf = (part: (x: Value) => Value, first?: Operand): Operand =>
+    linear.sums(
+      map(trace, [input], INT16, (x) => part(x.sub(zeroPoint)), { overflow: "none" }),
+      weightZeroPoint,
+      first,
+    );
+  const largestWeight = weights.dtype === "int16" ? 32768 : weightZeroPoint ? 255 : 128;
+  const fits = (largestInput: number): boolean => largestInput * largestWeight * depth <= INT32_MAX;
+  if (input.dtype !== "int16" && fits(255) && bias?.dtype !== "int64") return sumsOf((x) => x, bias);
+
+  // Cut the input into digits that are small enough for their sums not to overflow.
+  const bits = Math.min(16, Math.floor(Math.log2(INT32_MAX / (largestWeight * Math.max(1, depth)))));
+  if (bits < 1) throw new KernletError("LimitExceeded", `a sum of ${depth} quantized products would overflow`);
+  const digits = Math.ceil((input.dtype === "int16" ? 16 : 9) / bits);
+  const parts = Array.from({ length: digits }, (_, digit) =>
+    sumsOf((x) => (digit === digits - 1 ? x.shr(digit * bits) : x.shr(digit * bits).and(2 ** bits - 1))),
+  );
+  const offsets = bias ? [map(trace, [bias], FLOAT32, (x) => x.to("f32"))] : [];
+  return map(trace, [...parts, ...offsets], FLOAT32, (...values) =>
+    values.map((x, digit) => x.to("f32").mul(digit < digits ? 2 ** (digit * bits) : 1)).reduce((a, b) => a.add(b)),
+  );
+}
+
+function quantized(trace: Trace, linear: Linear, options: ActivationOptions): Operand {
+  const { input } = linear;
+  const { activation } = options;
+  const { quantization, zeroPoint } = weightQuantization(linear);
+  const sums = integerSums(trace, linear, zeroPoint);
+  const type = resultType(input, options);
+  const inputScale = perTensor("input", input).scale;
+  if (activation && activation !== "relu" && activation !== "relu6" && activation !== "relu1") {
+    const real = map(trace, [sums, channelScales(linear, quantization, inputScale)], FLOAT32, (x, scale) =>
+      x.to("f32").mul(scale),
+    );
+    return finish(trace, real, type, activation);
+  }
+  const output = perTensor("output", type);
+  const [least, most] = (activation ? ACTIVATION_RANGES[activation] : [-Infinity, Infinity]).map(
+    (x) => x / output.scale,
+  );
+  const requantize = (sum: Value, scale: Value): Value => {
+    const [low, high] = integerRange(type.dtype).map((limit) => limit - output.zeroPoint);
+    const within = (steps: number): number => Math.min(Math.max(Math.round(steps), low), high);
+    return roundProduct(sum.to("f32"), scale, output.zeroPoint, within(least), within(most));
+  };
+  const scales = channelScales(linear, quantization, inputScale / output.scale);
+  return map(trace, [sums, scales], type, requantize, { overflow: "none" });
+}
+
+/** Runs a linear operator in the way that its types ask for: float, quantized, or float with quantized weights. */
+export function applyLinear(trace: Trace, given: Linear, options: ActivationOptions): Operand {
+  const { input, weights, channelAxis } = given;
+  const channels = weights.shape[channelAxis];
+  if (given.bias && given.bias.shape.reduce((a, b) => a * b, 1) !== channels) {
+    throw invalidShape(`the bias must have ${channels} values, got [${given.bias.shape.join(", ")}]`);
+  }
+  const linear = { ...given, bias: given.bias && reshaped(given.bias, [channels]) };
+  requireType("the input", input, "float32", "quantized");
+  if (input.dtype !== "float32") {
+    requireType("the weights", weights, "int8", "uint8", "int4", "int16");
+    if (linear.bias) requireType("the bias", linear.bias, "int32", "int64");
+    return quantized(trace, linear, options);
+  }
+  requireType("the weights", weights, "float32", "int8", "uint8", "int4");
+  if (linear.bias) requireType("the bias", linear.bias, "float32");
+  if (weights.dtype !== "float32") return hybrid(trace, linear, options);
+  return finish(trace, linear.sums(input, 0, linear.bias), FLOAT32, options.activation);
+}

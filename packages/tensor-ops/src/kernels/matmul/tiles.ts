@@ -1,0 +1,37 @@
+import type { Target } from "@kernlet/kerngen";
+
+/** The block of results that stays in registers while the whole depth is summed. */
+export interface Tile {
+  readonly lanes: number;
+  /** The columns of one panel of packed weights. It does not depend on the rows, so all shapes share one packing. */
+  readonly panelColumns: number;
+  /** How many panels are worked on at once. */
+  readonly panels: number;
+  readonly rows: number;
+}
+
+/** Two multiply-add units with a latency of four cycles need this many independent sums to stay busy. */
+const BUSY_SUMS = 8;
+/** Each row costs an address register. */
+const MOST_ROWS = 8;
+
+/**
+ * Picks the tile for `rows` by `columns` results.
+ * @param temporaries The registers that one multiply-add needs beside its operands.
+ */
+export function chooseTile(target: Target, rows: number, columns: number, temporaries: number): Tile {
+  let { lanes } = target;
+  while (lanes > 4 && columns % lanes !== 0 && columns < 4 * lanes) lanes /= 2;
+  const vectors = Math.max(1, Math.min(target.registers >= 32 ? 4 : 2, Math.ceil(columns / lanes)));
+  // Beside the sums: one register that engines reserve, a row of weights, and one broadcast input.
+  const room = target.registers - 2 - vectors - 3 * temporaries;
+  const mostRows = Math.max(1, Math.min(MOST_ROWS, rows, Math.floor(room / vectors)));
+
+  // The last tile overlaps the one before it, so a height that nearly divides the rows can beat the tallest.
+  const cost = (height: number): number =>
+    Math.ceil(rows / height) * (Math.max(height * vectors, BUSY_SUMS) + (height + vectors) / 4);
+  let height = mostRows;
+  for (let other = mostRows - 1; other >= 1; other--) if (cost(other) < cost(height)) height = other;
+  const panels = Math.max(1, Math.floor(BUSY_SUMS / (height * vectors)));
+  return { lanes, panelColumns: vectors * lanes, panels, rows: height };
+}

@@ -1,0 +1,46 @@
+import type { DataType } from "@kernlet/tensor-types";
+import type { Operand } from "../../trace/operand.ts";
+import type { Trace } from "../../trace/trace.ts";
+import { blockedRegions, rearrange } from "../rearrange.ts";
+
+/** The right operand of a product: a stack of matrices of `taps * channels` rows, as they lie in a tensor. */
+export interface Matrices {
+  readonly operand: Operand;
+  /** Subtracted from every element. */
+  readonly zeroPoint: number;
+  readonly count: number;
+  readonly taps: number;
+  readonly channels: number;
+  readonly columns: number;
+  /** Whether a matrix lies column after column, not row after row. */
+  readonly transposed: boolean;
+}
+
+/** The narrowest type that holds weights less their zero point. */
+export function packedType({ dtype }: Operand, zeroPoint: number): DataType {
+  if (dtype === "float32") return dtype;
+  return (dtype === "int8" || dtype === "int4") && zeroPoint === 0 ? "int8" : "int16";
+}
+
+/**
+ * Packs matrices in the order in which a tile reads them: `[matrix, panel, tap, channel group, column, channel]`.
+ * The last panel and each tap's last group are filled up with zeros.
+ */
+export function packPanels(trace: Trace, matrices: Matrices, panelColumns: number, group: number): Operand {
+  const { operand, zeroPoint, count, taps, channels, columns, transposed } = matrices;
+  const [rowStride, columnStride] = transposed ? [1, taps * channels] : [columns, 1];
+  const [panels, groups] = [Math.ceil(columns / panelColumns), Math.ceil(channels / group)];
+  const tapSize = groups * panelColumns * group;
+  const regions = blockedRegions(
+    [
+      [count, taps * channels * columns, panels * taps * tapSize],
+      [taps, channels * rowStride, tapSize],
+    ],
+    [
+      { size: columns, block: panelColumns, from: columnStride, to: group, blockStride: taps * tapSize },
+      { size: channels, block: group, from: rowStride, to: 1, blockStride: panelColumns * group },
+    ],
+  );
+  const type = { dtype: packedType(operand, zeroPoint), shape: [count, panels, taps * tapSize] };
+  return rearrange(trace, operand, type, regions, zeroPoint);
+}

@@ -1,0 +1,81 @@
+import { dequantizeValue } from "@kernlet/convert";
+import { constant, type Value } from "@kernlet/kerngen";
+import { sameQuantization, type TensorType } from "@kernlet/tensor-types";
+import { invalidArgument, isQuantized, perTensor, requireType } from "../operator/checks.ts";
+import type { OutputOptions } from "../operator/signature.ts";
+import type { Operand } from "../trace/operand.ts";
+import type { Formula } from "../trace/steps.ts";
+import type { Trace } from "../trace/trace.ts";
+import { map } from "./map.ts";
+import { roundToInteger, tanh } from "./math.ts";
+
+/** A function applied to an operator's result. `relu1` clamps to [-1, 1]. */
+export type Activation = "relu" | "relu6" | "relu1" | "tanh";
+
+/** The options of an operator that can end in an activation. */
+export interface ActivationOptions extends OutputOptions {
+  readonly activation?: Activation;
+}
+
+/** The range to which each activation limits its result. */
+export const ACTIVATION_RANGES: Readonly<Record<Activation, readonly [number, number]>> = {
+  relu: [0, Infinity],
+  relu6: [0, 6],
+  relu1: [-1, 1],
+  tanh: [-1, 1],
+};
+
+/** Limits a value to a range. NaN stays NaN. */
+export function clamp(x: Value, least: number, most: number): Value {
+  const raised = least === -Infinity ? x : constant(x.element, least).max(x);
+  return most === Infinity ? raised : constant(x.element, most).min(raised);
+}
+
+/** The formula of an activation. */
+export function activationFormula(activation: Activation | undefined): (x: Value) => Value {
+  if (activation === undefined) return (x) => x;
+  if (!Object.hasOwn(ACTIVATION_RANGES, activation)) throw invalidArgument(`there is no activation "${activation}"`);
+  return activation === "tanh" ? tanh : (x) => clamp(x, ...ACTIVATION_RANGES[activation]);
+}
+
+/** The type of a result that is like `input` unless the options say otherwise. */
+export function resultType(input: TensorType, { output }: OutputOptions): Omit<TensorType, "shape"> {
+  if (!isQuantized(input)) return { dtype: input.dtype };
+  const { dtype, quantization } = output ?? input;
+  requireType("the output", { dtype, quantization }, "quantized");
+  return { dtype, quantization };
+}
+
+/** Like `map`, but quantized inputs reach the formula as the float32 they stand for, and a quantized result leaves as one. */
+export function mapReal(
+  trace: Trace,
+  inputs: readonly Operand[],
+  type: Omit<TensorType, "shape">,
+  formula: Formula,
+): Operand {
+  const scales = inputs.map((input) => (isQuantized(input) ? perTensor("input", input) : undefined));
+  const output = isQuantized(type) ? perTensor("output", type) : undefined;
+  const real: Formula = (...values) => {
+    const result = formula(
+      ...values.map((x, i) => (scales[i] ? dequantizeValue(x, scales[i].scale, scales[i].zeroPoint) : x)),
+    );
+    return output ? roundToInteger(result.mul(1 / output.scale), output.zeroPoint) : result;
+  };
+  return map(trace, inputs, type, real, { overflow: output ? "clamp" : "wrap" });
+}
+
+/** A quantized operand as float32, and any other as it is. */
+export function toReal(trace: Trace, input: Operand): Operand {
+  return isQuantized(input) ? mapReal(trace, [input], { dtype: "float32" }, (x) => x) : input;
+}
+
+/** An operand after an activation and as `type`, quantized or requantized if need be. */
+export function finish(
+  trace: Trace,
+  input: Operand,
+  type: Omit<TensorType, "shape">,
+  activation?: Activation,
+): Operand {
+  const isSame = input.dtype === type.dtype && sameQuantization(input.quantization, type.quantization);
+  return isSame && !activation ? input : mapReal(trace, [input], type, activationFormula(activation));
+}

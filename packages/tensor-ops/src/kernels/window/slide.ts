@@ -1,0 +1,201 @@
+import { constant, type Index, type KernelBuffer, type KernelBuilder, type Range, type Value } from "@kernlet/kerngen";
+import type { TensorType } from "@kernlet/tensor-types";
+import { coordinatesOf, loopInPieces, offsetOf } from "../../trace/emit.ts";
+import type { Operand } from "../../trace/operand.ts";
+import type { Sink } from "../../trace/steps.ts";
+import type { Trace } from "../../trace/trace.ts";
+import { produce } from "../map.ts";
+import type { Slide } from "./geometry.ts";
+
+/** Wider windows, or more padding than this, are walked by loops instead of unrolled. */
+const MOST_UNROLLED_TAPS = 9;
+const MOST_UNROLLED_PADDING = 16;
+
+/** A piece of the channel axis. */
+export interface Channels {
+  readonly start: Value;
+  readonly count: number;
+}
+
+/** How a window's taps are combined, channel by channel. Values come as lists of vectors that span `width` channels. */
+export interface Fold {
+  readonly width: number;
+  /** How many neighbouring taps one step takes. More than 1 needs a window that `isUnrolled`. */
+  readonly group: number;
+  /** How many outputs along a row are worked on at once. */
+  readonly outputs: number;
+  start(channels: Channels): Value[];
+  load(index: Value, count: number): Value;
+  /** Makes one step's operands of its taps, of which those in the padding are missing. */
+  gather(taps: readonly (Value | undefined)[]): Value[];
+  weights?(row: Value, step: Index, channels: Channels): Value[];
+  combine(total: Value, input: Value, weight: Value): Value;
+  /** @param taps How many taps lay inside the input. */
+  finish?(total: Value, taps: Value): Value;
+}
+
+interface Job {
+  readonly k: KernelBuilder;
+  readonly fold: Fold;
+  readonly sink: Sink;
+  readonly y: Slide;
+  readonly x: Slide;
+  readonly channels: number;
+  /** For the output row at hand: its first pixel, where its window's first row starts, and the rows inside the input. */
+  readonly pixel: Value;
+  readonly origin: Value;
+  readonly rows: Range;
+}
+
+export function isUnrolled({ taps, before, after, stride }: Slide): boolean {
+  return taps <= MOST_UNROLLED_TAPS && Math.max(before, after) <= MOST_UNROLLED_PADDING * stride;
+}
+
+/** The taps of an output that lie inside the input. */
+function tapsInside({ input, taps, stride, dilation, before, after }: Slide, output: Value): Required<Range> {
+  const first = output.mul(stride).sub(before);
+  const tapsBelow = (limit: number): Value =>
+    first
+      .neg()
+      .add(limit + dilation - 1)
+      .max(0)
+      .div(dilation)
+      .min(taps);
+  return { from: before ? tapsBelow(0) : 0, to: after ? tapsBelow(input) : taps, step: 1 };
+}
+
+function lengthOf({ from = 0, to }: Range): Value {
+  return constant("i32", 0).add(to).sub(from);
+}
+
+function finishOutput(job: Job, column: Value, { start, count }: Channels, totals: Value[], taps: Index): void {
+  const { finish } = job.fold;
+  const results = finish ? totals.map((total) => finish(total, lengthOf(job.rows).mul(taps))) : totals;
+  job.sink(job.pixel.add(column), start, results, count);
+}
+
+/**
+ * Computes `outputs` neighbours from `column` on. Each input is loaded once a row and serves all that need it.
+ * @param sample A column whose windows meet the padding just as these do.
+ */
+function foldTile(job: Job, column: Value, sample: number, outputs: number): void {
+  const { k, fold, x, y } = job;
+  const isInside = (at: number): boolean =>
+    sample * x.stride - x.before + at >= 0 && sample * x.stride - x.before + at < x.input;
+  const steps = Array.from({ length: Math.ceil(x.taps / fold.group) }, (_, step) => step);
+  const uses = Array.from({ length: outputs }, (_, output) =>
+    steps.map((step) => ({ output, step, at: output * x.stride + step * fold.group * x.dilation })),
+  ).flat();
+  const places = [...new Set(uses.map(({ at }) => at))].sort((a, b) => a - b);
+  const isRead = (at: number): boolean =>
+    isInside(at) && uses.some((use) => at >= use.at && at <= use.output * x.stride + (x.taps - 1) * x.dilation);
+
+  loopInPieces(k, job.channels, fold.width, (start, count) => {
+    const channels = { start, count };
+    const firsts = fold.start(channels);
+    const totals = Array.from({ length: outputs }, () => firsts.map((first) => k.variable(first)));
+    k.loop(job.rows, (row) => {
+      const line = job.origin
+        .add(offsetOf([row, column], [y.dilation * x.input, x.stride]).mul(job.channels))
+        .add(start);
+      const weights = steps.map((step) => fold.weights?.(row, step, channels) ?? []);
+      const loaded = new Map<number, Value>();
+      const load = (at: number): Value | undefined => {
+        if (isRead(at) && !loaded.has(at)) loaded.set(at, fold.load(line.add((at - x.before) * job.channels), count));
+        return loaded.get(at);
+      };
+      for (const place of places) {
+        const taps = Array.from({ length: fold.group }, (_, tap) => load(place + tap * x.dilation));
+        if (taps.every((tap) => tap === undefined)) continue;
+        const inputs = fold.gather(taps);
+        for (const { output, step } of uses.filter(({ at }) => at === place)) {
+          for (const [v, total] of totals[output].entries())
+            total.set(fold.combine(total.get(), inputs[v], weights[step][v]));
+        }
+      }
+    });
+    totals.forEach((own, output) => {
+      const taps = Array.from({ length: x.taps }, (_, tap) => output * x.stride + tap * x.dilation).filter(isInside);
+      finishOutput(
+        job,
+        column.add(output),
+        channels,
+        own.map((total) => total.get()),
+        taps.length,
+      );
+    });
+  });
+}
+
+/** Tiles that touch the padding get code of their own, and one loop covers all that lie between. */
+function foldUnrolledRow(job: Job): void {
+  const { k, x } = job;
+  const size = Math.ceil(x.output / Math.ceil(x.output / job.fold.outputs));
+  const isInner = (column: number): boolean =>
+    column * x.stride >= x.before &&
+    column + size <= x.output &&
+    (column + size - 1) * x.stride + (x.taps - 1) * x.dilation - x.before < x.input;
+  for (let from = 0, to = size; from < x.output; from = to, to += size) {
+    while (isInner(from) && isInner(to)) to += size;
+    k.loop({ from, to, step: size }, (column) => foldTile(job, column, from, Math.min(size, x.output - from)));
+  }
+}
+
+function foldLoopedRow(job: Job): void {
+  const { k, fold, x, y } = job;
+  k.loop(x.output, (column) => {
+    const columns = tapsInside(x, column);
+    loopInPieces(k, job.channels, fold.width, (start, count) => {
+      const channels = { start, count };
+      const totals = fold.start(channels).map((first) => k.variable(first));
+      k.loop(job.rows, (row) => {
+        k.loop(columns, (tap) => {
+          const pixel = offsetOf([row, column, tap], [y.dilation * x.input, x.stride, x.dilation]).sub(x.before);
+          const inputs = fold.gather([fold.load(job.origin.add(pixel.mul(job.channels)).add(start), count)]);
+          const weights = fold.weights?.(row, tap, channels) ?? [];
+          for (const [v, total] of totals.entries()) total.set(fold.combine(total.get(), inputs[v], weights[v]));
+        });
+      });
+      finishOutput(
+        job,
+        column,
+        channels,
+        totals.map((total) => total.get()),
+        lengthOf(columns),
+      );
+    });
+  });
+}
+
+/** A window over the height and width of `inputs[0]`. Taps in the padding are left out, not read as zeros. */
+export interface Window {
+  readonly name: string;
+  readonly inputs: readonly Operand[];
+  readonly slides: readonly Slide[];
+  readonly type: Omit<TensorType, "shape">;
+  readonly multiplies?: boolean;
+  fold(buffers: readonly KernelBuffer[]): Fold;
+}
+
+/** Adds the kernel of a {@link Window}. */
+export function slideWindow(trace: Trace, { name, inputs, slides: [y, x], type, ...window }: Window): Operand {
+  const [batches, , , channels] = inputs[0].shape;
+  const pixels = batches * y.output * x.output;
+  return produce(trace, { ...type, shape: [batches, y.output, x.output, channels] }, [pixels, channels], {
+    name,
+    inputs,
+    multiplyAdds: window.multiplies ? pixels * channels * y.taps * x.taps : 0,
+    build(k, buffers, sink) {
+      const fold = window.fold(buffers);
+      k.parallel(batches * y.output, (task) => {
+        const [batch, row] = coordinatesOf(task, [batches, y.output]);
+        const origin = offsetOf([batch, row], [y.input, y.stride])
+          .sub(y.before)
+          .mul(x.input * channels);
+        const job: Job = { k, fold, sink, y, x, channels, pixel: task.mul(x.output), origin, rows: tapsInside(y, row) };
+        if (isUnrolled(x)) foldUnrolledRow(job);
+        else foldLoopedRow(job);
+      });
+    },
+  });
+}

@@ -1,0 +1,64 @@
+import { type Tensor, tensor } from "@kernlet/tensor-types";
+import { constantOf, type Operand } from "../trace/operand.ts";
+import type { Trace } from "../trace/trace.ts";
+import { directCaller } from "./direct-call.ts";
+import { type OperatorDefinition, prepare } from "./prepare.ts";
+import type { Arguments, InputName, OutputOptions, Prepared } from "./signature.ts";
+
+/** An operator. Call it on plain tensors; it compiles a kernel for their shapes the first time it sees them. */
+export interface Operator<
+  Names extends readonly InputName[],
+  Options = OutputOptions,
+  Result extends Operand | readonly Operand[] = Operand,
+> {
+  (...args: Arguments<Names, Tensor, Options>): Result extends Operand ? Tensor : { [I in keyof Result]: Tensor };
+  /** Uses the operator as a part of another, and returns all of its outputs. */
+  on(trace: Trace, ...args: Arguments<Names, Operand, Options>): readonly Operand[];
+  readonly definition: OperatorDefinition;
+}
+
+function isOptions(argument: unknown): argument is object {
+  if (typeof argument !== "object" || argument === null || "length" in argument) return false;
+  return !("data" in argument || "storage" in argument);
+}
+
+/** Splits a call's arguments into a flat list of inputs, with plain numbers made into tensors, and the options. */
+function splitArguments(
+  names: readonly InputName[],
+  args: readonly unknown[],
+  wrap: (numbers: Tensor) => unknown,
+): [inputs: unknown[], options: object] {
+  const last = args.at(-1);
+  const inputs = (isOptions(last) ? args.slice(0, -1) : args).flatMap((argument, position) => {
+    const name = names[position] ?? "";
+    if (name.startsWith("...")) return argument;
+    if (!name.includes(":ints") || !(typeof argument === "number" || Array.isArray(argument))) return [argument];
+    const numbers = [argument].flat(2) as number[];
+    return [wrap(tensor("int64", [numbers.length], numbers))];
+  });
+  return [inputs, isOptions(last) ? last : {}];
+}
+
+/**
+ * Describes an operator, once, for direct calls and for compilers alike. Its `prepare` checks the inputs, adds
+ * steps to the trace through the kernel families, and returns the output or a list of them.
+ * @__NO_SIDE_EFFECTS__
+ */
+export function defineOperator<
+  const Names extends readonly InputName[],
+  Options = OutputOptions,
+  Result extends Operand | readonly Operand[] = Operand,
+>(
+  name: string,
+  inputs: Names,
+  prepareInputs: (trace: Trace, inputs: Prepared<Names>, options: Options) => Result,
+): Operator<Names, Options, Result> {
+  const definition: OperatorDefinition = { name, inputs, prepare: prepareInputs };
+  const call = directCaller(definition);
+  const on = (trace: Trace, ...args: unknown[]): readonly Operand[] => {
+    const [operands, options] = splitArguments(inputs, args, constantOf);
+    return prepare(trace, definition, operands as Operand[], options);
+  };
+  const operator = (...args: unknown[]): unknown => call(...splitArguments(inputs, args, (numbers) => numbers));
+  return Object.assign(operator, { on, definition }) as Operator<Names, Options, Result>;
+}

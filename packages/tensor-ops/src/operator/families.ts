@@ -1,0 +1,79 @@
+import type { Value } from "@kernlet/kerngen";
+import { type ActivationOptions, activationFormula, mapReal, resultType } from "../kernels/real.ts";
+import type { Operand } from "../trace/operand.ts";
+import type { Formula } from "../trace/steps.ts";
+import type { Trace } from "../trace/trace.ts";
+import { requireSameType, requireType, type TypeClass } from "./checks.ts";
+import { defineOperator, type Operator } from "./define.ts";
+import type { InputName, OutputOptions, Prepared } from "./signature.ts";
+import { withStringsAsIds } from "./strings.ts";
+
+/** The types that hold real numbers. A formula sees both as float32. */
+export const REALS: readonly TypeClass[] = ["float32", "quantized"];
+/** Reals, and integers that stand for themselves. */
+export const NUMBERS: readonly TypeClass[] = ["float32", "float64", "quantized", "integer"];
+
+/** Applies a formula to inputs of one allowed type that are broadcast together, and then any activation. */
+export function elementwise(
+  trace: Trace,
+  inputs: readonly Operand[],
+  types: readonly TypeClass[],
+  formula: Formula,
+  options: ActivationOptions,
+): Operand {
+  requireSameType(inputs);
+  for (const input of inputs) requireType("the input", input, ...types);
+  if (options.activation === "tanh") requireType("the input of tanh", inputs[0], ...REALS);
+  const activate = activationFormula(options.activation);
+  return mapReal(trace, inputs, resultType(inputs[0], options), (...values) => activate(formula(...values)));
+}
+
+/**
+ * An element-wise operator of one input.
+ * @__NO_SIDE_EFFECTS__
+ */
+export function unary<Options extends OutputOptions = OutputOptions>(
+  name: string,
+  types: readonly TypeClass[],
+  formula: (x: Value, options: Options) => Value,
+): Operator<["input"], Options> {
+  return defineOperator(name, ["input"], (trace, inputs, options: Options) =>
+    elementwise(trace, inputs, types, (x) => formula(x, options), options),
+  );
+}
+
+/**
+ * An element-wise operator of two inputs, which are broadcast together.
+ * @__NO_SIDE_EFFECTS__
+ */
+export function binary(
+  name: string,
+  types: readonly TypeClass[],
+  formula: (a: Value, b: Value) => Value,
+): Operator<["a", "b"], ActivationOptions> {
+  return defineOperator(name, ["a", "b"], (trace, inputs, options: ActivationOptions) =>
+    elementwise(trace, inputs, types, formula, options),
+  );
+}
+
+/**
+ * An operator that only moves elements, and so takes every type. Strings reach `prepare` as int32 ids, with 0 for
+ * the empty string. A result keeps a per-tensor quantization, and loses one that is tied to an axis.
+ * @__NO_SIDE_EFFECTS__
+ */
+export function movement<
+  const Names extends readonly InputName[],
+  Options = OutputOptions,
+  Result extends Operand | readonly Operand[] = Operand,
+>(
+  name: string,
+  names: Names,
+  prepare: (trace: Trace, inputs: Prepared<Names>, options: Options) => Result,
+): Operator<Names, Options, Result> {
+  const untie = (output: Operand): Operand =>
+    output.quantization?.axis === undefined ? output : { ...output, quantization: undefined };
+  return defineOperator(name, names, (trace, inputs, options: Options) => {
+    const result = withStringsAsIds(trace, inputs, (withIds) => prepare(trace, withIds, options));
+    return ("storage" in result ? untie(result) : result.map(untie)) as Result;
+  });
+}

@@ -1,0 +1,32 @@
+import { normalizeAxis, stridesOf } from "@kernlet/tensor-types";
+import { mapViews } from "../kernels/map.ts";
+import { type ActivationOptions, finish, resultType } from "../kernels/real.ts";
+import { requireSameType, requireShape } from "../operator/checks.ts";
+import { movement } from "../operator/families.ts";
+import { newOperand } from "../trace/operand.ts";
+import { viewOf } from "../trace/views.ts";
+
+/** The options of {@link concat}. */
+export interface ConcatOptions extends ActivationOptions {
+  /** 0 by default. */
+  readonly axis?: number;
+}
+
+/** Joins tensors along an axis. Quantized ones are brought to the result's scale. */
+export const concat = movement("concat", ["...parts"], (trace, [parts], options: ConcatOptions) => {
+  const [first] = parts;
+  const axis = normalizeAxis(options.axis ?? 0, first.shape.length);
+  requireSameType(parts);
+  for (const part of parts) requireShape("each part", part, first.shape.with(axis, part.shape[axis] ?? 1));
+  const type = resultType(first, options);
+  const length = parts.reduce((sum, { shape }) => sum + shape[axis], 0);
+  const output = newOperand({ ...type, shape: first.shape.with(axis, length) });
+  const strides = stridesOf(output.shape);
+  let start = 0;
+  for (const part of parts) {
+    const source = finish(trace, part, type, options.activation);
+    mapViews(trace, part.shape, [viewOf(source)], viewOf(output, strides, start * strides[axis]));
+    start += part.shape[axis];
+  }
+  return output;
+});

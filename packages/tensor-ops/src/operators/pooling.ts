@@ -1,0 +1,68 @@
+import { constant, type Value } from "@kernlet/kerngen";
+import { integerRange } from "@kernlet/tensor-types";
+import { type ActivationOptions, finish, resultType, toReal } from "../kernels/real.ts";
+import { slidesOf, type WindowOptions } from "../kernels/window/geometry.ts";
+import { slideWindow } from "../kernels/window/slide.ts";
+import { requireRank, requireType } from "../operator/checks.ts";
+import { defineOperator } from "../operator/define.ts";
+import { REALS } from "../operator/families.ts";
+import type { Operand } from "../trace/operand.ts";
+import type { Trace } from "../trace/trace.ts";
+import { mean } from "./reduction.ts";
+
+/** The options of a pooling operator. */
+export interface PoolOptions extends Omit<WindowOptions, "dilations">, ActivationOptions {
+  /** Its height and width. */
+  readonly window: readonly number[];
+}
+
+interface Pooling {
+  readonly start: Value;
+  combine(total: Value, element: Value): Value;
+  finish?(total: Value, taps: Value): Value;
+}
+
+function pool(trace: Trace, input: Operand, { window, padding, strides }: PoolOptions, pooling: Pooling): Operand {
+  requireRank("the input", input, 4);
+  const { lanes } = trace.target;
+  return slideWindow(trace, {
+    name: "pool",
+    inputs: [input],
+    slides: slidesOf(input.shape.slice(1, 3), window, { padding, strides }),
+    type: input,
+    fold: ([image]) => ({
+      ...pooling,
+      width: lanes,
+      group: 1,
+      outputs: 4,
+      start: () => [pooling.start.splat(lanes)],
+      load: (index, count) => image.load(index, lanes, { count }),
+      gather: (taps) => taps as Value[],
+    }),
+  });
+}
+
+/** The largest value in each window of `[batches, height, width, channels]`. Padding is left out. */
+export const maxPool2d = defineOperator("maxPool2d", ["input"], (trace, [input], options: PoolOptions) => {
+  requireType("the input", input, ...REALS);
+  const start = input.dtype === "float32" ? constant("f32", -Infinity) : constant("i32", integerRange(input.dtype)[0]);
+  const largest = pool(trace, input, options, { start, combine: (total, element) => element.max(total) });
+  return finish(trace, largest, resultType(input, options), options.activation);
+});
+
+/** The mean of each window of `[batches, height, width, channels]`. Padding is left out of the sum and the count. */
+export const averagePool2d = defineOperator("averagePool2d", ["input"], (trace, [input], options: PoolOptions) => {
+  requireType("the input", input, ...REALS);
+  requireRank("the input", input, 4);
+  const type = resultType(input, options);
+  const slides = slidesOf(input.shape.slice(1, 3), options.window, options);
+  if (slides.every(({ input, output, taps, before }) => output === 1 && taps - before >= input)) {
+    return finish(trace, mean.on(trace, input, [1, 2], { keepDims: true, output: type })[0], type, options.activation);
+  }
+  const means = pool(trace, toReal(trace, input), options, {
+    start: constant("f32", 0),
+    combine: (total, element) => total.add(element),
+    finish: (total, taps) => total.mul(constant("f32", 1).div(taps.to("f32"))),
+  });
+  return finish(trace, means, type, options.activation);
+});

@@ -1,0 +1,53 @@
+import { formatShape } from "@kernlet/tensor-types";
+import { interpolate } from "../kernels/interpolate.ts";
+import { finish, resultType, toReal } from "../kernels/real.ts";
+import { invalidArgument, invalidShape, requireIntegers, requireRank, requireType } from "../operator/checks.ts";
+import { defineOperator } from "../operator/define.ts";
+import { REALS } from "../operator/families.ts";
+import type { OutputOptions } from "../operator/signature.ts";
+import type { Operand } from "../trace/operand.ts";
+
+/** Beyond this, float32 positions lose their fractions. */
+const LARGEST_SIZE = 2 ** 22;
+
+/** The options of resizing. */
+export interface ResizeOptions extends OutputOptions {
+  /** Makes the centres of the corner pixels coincide. */
+  readonly alignCorners?: boolean;
+  /** Makes the outer edges of the images coincide. */
+  readonly halfPixelCenters?: boolean;
+}
+
+function requireResizable(input: Operand, size: readonly number[]): void {
+  requireRank("the input", input, 4);
+  requireIntegers("the size", size, 2, 1);
+  if (Math.max(...size) > LARGEST_SIZE) throw invalidArgument(`a size may be at most ${LARGEST_SIZE}, got [${size}]`);
+  if (input.shape[1] * input.shape[2] === 0) throw invalidShape(`${formatShape(input.shape)} has no pixels to resize`);
+}
+
+/** How many input pixels one output pixel spans. */
+function stepOf(from: number, to: number, { alignCorners }: ResizeOptions): number {
+  return Math.fround(alignCorners && to > 1 ? (from - 1) / (to - 1) : from / to);
+}
+
+/** Resizes `[batches, height, width, channels]` to a new height and width by linear interpolation. */
+export const resizeBilinear = defineOperator(
+  "resizeBilinear",
+  ["input", "size:ints"],
+  (trace, [input, size], options: ResizeOptions) => {
+    requireType("the input", input, ...REALS);
+    requireResizable(input, size);
+    const half = options.halfPixelCenters ? 0.5 : 0;
+    // The width goes first, since the height is then interpolated over whole rows, which suits vectors best.
+    const resized = [2, 1].reduce(
+      (image, axis) => {
+        const [from, length] = [image.shape[axis], size[axis - 1]];
+        const step = stepOf(from, length, options);
+        const positions = Float32Array.from({ length }, (_, at) => Math.fround((at + half) * step) - half);
+        return from === length ? image : interpolate(trace, image, axis, positions);
+      },
+      toReal(trace, input),
+    );
+    return finish(trace, resized, resultType(input, options));
+  },
+);

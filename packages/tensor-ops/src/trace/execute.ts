@@ -1,0 +1,89 @@
+import { hostWasmTarget, WasmKernels, WasmWorkspace } from "@kernlet/kerngen";
+import { bytesOf, copyTensor, KernletError, type Tensor, tensorFromBytes, zeros } from "@kernlet/tensor-types";
+import { type BoundKernel, emitStep } from "./emit.ts";
+import { type Operand, retype, type Storage } from "./operand.ts";
+import type { Step } from "./steps.ts";
+
+/** A workspace that has grown past this is dropped after use, so that one large call does not hold its memory. */
+const MOST_IDLE_BYTES = 2 ** 27;
+
+let idle: WasmWorkspace | undefined;
+
+/** Steps compiled just as they are, with no fusion or planning: for direct calls, and for folding constants. */
+export class Executable {
+  private readonly steps: readonly Step[];
+  private readonly inputs: readonly Operand[];
+  private readonly outputs: readonly Operand[];
+  private readonly bindings: BoundKernel["bindings"][];
+  private readonly kernels: WasmKernels;
+
+  constructor(steps: readonly Step[], inputs: readonly Operand[], outputs: readonly Operand[]) {
+    const target = hostWasmTarget();
+    const bound = steps.flatMap((step) => (step.kind === "host" ? [] : emitStep(step, target)));
+    this.steps = steps;
+    this.inputs = inputs;
+    this.outputs = outputs;
+    this.bindings = bound.map(({ bindings }) => bindings);
+    this.kernels = new WasmKernels(
+      bound.map(({ kernel }) => kernel),
+      target,
+    );
+  }
+
+  /** Runs the steps. The results share no memory with the arguments. */
+  run(args: readonly Tensor[]): Tensor[] {
+    // Reading a constant may run other steps, which then find no idle workspace and make their own.
+    const workspace = idle ?? new WasmWorkspace();
+    idle = undefined;
+    try {
+      return this.runIn(workspace, args);
+    } finally {
+      workspace.reset();
+      if (workspace.buffer.byteLength <= MOST_IDLE_BYTES) idle = workspace;
+    }
+  }
+
+  private runIn(workspace: WasmWorkspace, args: readonly Tensor[]): Tensor[] {
+    const tensors = new Map(this.inputs.map(({ storage }, i) => [storage, args[i]]));
+    const addresses = new Map<Storage, number>();
+    const outside = (storage: Storage): Tensor | undefined => tensors.get(storage) ?? storage.read?.();
+    const addressOf = (storage: Storage): number => {
+      let address = addresses.get(storage);
+      if (address === undefined) {
+        address = workspace.allocate(storage.byteLength);
+        addresses.set(storage, address);
+        const tensor = outside(storage);
+        if (tensor) new Uint8Array(workspace.buffer).set(bytesOf(tensor), address);
+      }
+      return address;
+    };
+    const copyOf = (operand: Operand): Tensor => {
+      const { storage, dtype, shape, quantization } = operand;
+      const tensor = outside(storage);
+      if (tensor) return retype(copyTensor(tensor), operand);
+      if (storage.byteLength === 0) return zeros(dtype, shape, quantization);
+      const address = addressOf(storage);
+      return tensorFromBytes(operand, new Uint8Array(workspace.buffer, address, storage.byteLength).slice());
+    };
+
+    let index = 0;
+    for (const step of this.steps) {
+      if (step.kind === "host") {
+        const inputs = step.inputs.map((operand) => {
+          const tensor = outside(operand.storage);
+          return tensor ? retype(tensor, operand) : copyOf(operand);
+        });
+        for (const [i, result] of step.host.run(inputs, step.options).entries())
+          tensors.set(step.outputs[i].storage, result);
+        continue;
+      }
+      const places = this.bindings[index].map(({ storage, byteOffset }) => addressOf(storage) + byteOffset);
+      workspace.run(this.kernels, index++, places);
+      if (step.kind === "kernel" && step.failure) {
+        const [failed, detail] = copyOf(step.outputs[0]).data;
+        if (failed) throw new KernletError(step.failure.code, step.failure.message.replace("{}", String(detail)));
+      }
+    }
+    return this.outputs.map(copyOf);
+  }
+}

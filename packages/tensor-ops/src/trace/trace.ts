@@ -1,0 +1,45 @@
+import type { Target } from "@kernlet/kerngen";
+import { elementCount, type TensorType } from "@kernlet/tensor-types";
+import { newOperand, type Operand } from "./operand.ts";
+import { type HostFunction, type KernelStep, type Mapping, type Step, writesOf } from "./steps.ts";
+
+/** Records the steps that operators turn into. */
+export class Trace {
+  readonly target: Target;
+  /** The most bytes that a constant may take if it has to be computed while compiling. */
+  readonly memoryLimit: number;
+  readonly steps: Step[] = [];
+  /** The operator being prepared. */
+  label = "";
+
+  constructor(target: Target, memoryLimit: number = Infinity) {
+    this.target = target;
+    this.memoryLimit = memoryLimit;
+  }
+
+  /** Adds a map. Several may write parts of one destination; a later one wins where they overlap. */
+  map(mapping: Mapping): void {
+    if (elementCount(mapping.shape) > 0) this.steps.push({ kind: "map", labels: [this.label], mapping });
+  }
+
+  /** Adds a kernel, unless all that it would write is empty. */
+  kernel(kernel: Omit<KernelStep, "kind" | "labels">): void {
+    const step: KernelStep = { kind: "kernel", labels: [this.label], ...kernel };
+    if (writesOf(step).some(({ byteLength }) => byteLength > 0)) this.steps.push(step);
+  }
+
+  /**
+   * Adds a call of a host function, and returns its outputs.
+   * An output whose size depends on data has -1 there, and can only be returned from the operator as it is.
+   */
+  host<Options>(
+    host: HostFunction<Options>,
+    inputs: readonly Operand[],
+    options: Options,
+    outputTypes: readonly TensorType[],
+  ): Operand[] {
+    const outputs = outputTypes.map((type) => newOperand(type));
+    this.steps.push({ kind: "host", labels: [this.label], host, options, inputs, outputs });
+    return outputs;
+  }
+}
