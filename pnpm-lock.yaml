@@ -103,6 +103,9 @@ importers:
 
   packages/compiler:
     dependencies:
+      '@kernlet/func-registry':
+        specifier: workspace:^
+        version: link:../func-registry
       '@kernlet/graph':
         specifier: workspace:^
         version: link:../graph

@@ -1,0 +1,122 @@
+import type { Graph } from "@kernlet/graph";
+import { hostWasmTarget, WasmModuleBuilder } from "@kernlet/kerngen";
+import { type Callee, type CompiledModel, DEFAULT_MEMORY_LIMIT } from "@kernlet/runtime";
+import { hasKnownShape, operatorRegistry } from "@kernlet/tensor-ops/authoring";
+import { KernletError, type TensorType, typeOf } from "@kernlet/tensor-types";
+import { type CustomOperator, defineCustom } from "./custom-operators.ts";
+import { entryOf, mainPorts } from "./entries.ts";
+import { foldPadding } from "./rewrite/fold-padding.ts";
+import { inlineCalls } from "./rewrite/inline-calls.ts";
+import type { Settings } from "./settings.ts";
+import { type Context, regionOf, type Specialized } from "./specialize/context.ts";
+import { sameTypes } from "./specialize/control-flow.ts";
+import { defer, specialize } from "./specialize/specialize.ts";
+import { StateLayout } from "./specialize/state.ts";
+import { isSupported } from "./specialize/trace-node.ts";
+
+/** How to compile a graph. By default it is optimised, for this host's WebAssembly. */
+export interface CompileOptions extends Partial<Settings> {
+  /** Operators that Kernlet lacks, by the names that the model gives them. */
+  readonly customOps?: Readonly<Record<string, CustomOperator>>;
+}
+
+function registryWith(customOps: CompileOptions["customOps"] = {}): Context["operators"] {
+  const operators = operatorRegistry();
+  for (const [name, custom] of Object.entries(customOps)) operators.set(`custom:${name}`, defineCustom(name, custom));
+  return operators;
+}
+
+function missingFrom(operators: Context["operators"], { subgraphs }: Graph): string[] {
+  const missing = subgraphs.flatMap(({ nodes }) => nodes.filter((node) => !isSupported(operators, node)));
+  return [...new Set(missing.map(({ label }) => label))].sort();
+}
+
+/** The operators that keep a graph from running, by the names that its file gives them. */
+export function missingOperators(graph: Graph, { customOps }: Pick<CompileOptions, "customOps"> = {}): string[] {
+  return missingFrom(registryWith(customOps), graph);
+}
+
+function contextFor(given: Graph, options: CompileOptions): Context {
+  const { target = hostWasmTarget(), memoryLimit = DEFAULT_MEMORY_LIMIT, optimize = true } = options;
+  const operators = registryWith(options.customOps);
+  const missing = missingFrom(operators, given);
+  if (missing.length > 0) {
+    throw new KernletError(
+      "UnsupportedOperator",
+      `the model uses operators that Kernlet lacks: ${missing.join(", ")}. A custom one can be passed in customOps.`,
+    );
+  }
+  const inlined = inlineCalls(given);
+  const graph = optimize ? { ...inlined, subgraphs: inlined.subgraphs.map(foldPadding) } : inlined;
+  const context: Context = {
+    graph,
+    operators,
+    target,
+    memoryLimit,
+    optimize,
+    state: new StateLayout(graph.variables),
+    newCode: options.newCode ?? (() => new WasmModuleBuilder(target)),
+    specialize: (region, args) => specialize(context, region, args),
+    defer: (region) => defer(context, region),
+  };
+  return context;
+}
+
+/**
+ * Compiles a graph: now as far as its shapes are fixed, and the rest when it runs.
+ * @throws `UnsupportedOperator`, listing every operator that is missing; or what an operator says of its inputs.
+ */
+export function compile(given: Graph, options: CompileOptions = {}): CompiledModel {
+  const context = contextFor(given, options);
+  const { subgraphs, signatures, initializers } = context.graph;
+  let state: Specialized["types"] = context.state.tensors.map(({ initial }) => typeOf(initial));
+  const deferred = (index: number): Callee => context.defer(regionOf(subgraphs[index]));
+  const attempt = (index: number): Specialized | undefined => {
+    const args = [...subgraphs[index].inputs.map((value) => typeOf(subgraphs[index].values[value])), ...state];
+    const isKnown = args.every((type) => type && hasKnownShape(type));
+    return isKnown ? context.specialize(regionOf(subgraphs[index]), args as TensorType[]) : undefined;
+  };
+  const stateAfter = (index: number, done?: Specialized): typeof state =>
+    done?.types.slice(subgraphs[index].outputs.length) ?? state.map(() => undefined);
+
+  const setup = initializers.map((index) => {
+    const done = attempt(index);
+    state = stateAfter(index, done);
+    return done?.program ?? deferred(index);
+  });
+
+  const used = [...new Set([0, ...signatures.map(({ subgraph }) => subgraph)])];
+  // A signature may read what only another one writes, so with state, a fault in one waits until it is called.
+  const attempts = used.map((index) => {
+    try {
+      return attempt(index);
+    } catch (error) {
+      if (used.length > 1 && state.length > 0 && error instanceof KernletError) return undefined;
+      throw error;
+    }
+  });
+  const isStable = used.every((index, i) => sameTypes(state, stateAfter(index, attempts[i])));
+  const entry = (index: number, ports: ReturnType<typeof mainPorts>): CompiledModel["main"] =>
+    entryOf(used.indexOf(index), subgraphs[index], ports, attempts[used.indexOf(index)]?.types ?? []);
+  return {
+    functions: used.map((index, i) => (isStable && attempts[i]?.program) || deferred(index)),
+    main: entry(0, mainPorts(subgraphs[0])),
+    signatures: signatures.map((signature) => ({ name: signature.name, ...entry(signature.subgraph, signature) })),
+    state: context.state.tensors,
+    setup,
+  };
+}
+
+/** Whether any part of a callee is compiled only when it runs, and so still needs the graph. */
+function isDeferred(callee: Callee): boolean {
+  if ("compile" in callee || callee.next) return true;
+  return callee.instructions.some((instruction) => {
+    if (instruction.kind === "if") return isDeferred(instruction.ifTrue) || isDeferred(instruction.ifFalse);
+    return instruction.kind === "while" && (isDeferred(instruction.condition) || isDeferred(instruction.body));
+  });
+}
+
+/** Whether a model is compiled through and through, so that its graph is not read again once it is instantiated. */
+export function isFullyCompiled({ functions, setup }: CompiledModel): boolean {
+  return ![...functions, ...setup].some(isDeferred);
+}

@@ -1,0 +1,58 @@
+import { type MapStep, mappingOf, readsOf, type Step, type Storage, writesOf } from "@kernlet/tensor-ops/authoring";
+import { compose } from "./compose.ts";
+
+/** Bounds the size of a kernel, however long a chain of maps is. */
+const MOST_FUSED_STEPS = 16;
+
+interface Item {
+  step: Step;
+  readonly position: number;
+  /** How many of the given steps it stands for: 0 once it has been fused into another. */
+  size: number;
+}
+
+function fused(first: Step, second: MapStep): Step | undefined {
+  const own = mappingOf(first);
+  const mapping = own && compose(own, second.mapping, first.kind === "kernel");
+  if (!mapping) return undefined;
+  const labels = [...first.labels, ...second.labels];
+  return first.kind === "kernel" ? { ...first, labels, epilogue: mapping } : { kind: "map", labels, mapping };
+}
+
+/**
+ * Fuses each map with the steps whose results only it reads: with other maps into a chain, and with one kernel as
+ * its epilogue. The fused step stands where the map stood, since all of its inputs exist by then.
+ */
+export function fuse(steps: readonly Step[], results: readonly Storage[]): Step[] {
+  const items: Item[] = steps.map((step, position) => ({ step, position, size: 1 }));
+  const kept = new Set(results);
+  const readers = new Map<Storage, Set<Item>>();
+  /** Holds `undefined` for a storage that several steps write. */
+  const writers = new Map<Storage, Item | undefined>();
+  for (const item of items) {
+    for (const storage of readsOf(item.step)) readers.set(storage, (readers.get(storage) ?? new Set()).add(item));
+    for (const storage of writesOf(item.step)) writers.set(storage, writers.has(storage) ? undefined : item);
+  }
+
+  function absorbOne(item: Item, step: MapStep): boolean {
+    const candidates = readsOf(step)
+      .filter((storage) => !kept.has(storage) && readers.get(storage)?.size === 1)
+      .flatMap((storage) => writers.get(storage) ?? [])
+      .filter(({ size }) => size + item.size <= MOST_FUSED_STEPS)
+      // Maps go first, as they may share a kernel's result; of kernels, the latest moves least.
+      .sort((a, b) => Number(b.step.kind === "map") - Number(a.step.kind === "map") || b.position - a.position);
+    for (const writer of candidates) {
+      const both = fused(writer.step, step);
+      if (!both) continue;
+      for (const storage of readsOf(writer.step)) readers.get(storage)?.add(item).delete(writer);
+      item.step = both;
+      item.size += writer.size;
+      writer.size = 0;
+      return true;
+    }
+    return false;
+  }
+
+  for (const item of items) while (item.step.kind === "map" && absorbOne(item, item.step));
+  return items.filter(({ size }) => size > 0).map(({ step }) => step);
+}

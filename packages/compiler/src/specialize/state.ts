@@ -1,0 +1,32 @@
+import type { Variable } from "@kernlet/graph";
+import type { CompiledModel } from "@kernlet/runtime";
+import { KernletError, quote, type TensorType, zeros } from "@kernlet/tensor-types";
+
+/** Whether a state tensor has been given a value. Until then it is an empty uint4 tensor, which no model computes. */
+export function isAssigned({ dtype, shape }: TensorType): boolean {
+  return dtype !== "uint4" || shape[0] !== 0;
+}
+
+/** Where a graph's variables lie in the list of state tensors. A table takes two places: its keys and its values. */
+export class StateLayout {
+  readonly tensors: CompiledModel["state"][number][] = [];
+  private readonly places = new Map<string, number>();
+
+  constructor(variables: readonly Variable[]) {
+    for (const { name, kind, initial } of variables) {
+      this.places.set(`${kind} ${name}`, this.tensors.length);
+      for (const part of kind === "table" ? ["keys", "values"] : ["variable"]) {
+        this.tensors.push({ name: `${part} ${name}`, initial: initial?.() ?? zeros("uint4", [0]) });
+      }
+    }
+  }
+
+  placeOf(kind: Variable["kind"], name: string): number {
+    const place = this.places.get(`${kind} ${name}`);
+    if (place !== undefined) return place;
+    throw new KernletError(
+      "InvalidModel",
+      `${quote(name)} is no ${kind === "table" ? "table" : "variable"} of the model`,
+    );
+  }
+}

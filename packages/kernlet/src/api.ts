@@ -1,0 +1,21 @@
+export type { CustomKernelContext, CustomOperator } from "@kernlet/compiler";
+export type {
+  Input,
+  Inputs,
+  Model,
+  Outputs,
+  ProfileEntry,
+  ProfileOptions,
+  Signature,
+  TensorInfo,
+} from "@kernlet/runtime";
+export {
+  type DataType,
+  KernletError,
+  type Quantization,
+  type Tensor,
+  type TensorType,
+  tensor,
+} from "@kernlet/tensor-types";
+export type { LoadOptions } from "./load.ts";
+export type { ModelSource } from "./source.ts";

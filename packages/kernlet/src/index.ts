@@ -1,0 +1,13 @@
+import type { Model } from "@kernlet/runtime";
+import { type LoadOptions, load } from "./load.ts";
+import { download, type ModelSource } from "./source.ts";
+
+export * from "./api.ts";
+
+/**
+ * Loads a `.tflite` model and generates kernels for it.
+ * @throws `KernletError` if the source cannot be read, is no valid model, or uses operators that Kernlet lacks.
+ */
+export function loadModel(source: ModelSource, options: LoadOptions = {}): Promise<Model> {
+  return load({ read: download }, source, options);
+}

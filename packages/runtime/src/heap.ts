@@ -1,0 +1,75 @@
+import { KernletError } from "@kernlet/tensor-types";
+
+const PAGE_BYTES = 65536;
+const MOST_PAGES = 65536;
+/** A cache line. */
+const ALIGNMENT = 64;
+
+/** A piece of the heap. */
+export interface Allocation {
+  readonly address: number;
+  readonly size: number;
+}
+
+/** A model's WebAssembly memory, with a first-fit allocator. */
+export class Heap {
+  readonly memory: WebAssembly.Memory;
+  private readonly limit: number;
+  /** In order of address. The last gap has no end. */
+  private readonly gaps: Allocation[] = [{ address: ALIGNMENT, size: Infinity }];
+  private view: Uint8Array;
+
+  constructor(limit: number, shared: boolean) {
+    this.limit = Math.min(limit, MOST_PAGES * PAGE_BYTES);
+    this.memory = new WebAssembly.Memory(shared ? { initial: 1, maximum: MOST_PAGES, shared } : { initial: 1 });
+    this.view = new Uint8Array(this.memory.buffer);
+  }
+
+  /** The whole memory. It is replaced when the heap grows. */
+  get bytes(): Uint8Array {
+    return this.view;
+  }
+
+  /** Makes all of the allocations or none. Their content is undefined. */
+  allocate(sizes: readonly number[]): Allocation[] {
+    const allocations = sizes.map((size) => this.take(Math.ceil((size || 1) / ALIGNMENT) * ALIGNMENT));
+    try {
+      this.growTo(this.gaps[this.gaps.length - 1].address);
+    } catch (error) {
+      for (const allocation of allocations) this.free(allocation);
+      throw error;
+    }
+    return allocations;
+  }
+
+  free({ address, size }: Allocation): void {
+    const { gaps } = this;
+    const at = gaps.findIndex((gap) => gap.address > address);
+    gaps.splice(at, 0, { address, size });
+    for (const i of [at, at - 1]) {
+      if (i >= 0 && gaps[i].address + gaps[i].size === gaps[i + 1].address) {
+        gaps.splice(i, 2, { address: gaps[i].address, size: gaps[i].size + gaps[i + 1].size });
+      }
+    }
+  }
+
+  private take(size: number): Allocation {
+    const at = this.gaps.findIndex((gap) => gap.size >= size);
+    const { address, size: available } = this.gaps[at];
+    this.gaps.splice(at, 1, ...(available > size ? [{ address: address + size, size: available - size }] : []));
+    return { address, size };
+  }
+
+  private growTo(end: number): void {
+    if (end > this.limit) {
+      throw new KernletError("MemoryLimit", `the model needs ${end} bytes of memory, and memoryLimit is ${this.limit}`);
+    }
+    if (end <= this.view.length) return;
+    try {
+      this.memory.grow(Math.ceil((end - this.view.length) / PAGE_BYTES));
+    } catch (cause) {
+      throw new KernletError("OutOfMemory", `the host cannot give the model ${end} bytes of memory`, { cause });
+    }
+    this.view = new Uint8Array(this.memory.buffer);
+  }
+}

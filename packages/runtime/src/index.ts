@@ -1,0 +1,12 @@
+export type { Input, Inputs } from "./inputs.ts";
+export {
+  checkLimit,
+  DEFAULT_MEMORY_LIMIT,
+  instantiate,
+  type Model,
+  type Outputs,
+  type RuntimeOptions,
+  type Signature,
+} from "./model.ts";
+export type { ProfileEntry, ProfileOptions } from "./profile.ts";
+export type * from "./program.ts";

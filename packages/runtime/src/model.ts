@@ -1,0 +1,138 @@
+import { KernletError, type Tensor, typeOf } from "@kernlet/tensor-types";
+import { Heap } from "./heap.ts";
+import { InputScope, type Inputs } from "./inputs.ts";
+import { KernelMemory } from "./kernel-memory.ts";
+import type { Observer } from "./linked-kernels.ts";
+import { type Linked, Machine, type Run } from "./machine.ts";
+import { type ProfileEntry, type ProfileOptions, profile } from "./profile.ts";
+import type { CompiledModel, Entry, Port, TensorInfo } from "./program.ts";
+import { owned, State } from "./state.ts";
+
+/** The default of {@link RuntimeOptions.memoryLimit}. */
+export const DEFAULT_MEMORY_LIMIT = 2 ** 31;
+
+/** The limits under which a model runs. */
+export interface RuntimeOptions {
+  /** The most bytes that the model's weights and intermediate tensors may take. 2 GiB by default. */
+  readonly memoryLimit?: number;
+  /** The most iterations that the loops of one run may take together. 1,000,000 by default. */
+  readonly maxLoopIterations?: number;
+}
+
+/** A model's outputs by name. They are the caller's to keep. */
+export type Outputs = Record<string, Tensor>;
+
+/** A set of inputs and outputs through which a model can be run. */
+export interface Signature {
+  readonly inputs: readonly TensorInfo[];
+  readonly outputs: readonly TensorInfo[];
+  /** Runs the model. The inputs are read before this returns, and never changed. */
+  run(inputs: Inputs): Promise<Outputs>;
+  /** Runs the model and waits for it. */
+  runSync(inputs: Inputs): Outputs;
+  /** Times each kernel over several runs, leaving the model's state as it was. */
+  profile(inputs: Inputs, options?: ProfileOptions): ProfileEntry[];
+}
+
+/** A loaded model. Its own inputs and outputs are those of its main graph. */
+export interface Model extends Signature {
+  readonly signatures: Readonly<Record<string, Signature>>;
+  /** How many threads it runs on. */
+  readonly threads: number;
+  /** The size of the memory that holds its weights and intermediate tensors. */
+  readonly memoryBytes: number;
+  /** Puts variables and recurrent state back to their first values. */
+  reset(): void;
+  /** Frees the model now instead of when it is dropped. Later use is an error. */
+  dispose(): void;
+  [Symbol.dispose](): void;
+}
+
+/** Everything that `dispose` lets go of. */
+interface Session {
+  readonly heap: Heap;
+  readonly state: State;
+  readonly functions: readonly Linked[];
+}
+
+function newRun(observer?: Observer): Run {
+  return { made: new WeakSet(), observer, iterations: 0 };
+}
+
+function infoOf(port: Port): TensorInfo {
+  return structuredClone({ name: port.name, ...typeOf(port) });
+}
+
+/** Checks that an option is a number of at least `least`. */
+export function checkLimit(name: string, value: number, least = 0): number {
+  if (typeof value === "number" && value >= least) return value;
+  throw new KernletError("InvalidArgument", `${name} must be a number of ${least} or more, got ${String(value)}`);
+}
+
+function openSession(compiled: CompiledModel, options: RuntimeOptions): Session {
+  const { memoryLimit = DEFAULT_MEMORY_LIMIT, maxLoopIterations = 1_000_000 } = options;
+  const heap = new Heap(checkLimit("memoryLimit", memoryLimit), false);
+  const machine = new Machine(
+    new KernelMemory(heap),
+    compiled.state.length,
+    checkLimit("maxLoopIterations", maxLoopIterations),
+  );
+  const state = new State(compiled.state);
+  for (const callee of compiled.setup) state.call(machine.link(callee), [], newRun());
+  state.save();
+  return { heap, state, functions: compiled.functions.map((callee) => machine.link(callee)) };
+}
+
+function signatureOf({ callee, inputs, outputs }: Entry, session: () => Session): Signature {
+  const scope = new InputScope(inputs);
+  const runSync = (given: Inputs): Outputs => {
+    const { state, functions } = session();
+    const run = newRun();
+    const results = state.call(functions[callee], scope.bind(given), run);
+    return Object.fromEntries(
+      outputs.map(({ name, position }) => {
+        const tensor = owned(results[position], run);
+        return [name, { ...tensor, shape: [...tensor.shape] }];
+      }),
+    );
+  };
+  return {
+    inputs: inputs.map(infoOf),
+    outputs: outputs.map(infoOf),
+    runSync,
+    run: async (given) => runSync(given),
+    profile(given, options) {
+      const { state, functions } = session();
+      const args = [...scope.bind(given), ...state.values()];
+      return profile((observer) => functions[callee](args, newRun(observer)), options);
+    },
+  };
+}
+
+function modelOf(opened: Session, main: Entry, signatures: CompiledModel["signatures"]): Model {
+  const holder: { session?: Session } = { session: opened };
+  const session = (): Session => {
+    if (holder.session) return holder.session;
+    throw new KernletError("Disposed", "the model has been disposed");
+  };
+  const dispose = (): void => {
+    holder.session = undefined;
+  };
+  const named = signatures.map((entry) => [entry.name, signatureOf(entry, session)]);
+  return {
+    ...signatureOf(main, session),
+    signatures: Object.setPrototypeOf(Object.fromEntries(named), null),
+    threads: 1,
+    get memoryBytes(): number {
+      return holder.session?.heap.bytes.length ?? 0;
+    },
+    reset: () => session().state.restore(),
+    dispose,
+    [Symbol.dispose]: dispose,
+  };
+}
+
+/** Gives a compiled model its memory, and sets its state up. */
+export function instantiate(compiled: CompiledModel, options: RuntimeOptions = {}): Model {
+  return modelOf(openSession(compiled, options), compiled.main, compiled.signatures);
+}
