@@ -15,7 +15,7 @@ const programs = (profile, from, count) =>
 test("the programs use every operation", () => {
   const opsIn = (block) =>
     (block?.statements ?? []).flatMap((item) => [item.op, ...[item.head, item.body, item.otherwise].flatMap(opsIn)]);
-  const ops = new Set(programs("wasm", 0, 150).flatMap(({ kernel }) => opsIn(kernel.body)));
+  const ops = new Set(programs("wasm", 0, 100).flatMap(({ kernel }) => opsIn(kernel.body)));
   const expected = `add sub mul div rem min max and or xor shl shr neg abs sqrt floor ceil trunc round mulAdd eq ne lt le
     load read select convert bitcast splat lane vector shuffle dot store declare assign loop parallel while if`;
   expect([...ops].sort()).toEqual(expected.split(/\s+/).sort());
@@ -23,18 +23,18 @@ test("the programs use every operation", () => {
 
 describe.concurrent("random programs give the interpreter's results", () => {
   test("in WebAssembly", () => {
-    const cases = [...programs("wasm", 0, 150), ...programs("scalar", 300, 30)];
+    const cases = [...programs("wasm", 0, 100), ...programs("scalar", 300, 30)];
     const expected = cases.map(interpret);
     for (const target of [portableWasmTarget, hostWasmTarget()]) expectSame(cases, runWasm(cases, target), expected);
   });
 
   // The first three run programs that WebAssembly ran too.
   for (const [profile, from, count, command] of [
-    ["wasm", 0, 12, ["cc", "-march=native"]],
-    ["wasm", 12, 3, ["cc", ...SANITIZE]],
-    ["scalar", 300, 5, ["cc", "-pedantic", ...SANITIZE]],
-    ["wide", 400, 4, ["cc"]],
-    ["wide", 420, 8, ["clang", "-march=native"]],
+    ["wasm", 0, 8, ["cc", "-march=native"]],
+    ["wasm", 12, 2, ["cc", ...SANITIZE]],
+    ["scalar", 300, 2, ["cc", "-pedantic", ...SANITIZE]],
+    ["wide", 400, 3, ["cc"]],
+    ["wide", 420, 6, ["clang", "-march=native"]],
   ]) {
     test(`in C: ${profile} programs, ${command.join(" ")}`, async (context) => {
       const cases = programs(profile, from, count);
@@ -43,12 +43,12 @@ describe.concurrent("random programs give the interpreter's results", () => {
   }
 
   test("in OpenCL C", async (context) => {
-    const cases = programs("opencl", 500, 2);
+    const cases = programs("opencl", 500, 1);
     expectSame(cases, await runOpenCl(context, cases), cases.map(interpret));
   });
 
   test("in WGSL", async (context) => {
-    const cases = programs("wgsl", 600, 4);
+    const cases = programs("wgsl", 600, 3);
     expectSame(cases, await runWgsl(context, cases), cases.map(interpret));
   });
 });

@@ -22,7 +22,13 @@ describe.concurrent("ordinary kernels give JavaScript's results", () => {
 
   for (const command of [["cc"], ["cc", "-march=native"], ["clang"]]) {
     test(`in C: ${command.join(" ")}`, async (context) => {
-      const cases = [...common(), ...examples(1), ...examples(16), ...[2, 4, 8, 16].flatMap(dotProducts)];
+      const cases = [
+        ...common(),
+        ...examples(1),
+        ...examples(16),
+        saturation(8),
+        ...[2, 4, 8, 16].flatMap(dotProducts),
+      ];
       check(cases, await runC(context, cases, command));
     });
   }

@@ -5,7 +5,7 @@ import { integerLimits } from "./syntax.ts";
 
 type Interval = readonly [least: number, most: number];
 
-const ANY: Interval = [-(2 ** 31), 2 ** 31 - 1];
+const ANY: Interval = [-0x8000_0000, 0x7fff_ffff];
 
 /**
  * The intervals in which a kernel's i32 scalars lie. Arithmetic that cannot wrap is printed with plain signed

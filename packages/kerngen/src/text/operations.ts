@@ -109,9 +109,10 @@ export function convert(dialect: Dialect, from: Type, to: Type, value: string): 
       `return ${dialect.select(to, below("le", high, "a"), dialect.constant(to, most), "raised")};`,
     ];
   };
-  return dialect.invoke({ name: `${to.element}_from_${typeName(from)}`, result: to, parameters: { a: from }, body }, [
-    value,
-  ]);
+  const name = `${to.element}_from_${typeName(from)}`;
+  const operation = from.element === "f32" && to.element === "i32" ? "convert" : undefined;
+  const onHalves = ([half]: readonly string[]): string => convert(dialect, halved(from), halved(to), half);
+  return dialect.invoke({ name, operation, result: to, parameters: { a: from }, body, onHalves }, [value]);
 }
 
 /** An i32 value limited to the range of a narrow type. */

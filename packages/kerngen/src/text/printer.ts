@@ -10,7 +10,7 @@ import { arithmetic, convert, dot, plainArithmetic, shuffle } from "./operations
 import { group, identifierPart, infix, nameMemories, offsetBy, scalar, type Type } from "./syntax.ts";
 
 /** How large the part of an index that is printed with plain operators may be. */
-const PLAIN_INDEX = 2 ** 30;
+const PLAIN_INDEX = 0x4000_0000;
 
 /** An index taken apart, counted in elements. */
 function indexParts(access: Access): Address {
@@ -125,7 +125,8 @@ class KernelPrinter {
   }
 
   private loop(loop: Loop): void {
-    const index = loop.op === "parallel" ? "task" : this.newName("i");
+    // Not "i": WGSL has a type called i32.
+    const index = loop.op === "parallel" ? "task" : this.newName("j");
     this.names[loop.index.id] = index;
     this.bounds.enterLoop(loop);
     let header = this.frame.taskLoop;

@@ -176,6 +176,8 @@ export function awkwardNames() {
   const names = ["int", "a b", "a_b", "a_b_2", "", "*/ é\n#error $& @"];
   const kernel = defineKernel("$` main(); /*", (k) => {
     const inputs = names.map((name) => k.input(name, "i32"));
+    // Enough counters for a numbered name to meet a type's, such as i32.
+    for (let i = 0; i < 40; i++) k.loop(2, () => {});
     k.input("unused", "f32");
     k.scratch("u8", 0);
     k.variable(constant("f32", 3.4028234663852886e38)).set(Infinity);

@@ -1,4 +1,5 @@
 import { type Element, elementBytes, isFloat, isUnsigned } from "../../ir/elements.ts";
+import { typeName } from "../../ir/value.ts";
 import type { Type } from "../syntax.ts";
 
 /** An expression that does a helper's work on some machines. */
@@ -58,6 +59,11 @@ function x86(operation: string, { element }: Type, result: Type, width: Width): 
       return since(isFloat(element) ? "__SSE2__" : "__SSE4_1__", `${mm}_${operation}_${suffix}(${a}, ${b})`);
     case "sqrt":
       return since("__SSE2__", `${mm}_sqrt_${suffix}(${a})`);
+    case "convert": {
+      // The instruction gives the least integer for whatever is out of range, which is right only below it.
+      const truncated = `(${typeName(result)})${mm}_cvttps_epi32(${a})`;
+      return since("__SSE2__", `((${truncated} & (a < 0x1p31f)) | ((a >= 0x1p31f) & INT32_MAX))`);
+    }
     case "mulAdd":
       return [{ macro: width === 512 ? wider : "__FMA__", expression: `${mm}_fmadd_${suffix}(${a}, ${b}, ${c})` }];
     case "pack": {
@@ -92,6 +98,8 @@ function neon(operation: string, { element, lanes }: Type, result: Type): Intrin
     case "max":
       // The float instructions treat NaN otherwise than the IR does.
       return isFloat(element) || lanes === 2 ? [] : always(`v${operation}q_${suffix}(${a}, ${b})`);
+    case "convert":
+      return always(`vcvtq_s32_f32(${a})`);
     case "mulAdd":
       return always(`vfmaq_${suffix}((${register})c, ${a}, ${b})`);
     case "pack": {
