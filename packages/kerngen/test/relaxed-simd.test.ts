@@ -7,8 +7,9 @@ import { interpret } from "./support/interpreter.ts";
 import { PROFILES, randomProgram } from "./support/random-program.ts";
 import { runWasm } from "./support/runners.ts";
 
+if (Number.parseInt(process.versions.node, 10) < 22) setFlagsFromString("--experimental-wasm-relaxed-simd");
+
 test("relaxed SIMD gives the same results", () => {
-  if (Number.parseInt(process.versions.node, 10) < 22) setFlagsFromString("--experimental-wasm-relaxed-simd");
   const target = hostWasmTarget();
   expect(target.fusedMultiplyAdd).toBe(true);
   const random = Array.from({ length: 30 }, (_, seed) => randomProgram(seed, PROFILES.wasm));
@@ -18,4 +19,19 @@ test("relaxed SIMD gives the same results", () => {
     runWasm(cases, target),
     cases.map((item) => item.expected ?? interpret(item)),
   );
+});
+
+// The host's target names a byte dot product only on some machines, but every machine is exact on 7-bit operands.
+test.each(["i8", "u8"])("the relaxed dot product of %s takes its operands in the right order", (byteDot) => {
+  const { kernel, arrays } = dotProducts(4).find(({ kernel }) => kernel.parameters[0].element === byteDot);
+  const cases = [
+    {
+      kernel,
+      arrays: arrays.with(
+        0,
+        arrays[0].map((x) => x & 127),
+      ),
+    },
+  ];
+  expectSame(cases, runWasm(cases, { ...hostWasmTarget(), byteDot }), cases.map(interpret));
 });

@@ -85,13 +85,12 @@ export async function runOpenCl(context, cases) {
     skipIfMissing(context, lacksHeaders && "the OpenCL headers are not installed (Debian: ocl-icd-opencl-dev)");
     await run("cc", ["host.c", "-lOpenCL"]);
     skipIfMissing(context, (await fails("./a.out")) && "there is no OpenCL device (Debian: pocl-opencl-icd)");
-    const results = [];
-    for (const [i, { kernel, arrays }] of cases.entries()) {
+    const results = cases.map(async ({ kernel, arrays }, i) => {
       const sizes = arrays.map((array) => array.byteLength);
       const name = /__kernel void (\w+)/.exec(files[`${i}.cl`])[1];
-      results.push((await run("./a.out", [`${i}.cl`, name, kernel.tasks, `${i}.data`, ...sizes].map(String))).stdout);
-    }
-    return splitLike(cases, Buffer.concat(results));
+      return (await run("./a.out", [`${i}.cl`, name, kernel.tasks, `${i}.data`, ...sizes].map(String))).stdout;
+    });
+    return splitLike(cases, Buffer.concat(await Promise.all(results)));
   });
 }
 
