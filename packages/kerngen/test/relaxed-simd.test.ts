@@ -7,7 +7,8 @@ import { interpret } from "./support/interpreter.ts";
 import { PROFILES, randomProgram } from "./support/random-program.ts";
 import { runWasm } from "./support/runners.ts";
 
-if (Number.parseInt(process.versions.node, 10) < 22) setFlagsFromString("--experimental-wasm-relaxed-simd");
+const isExperimental = Number.parseInt(process.versions.node, 10) < 22;
+if (isExperimental) setFlagsFromString("--experimental-wasm-relaxed-simd");
 
 test("relaxed SIMD gives the same results", () => {
   const target = hostWasmTarget();
@@ -22,16 +23,20 @@ test("relaxed SIMD gives the same results", () => {
 });
 
 // The host's target names a byte dot product only on some machines, but every machine is exact on 7-bit operands.
-test.each(["i8", "u8"])("the relaxed dot product of %s takes its operands in the right order", (byteDot) => {
-  const { kernel, arrays } = dotProducts(4).find(({ kernel }) => kernel.parameters[0].element === byteDot);
-  const cases = [
-    {
-      kernel,
-      arrays: arrays.with(
-        0,
-        arrays[0].map((x) => x & 127),
-      ),
-    },
-  ];
-  expectSame(cases, runWasm(cases, { ...hostWasmTarget(), byteDot }), cases.map(interpret));
-});
+// Node 20's experimental instruction loses the sum that it should add to, which the host's probe also checks.
+test.skipIf(isExperimental).each(["i8", "u8"])(
+  "the relaxed dot product of %s takes its operands in the right order",
+  (byteDot) => {
+    const { kernel, arrays } = dotProducts(4).find(({ kernel }) => kernel.parameters[0].element === byteDot);
+    const cases = [
+      {
+        kernel,
+        arrays: arrays.with(
+          0,
+          arrays[0].map((x) => x & 127),
+        ),
+      },
+    ];
+    expectSame(cases, runWasm(cases, { ...hostWasmTarget(), byteDot }), cases.map(interpret));
+  },
+);

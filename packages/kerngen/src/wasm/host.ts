@@ -36,7 +36,7 @@ function countRegisters(): number {
 function dotKernel(element: "i8" | "u8"): Kernel {
   return defineKernel("probe", (k) => {
     const [a, b] = [k.input("a", element).load(0, 16, { as: element }), k.input("b", "i8").load(0, 16, { as: "i8" })];
-    k.output("sums", "i32").store(0, constant("i32", 0, 4).addDot(a, b));
+    k.output("sums", "i32").store(0, constant("i32", 1, 4).addDot(a, b));
   });
 }
 
@@ -47,7 +47,7 @@ function isExactDot(element: "i8" | "u8"): boolean {
   const b = new Int8Array([127, 127, 127, 127, -128, -128, -128, -128, -128, -128, 127, 127, 5, -9, 100, -70]);
   const sums = new Int32Array(4);
   wrapKernel(dotKernel(element), { ...portableWasmTarget, byteDot: element })(a, b, sums);
-  return sums.every((sum, lane) => sum === b.reduce((total, x, i) => (i >> 2 === lane ? total + x * a[i] : total), 0));
+  return sums.every((sum, lane) => sum === b.reduce((total, x, i) => (i >> 2 === lane ? total + x * a[i] : total), 1));
 }
 
 /** The fastest WebAssembly target that this host runs, found once by trying tiny kernels. */
