@@ -54,6 +54,7 @@ function contextFor(given: Graph, options: CompileOptions): Context {
     target,
     memoryLimit,
     optimize,
+    sharedMemory: options.sharedMemory ?? false,
     state: new StateLayout(graph.variables),
     newCode: options.newCode ?? (() => new WasmModuleBuilder(target)),
     specialize: (region, args) => specialize(context, region, args),

@@ -5,7 +5,7 @@ import type { KernelRun } from "@kernlet/runtime";
 export interface CodeBuilder {
   /** Returns the name under which the kernel can be called. */
   add(kernel: Kernel): string;
-  finish(): KernelRun["code"];
+  finish(options: Pick<Settings, "sharedMemory">): KernelRun["code"];
 }
 
 /** What holds for the whole of one compilation. */
@@ -14,5 +14,7 @@ export interface Settings {
   readonly memoryLimit: number;
   /** Whether to rewrite the graph and fuse its steps. */
   readonly optimize: boolean;
+  /** Whether the code will run in a memory that threads share. */
+  readonly sharedMemory: boolean;
   newCode(): CodeBuilder;
 }

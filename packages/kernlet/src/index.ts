@@ -1,6 +1,7 @@
 import type { Model } from "@kernlet/runtime";
 import { type LoadOptions, load } from "./load.ts";
-import { download, type ModelSource } from "./source.ts";
+import { webPlatform } from "./platforms/web.ts";
+import type { ModelSource } from "./source.ts";
 
 export * from "./api.ts";
 
@@ -9,5 +10,5 @@ export * from "./api.ts";
  * @throws `KernletError` if the source cannot be read, is no valid model, or uses operators that Kernlet lacks.
  */
 export function loadModel(source: ModelSource, options: LoadOptions = {}): Promise<Model> {
-  return load({ read: download }, source, options);
+  return load(webPlatform, source, options);
 }

@@ -30,8 +30,9 @@ export class Heap {
     return this.view;
   }
 
-  /** Makes all of the allocations or none. Their content is undefined. */
+  /** Makes all of the allocations or none. They hold zeros. */
   allocate(sizes: readonly number[]): Allocation[] {
+    const used = this.view.length;
     const allocations = sizes.map((size) => this.take(Math.ceil((size || 1) / ALIGNMENT) * ALIGNMENT));
     try {
       this.growTo(this.gaps[this.gaps.length - 1].address);
@@ -39,6 +40,7 @@ export class Heap {
       for (const allocation of allocations) this.free(allocation);
       throw error;
     }
+    for (const { address, size } of allocations) this.view.fill(0, address, Math.min(address + size, used));
     return allocations;
   }
 

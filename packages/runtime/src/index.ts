@@ -10,3 +10,4 @@ export {
 } from "./model.ts";
 export type { ProfileEntry, ProfileOptions } from "./profile.ts";
 export type * from "./program.ts";
+export { type SpawnWorker, ThreadPool } from "./threads/pool.ts";

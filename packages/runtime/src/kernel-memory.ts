@@ -34,7 +34,7 @@ export class KernelMemory {
     try {
       missing.forEach((constant, i) => {
         const { address } = allocations[i];
-        constant.write(this.heap.bytes.subarray(address, address + constant.byteLength).fill(0));
+        constant.write(this.heap.bytes.subarray(address, address + constant.byteLength));
         this.residents.set(constant, { allocation: allocations[i], users: 0 });
       });
     } catch (error) {

@@ -3,9 +3,8 @@ import { byteLength, bytesOf, KernletError, type Tensor, tensorFromBytes } from 
 import type { Allocation } from "./heap.ts";
 import type { KernelMemory, Resident } from "./kernel-memory.ts";
 import type { KernelCall, KernelRun } from "./program.ts";
-
-/** Kerngen's calling convention. */
-type KernelFunction = (table: number, scratch: number, begin: number, end: number) => void;
+import type { SharedCall, ThreadPool } from "./threads/pool.ts";
+import type { KernelFunction } from "./threads/protocol.ts";
 
 /** Told how many milliseconds each kernel call or host function took. */
 export type Observer = (
@@ -16,23 +15,28 @@ export type Observer = (
 /** A run of kernels that is ready to go: its module instantiated, and its constants in memory. */
 export class LinkedKernels {
   private readonly memory: KernelMemory;
+  private readonly pool: ThreadPool | undefined;
+  private readonly poolId: number;
   /** The run without its constants, which can hold on to the model's file. */
   private readonly plan: Omit<KernelRun, "constants" | "code">;
   private readonly functions: readonly KernelFunction[];
+  private readonly calls: readonly SharedCall[];
   private readonly residents: readonly Resident[];
   /** Each call's parameter addresses, one list after another. */
   private readonly table: Allocation;
-  private readonly tableAddresses: number[] = [];
+  private readonly arenaBytes: number;
   private arena = -1;
 
-  constructor({ code, constants, ...plan }: KernelRun, memory: KernelMemory) {
+  constructor({ code, constants, ...plan }: KernelRun, memory: KernelMemory, pool?: ThreadPool) {
     const module = code instanceof Uint8Array ? new WebAssembly.Module(code) : code;
     const { exports } = new WebAssembly.Instance(module, { env: { memory: memory.heap.memory } });
     const kernels = FuncRegistry.from(Object.entries(exports) as [string, KernelFunction][]);
     this.memory = memory;
+    this.pool = pool;
     this.plan = plan;
-    this.functions = plan.calls.map(({ kernel }) => kernels.get(kernel));
-    memory.arena(plan.arenaBytes + plan.scratchBytes);
+    this.functions = Object.values(exports) as KernelFunction[];
+    this.arenaBytes = plan.arenaBytes + plan.scratchBytes * (pool?.threads ?? 1);
+    memory.arena(this.arenaBytes);
     [this.table] = memory.heap.allocate([4 * plan.calls.reduce((sum, { parameters }) => sum + parameters.length, 0)]);
     try {
       this.residents = memory.retain(constants);
@@ -40,53 +44,60 @@ export class LinkedKernels {
       memory.heap.free(this.table);
       throw error;
     }
+    let next = this.table.address;
+    this.calls = plan.calls.map(({ kernel, tasks, parameters, multiplyAdds, bytes }) => {
+      const table = next;
+      next += 4 * parameters.length;
+      return { kernel: kernels.lookup(kernel), table, tasks, cycles: multiplyAdds / 6 + bytes / 8 };
+    });
+    this.poolId = pool?.add(module, memory.heap.memory, this.functions) ?? 0;
   }
 
   get callCount(): number {
-    return this.functions.length;
+    return this.calls.length;
   }
 
   /** Reads its inputs from the registers, and puts new tensors there. */
   run(registers: Tensor[], made: WeakSet<object>, observer?: Observer): void {
-    const { inputs, outputs, calls, arenaBytes, scratchBytes } = this.plan;
-    const arena = this.memory.arena(arenaBytes + scratchBytes);
+    const { plan, calls, poolId } = this;
+    const pool = this.pool?.isReady(poolId) ? this.pool : undefined;
+    const arena = this.memory.arena(this.arenaBytes);
+    const scratch = arena + plan.arenaBytes;
     if (arena !== this.arena) this.fillTable(arena);
     const { bytes } = this.memory.heap;
-    for (const { register, offset } of inputs) bytes.set(bytesOf(registers[register]), arena + offset);
+    for (const { register, offset } of plan.inputs) bytes.set(bytesOf(registers[register]), arena + offset);
     for (let i = 0; i < calls.length; i++) {
       const call = calls[i];
       const start = observer ? performance.now() : 0;
-      this.functions[i](this.tableAddresses[i], arena + arenaBytes, 0, call.tasks);
-      observer?.(call, performance.now() - start);
-      if (call.failure) {
-        const [failed, detail] = new Int32Array(bytes.buffer, arena + call.failure.offset, 2);
-        if (failed)
-          throw new KernletError(
-            call.failure.code,
-            `${call.label}: ${call.failure.message.replace("{}", `${detail}`)}`,
-          );
+      if (!pool?.run(poolId, call, scratch, plan.scratchBytes)) {
+        this.functions[call.kernel](call.table, scratch, 0, call.tasks);
       }
+      observer?.(plan.calls[i], performance.now() - start);
+      const { failure, label } = plan.calls[i];
+      if (!failure) continue;
+      const [failed, detail] = new Int32Array(bytes.buffer, arena + failure.offset, 2);
+      if (failed) throw new KernletError(failure.code, `${label}: ${failure.message.replace("{}", `${detail}`)}`);
     }
-    for (const { register, offset, type } of outputs) {
+    for (const { register, offset, type } of plan.outputs) {
       registers[register] = tensorFromBytes(type, bytes.slice(arena + offset, arena + offset + byteLength(type)));
       made.add(registers[register].data);
     }
   }
 
   release(): void {
+    this.pool?.remove(this.poolId);
     this.memory.release(this.residents);
     this.memory.heap.free(this.table);
   }
 
   private fillTable(arena: number): void {
-    const words = new Uint32Array(this.memory.heap.bytes.buffer, this.table.address);
-    let at = 0;
-    this.plan.calls.forEach(({ parameters }, i) => {
-      this.tableAddresses[i] = this.table.address + 4 * at;
-      for (const { constant, offset } of parameters) {
-        words[at++] = offset + (constant === undefined ? arena : this.residents[constant].allocation.address);
-      }
-    });
+    const addresses = this.plan.calls
+      .flatMap(({ parameters }) => parameters)
+      .map(
+        ({ constant, offset }) =>
+          offset + (constant === undefined ? arena : this.residents[constant].allocation.address),
+      );
+    new Uint32Array(this.memory.heap.bytes.buffer, this.table.address).set(addresses);
     this.arena = arena;
   }
 }

@@ -2,6 +2,7 @@ import { bytesOf, copyTensor, KernletError, type Tensor, tensorFromBytes } from 
 import type { KernelMemory } from "./kernel-memory.ts";
 import { LinkedKernels, type Observer } from "./linked-kernels.ts";
 import type { Action, Callee, Deferred, Instruction, Program, Source } from "./program.ts";
+import type { ThreadPool } from "./threads/pool.ts";
 import { type Variant, VariantCache } from "./variant-cache.ts";
 
 /** What lasts for one run of a model. */
@@ -49,12 +50,14 @@ function linkSource(source: Source): (registers: readonly Tensor[]) => Tensor {
 /** Turns programs into functions. What it returns refers to no program, so a model's file can be let go. */
 export class Machine {
   private readonly memory: KernelMemory;
+  private readonly pool: ThreadPool | undefined;
   private readonly stateCount: number;
   private readonly maxLoopIterations: number;
   private readonly variants = new VariantCache<LinkedProgram>();
   private lastId = 0;
 
-  constructor(memory: KernelMemory, stateCount: number, maxLoopIterations: number) {
+  constructor(memory: KernelMemory, stateCount: number, maxLoopIterations: number, pool?: ThreadPool) {
+    this.pool = pool;
     this.memory = memory;
     this.stateCount = stateCount;
     this.maxLoopIterations = maxLoopIterations;
@@ -110,7 +113,7 @@ export class Machine {
 
   private linkInstruction(instruction: Instruction, kernels: LinkedKernels[]): (registers: Tensor[], run: Run) => void {
     if (instruction.kind === "kernels") {
-      const linked = new LinkedKernels(instruction, this.memory);
+      const linked = new LinkedKernels(instruction, this.memory, this.pool);
       kernels.push(linked);
       return (registers, run) => linked.run(registers, run.made, run.observer);
     }

@@ -7,6 +7,7 @@ import { type Linked, Machine, type Run } from "./machine.ts";
 import { type ProfileEntry, type ProfileOptions, profile } from "./profile.ts";
 import type { CompiledModel, Entry, Port, TensorInfo } from "./program.ts";
 import { owned, State } from "./state.ts";
+import type { ThreadPool } from "./threads/pool.ts";
 
 /** The default of {@link RuntimeOptions.memoryLimit}. */
 export const DEFAULT_MEMORY_LIMIT = 2 ** 31;
@@ -37,7 +38,7 @@ export interface Signature {
 /** A loaded model. Its own inputs and outputs are those of its main graph. */
 export interface Model extends Signature {
   readonly signatures: Readonly<Record<string, Signature>>;
-  /** How many threads it runs on. */
+  /** How many threads it runs on: fewer than were asked for if the host lacks the cores, or cannot share memory. */
   readonly threads: number;
   /** The size of the memory that holds its weights and intermediate tensors. */
   readonly memoryBytes: number;
@@ -51,6 +52,7 @@ export interface Model extends Signature {
 /** Everything that `dispose` lets go of. */
 interface Session {
   readonly heap: Heap;
+  readonly pool?: ThreadPool;
   readonly state: State;
   readonly functions: readonly Linked[];
 }
@@ -69,18 +71,19 @@ export function checkLimit(name: string, value: number, least = 0): number {
   throw new KernletError("InvalidArgument", `${name} must be a number of ${least} or more, got ${String(value)}`);
 }
 
-function openSession(compiled: CompiledModel, options: RuntimeOptions): Session {
+function openSession(compiled: CompiledModel, options: RuntimeOptions, pool?: ThreadPool): Session {
   const { memoryLimit = DEFAULT_MEMORY_LIMIT, maxLoopIterations = 1_000_000 } = options;
-  const heap = new Heap(checkLimit("memoryLimit", memoryLimit), false);
+  const heap = new Heap(checkLimit("memoryLimit", memoryLimit), pool !== undefined);
   const machine = new Machine(
     new KernelMemory(heap),
     compiled.state.length,
     checkLimit("maxLoopIterations", maxLoopIterations),
+    pool,
   );
   const state = new State(compiled.state);
   for (const callee of compiled.setup) state.call(machine.link(callee), [], newRun());
   state.save();
-  return { heap, state, functions: compiled.functions.map((callee) => machine.link(callee)) };
+  return { heap, pool, state, functions: compiled.functions.map((callee) => machine.link(callee)) };
 }
 
 function signatureOf({ callee, inputs, outputs }: Entry, session: () => Session): Signature {
@@ -116,13 +119,16 @@ function modelOf(opened: Session, main: Entry, signatures: CompiledModel["signat
     throw new KernletError("Disposed", "the model has been disposed");
   };
   const dispose = (): void => {
+    holder.session?.pool?.stop();
     holder.session = undefined;
   };
   const named = signatures.map((entry) => [entry.name, signatureOf(entry, session)]);
   return {
     ...signatureOf(main, session),
     signatures: Object.setPrototypeOf(Object.fromEntries(named), null),
-    threads: 1,
+    get threads(): number {
+      return holder.session?.pool?.threads ?? 1;
+    },
     get memoryBytes(): number {
       return holder.session?.heap.bytes.length ?? 0;
     },
@@ -132,7 +138,10 @@ function modelOf(opened: Session, main: Entry, signatures: CompiledModel["signat
   };
 }
 
-/** Gives a compiled model its memory, and sets its state up. */
-export function instantiate(compiled: CompiledModel, options: RuntimeOptions = {}): Model {
-  return modelOf(openSession(compiled, options), compiled.main, compiled.signatures);
+/**
+ * Gives a compiled model its memory, and sets its state up.
+ * @param pool Threads to run on, which the model then owns. Its code must have been compiled for shared memory.
+ */
+export function instantiate(compiled: CompiledModel, options: RuntimeOptions = {}, pool?: ThreadPool): Model {
+  return modelOf(openSession(compiled, options, pool), compiled.main, compiled.signatures);
 }

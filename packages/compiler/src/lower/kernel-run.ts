@@ -82,7 +82,7 @@ export function kernelRun(
   });
   return {
     kind: "kernels",
-    code: code.finish(),
+    code: code.finish(settings),
     arenaBytes: plan.bytes,
     scratchBytes,
     constants: [...constants.keys()] as Constant[],
