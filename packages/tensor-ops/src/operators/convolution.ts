@@ -9,6 +9,7 @@ import { slidesOf, type WindowOptions } from "../kernels/window/geometry.ts";
 import { invalidShape, requireIntegers, requireRank, requireShape } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { type Operand, reshaped } from "../trace/operand.ts";
+import type { Trace } from "../trace/trace.ts";
 import { transpose } from "./permuting.ts";
 
 /** The options of a convolution. */
@@ -20,9 +21,69 @@ function channelMismatch(input: Operand, filter: Operand): Error {
   );
 }
 
-function requireImages(input: Operand, filter: Operand): void {
-  requireRank("the input", input, 4);
-  requireRank("the filter", filter, 4);
+function requireImages(input: Operand, filter: Operand, spatialAxes = 2): void {
+  requireRank("the input", input, spatialAxes + 2);
+  requireRank("the filter", filter, spatialAxes + 2);
+}
+
+type Operands = readonly [input: Operand, filter: Operand, bias: Operand | undefined];
+
+/** A convolution whose filter has its outputs along its first axis or its last. */
+function convolution(
+  trace: Trace,
+  [input, filter, bias]: Operands,
+  outputsLast: boolean,
+  options: ConvolutionOptions,
+): Operand {
+  const channelAxis = outputsLast ? filter.shape.length - 1 : 0;
+  const window = filter.shape.toSpliced(channelAxis, 1);
+  const groups = (input.shape.at(-1) as number) / (window.at(-1) as number);
+  // Only with the outputs first does each group's part of the filter lie in one piece.
+  if (outputsLast ? groups !== 1 : !Number.isInteger(groups) || filter.shape[0] % groups !== 0) {
+    throw channelMismatch(input, filter);
+  }
+  const slides = slidesOf(input.shape.slice(1, -1), window.slice(0, -1), options);
+  const sums = (input: Operand, zeroPoint: number, bias?: Operand): Operand =>
+    convolve(trace, { input, filter, outputsLast, zeroPoint, bias, slides });
+  const depth = elementCount(window);
+  return applyLinear(trace, { input, weights: filter, bias, channelAxis, depth, independentAxes: 1, sums }, options);
+}
+
+/** The transpose of a convolution, with a filter that has its outputs along `channelAxis` and its channels last. */
+function transposedConvolution(
+  trace: Trace,
+  [input, filter, bias]: Operands,
+  channelAxis: number,
+  shape: readonly number[] | undefined,
+  options: ConvolutionOptions,
+): Operand {
+  const outputs = filter.shape[channelAxis];
+  const channels = filter.shape.at(-1) as number;
+  const tapAxes = [...filter.shape.keys()].toSpliced(channelAxis, 1).slice(0, -1);
+  const taps = tapAxes.map((axis) => filter.shape[axis]);
+  if (channels !== input.shape.at(-1)) throw channelMismatch(input, filter);
+  if (shape) requireIntegers("the shape", shape, input.shape.length, 0);
+  const sizes =
+    shape?.slice(1, -1) ??
+    slidesOf(input.shape.slice(1, -1), taps, options).map(({ input, taps, stride, dilation }) =>
+      options.padding === "same" ? input * stride : (input - 1) * stride + (taps - 1) * dilation + 1,
+    );
+  const slides = slidesOf(sizes, taps, options);
+  if (shape && shape.at(-1) !== outputs) {
+    throw invalidShape(`the shape ${formatShape(shape)} must end in the filter's ${outputs} outputs`);
+  }
+  requireShape("the input", input, [shape?.[0] ?? input.shape[0], ...slides.map(({ output }) => output), channels]);
+
+  const sums = (image: Operand, zeroPoint: number, bias?: Operand): Operand => {
+    const [byTap] = transpose.on(trace, filter, [...tapAxes, channelAxis, -1]);
+    const positions = image.shape.slice(0, -1);
+    const pixels = reshaped(image, [elementCount(positions), channels]);
+    const matrix = reshaped(byTap, [elementCount(taps) * outputs, channels]);
+    const patches = convolve(trace, { input: pixels, filter: matrix, zeroPoint, slides: [] });
+    return overlapAdd(trace, reshaped(patches, [...positions, ...taps, outputs]), slides, bias);
+  };
+  const depth = elementCount(taps) * channels;
+  return applyLinear(trace, { input, weights: filter, bias, channelAxis, depth, independentAxes: 1, sums }, options);
 }
 
 /**
@@ -34,17 +95,17 @@ export const conv2d = defineOperator(
   ["input", "filter", "bias?"],
   (trace, [input, filter, bias], options: ConvolutionOptions) => {
     requireImages(input, filter);
-    const groups = input.shape[3] / filter.shape[3];
-    if (!Number.isInteger(groups) || filter.shape[0] % groups !== 0) throw channelMismatch(input, filter);
-    const slides = slidesOf(input.shape.slice(1, 3), filter.shape.slice(1, 3), options);
-    const sums = (input: Operand, zeroPoint: number, bias?: Operand): Operand =>
-      convolve(trace, { input, filter, zeroPoint, bias, slides });
-    const depth = elementCount(filter.shape.slice(1));
-    return applyLinear(
-      trace,
-      { input, weights: filter, bias, channelAxis: 0, depth, independentAxes: 1, sums },
-      options,
-    );
+    return convolution(trace, [input, filter, bias], false, options);
+  },
+);
+
+/** Convolves `[batches, depth, height, width, channels]` with a filter of `[depth, height, width, channels, outputs]`. */
+export const conv3d = defineOperator(
+  "conv3d",
+  ["input", "filter", "bias?"],
+  (trace, [input, filter, bias], options: ConvolutionOptions) => {
+    requireImages(input, filter, 3);
+    return convolution(trace, [input, filter, bias], true, options);
   },
 );
 
@@ -78,34 +139,18 @@ export const depthwiseConv2d = defineOperator(
 export const transposeConv2d = defineOperator(
   "transposeConv2d",
   ["input", "filter", "bias?", "shape:ints?"],
-  (trace, [input, filter, bias, shape], options: Omit<ConvolutionOptions, "dilations">) => {
+  (trace, [input, filter, bias, shape], options: ConvolutionOptions) => {
     requireImages(input, filter);
-    const [outputs, height, width, channels] = filter.shape;
-    if (channels !== input.shape[3]) throw channelMismatch(input, filter);
-    const { padding, strides = [1, 1] } = options;
-    if (shape) requireIntegers("the shape", shape, 4, 0);
-    const sizes =
-      shape?.slice(1, 3) ??
-      [height, width].map(
-        (taps, axis) => input.shape[1 + axis] * strides[axis] + (padding === "same" ? 0 : taps - strides[axis]),
-      );
-    const slides = slidesOf(sizes, [height, width], { padding, strides });
-    if (shape && shape[3] !== outputs)
-      throw invalidShape(`the shape ${formatShape(shape)} must end in the filter's ${outputs} outputs`);
-    requireShape("the input", input, [shape?.[0] ?? input.shape[0], ...slides.map(({ output }) => output), channels]);
+    return transposedConvolution(trace, [input, filter, bias], 0, shape, options);
+  },
+);
 
-    const sums = (image: Operand, zeroPoint: number, bias?: Operand): Operand => {
-      const [byTap] = transpose.on(trace, filter, [1, 2, 0, 3]);
-      const pixels = reshaped(image, [elementCount(image.shape.slice(0, 3)), channels]);
-      const matrix = reshaped(byTap, [height * width * outputs, channels]);
-      const patches = convolve(trace, { input: pixels, filter: matrix, zeroPoint, slides: [] });
-      return overlapAdd(trace, reshaped(patches, [...image.shape.slice(0, 3), height, width, outputs]), slides, bias);
-    };
-    const depth = height * width * channels;
-    return applyLinear(
-      trace,
-      { input, weights: filter, bias, channelAxis: 0, depth, independentAxes: 1, sums },
-      options,
-    );
+/** The transpose of {@link conv3d}, with a filter of `[depth, height, width, outputs, channels]`, sized as in {@link transposeConv2d}. */
+export const transposeConv3d = defineOperator(
+  "transposeConv3d",
+  ["input", "filter", "bias?", "shape:ints?"],
+  (trace, [input, filter, bias, shape], options: ConvolutionOptions) => {
+    requireImages(input, filter, 3);
+    return transposedConvolution(trace, [input, filter, bias], 3, shape, options);
   },
 );

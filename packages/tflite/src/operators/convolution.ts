@@ -9,6 +9,16 @@ function sliding(options: Table, activationField: number): Attributes {
   return { padding: padding(options, 0), strides: pair(options, 1), activation: activation(options, activationField) };
 }
 
+/** The options of a 3-D convolution, whose strides and dilations come as depth, width, height. */
+function volumetric(options: Table): Attributes {
+  return {
+    padding: padding(options, 0),
+    strides: [options.int32(1), ...pair(options, 2)],
+    activation: activation(options, 4),
+    dilations: [options.int32(5, 1), ...pair(options, 6, 1)],
+  };
+}
+
 function pooling(options: Table): Attributes {
   return { ...sliding(options, 5), window: pair(options, 3) };
 }
@@ -43,6 +53,8 @@ export const convolution: Rows = {
     attributes: (options) => sliding(options, 3),
     inputs: () => [2, 1, 3, 0],
   },
+  CONV_3D: { operator: "conv3d", options: 106, attributes: volumetric },
+  CONV_3D_TRANSPOSE: { operator: "transposeConv3d", options: 106, attributes: volumetric, inputs: () => [2, 1, 3, 0] },
   "custom:Convolution2DTransposeBias": { operator: "transposeConv2d", attributes: mediaPipeTransposed },
   FULLY_CONNECTED: { operator: "fullyConnected", options: 8, attributes: fullyConnected },
   BATCH_MATMUL: {
@@ -52,6 +64,13 @@ export const convolution: Rows = {
   },
   AVERAGE_POOL_2D: { operator: "averagePool2d", options: 5, attributes: pooling },
   MAX_POOL_2D: { operator: "maxPool2d", options: 5, attributes: pooling },
+  L2_POOL_2D: { operator: "l2Pool2d", options: 5, attributes: pooling },
+  RFFT2D: { operator: "rfft2d" },
+  RESIZE_NEAREST_NEIGHBOR: {
+    operator: "resizeNearest",
+    options: 74,
+    attributes: (options) => ({ alignCorners: options.bool(0), halfPixelCenters: options.bool(1) }),
+  },
   RESIZE_BILINEAR: {
     operator: "resizeBilinear",
     options: 15,
