@@ -1,0 +1,113 @@
+import { formatType } from "@kernlet/tensor-types";
+import { readTflite } from "@kernlet/tflite";
+import { type Command, InvalidArgumentError } from "commander";
+import { exampleInputs } from "../inputs/examples.ts";
+import { readInputs } from "../inputs/read.ts";
+import { measureCeiling } from "../measure/ceiling.ts";
+import { formatProfile, type Profile, rateProfile } from "../measure/profile.ts";
+import { type Timing, timeOnce, timeRepeatedly } from "../measure/timing.ts";
+import { openModel, pickSignature, readModelFile } from "../models/open.ts";
+import { printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
+import { formatBytes, formatCount, formatMilliseconds, table } from "../terminal/text.ts";
+
+const EXAMPLES = `
+Examples:
+  kernlet bench model.tflite
+  kernlet bench model.tflite input.npy --threads 4
+  kernlet bench model.tflite --profile`;
+
+interface BenchOptions extends ReportOptions {
+  readonly signature?: string;
+  readonly threads: number;
+  readonly seconds: number;
+  readonly profile?: boolean;
+}
+
+/** Times are in milliseconds. */
+interface BenchReport {
+  readonly inputs: { readonly types: readonly string[]; readonly generated: boolean };
+  readonly threads: number;
+  readonly memoryBytes: number;
+  readonly load: number;
+  readonly firstRun: number;
+  readonly warm: Timing;
+  readonly profile?: Profile;
+}
+
+async function bench(path: string, files: readonly string[], options: BenchOptions): Promise<BenchReport> {
+  const milliseconds = 1000 * options.seconds;
+  const file = await readModelFile(path);
+  const start = performance.now();
+  const model = await openModel(file, { threads: options.threads });
+  const load = performance.now() - start;
+  try {
+    const signature = pickSignature(model, options.signature);
+    const generated = files.length === 0;
+    const inputs = generated
+      ? exampleInputs(readTflite(file.bytes), signature, options.signature)
+      : await readInputs(signature.inputs, files);
+    const run = (): unknown => signature.runSync(inputs);
+    const firstRun = timeOnce(run);
+    // The engine optimises a kernel only once it is hot.
+    timeRepeatedly(run, milliseconds / 2);
+    const warm = timeRepeatedly(run, milliseconds);
+    const { threads, memoryBytes } = model;
+    const profile = options.profile
+      ? rateProfile(signature.profile(inputs, { milliseconds }), measureCeiling(milliseconds / 2), threads)
+      : undefined;
+    return {
+      inputs: { types: inputs.map(formatType), generated },
+      threads,
+      memoryBytes,
+      load,
+      firstRun,
+      warm,
+      profile,
+    };
+  } finally {
+    model.dispose();
+  }
+}
+
+function format({ inputs, threads, memoryBytes, load, firstRun, warm, profile }: BenchReport): string[] {
+  const [median, fastest, p90] = [warm.median, warm.fastest, warm.p90].map(formatMilliseconds);
+  const overview = table([
+    ["Inputs", inputs.types.length === 0 ? "none" : inputs.types.join(", ") + (inputs.generated ? " (generated)" : "")],
+    ["Threads", String(threads)],
+    ["Memory", formatBytes(memoryBytes)],
+    ["Load", formatMilliseconds(load)],
+    ["First run", formatMilliseconds(firstRun)],
+    [
+      "Warm run",
+      `${median} median, ${fastest} fastest, ${p90} at the 90th percentile (${formatCount(warm.runs)} runs)`,
+    ],
+  ]);
+  return profile ? [...overview, ...formatProfile(profile)] : overview;
+}
+
+function parseThreads(text: string): number {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("It must be a whole number of 1 or more.");
+}
+
+function parseSeconds(text: string): number {
+  if (Number(text) > 0 && Number(text) <= 60) return Number(text);
+  throw new InvalidArgumentError("It must be above 0 and at most 60.");
+}
+
+/** Adds `kernlet bench`. */
+export function addBench(program: Command, terminal: Terminal): void {
+  program
+    .command("bench")
+    .description("Time a model's load, first run and warm runs.")
+    .argument("<model>", "a .tflite file")
+    .argument("[inputs...]", "a .npy file for each input, in order or as NAME=FILE; generated if there are none")
+    .option("-s, --signature <name>", "time this signature instead of the main graph")
+    .option("-t, --threads <count>", "how many threads to run on", parseThreads, 1)
+    .option("--seconds <time>", "how long to time warm runs", parseSeconds, 1)
+    .option("--profile", "show the time and rate of each kernel and each operator")
+    .addHelpText("after", EXAMPLES)
+    .action(async (path: string, files: string[], options: BenchOptions) =>
+      printReport(terminal, options, await bench(path, files, options), format),
+    );
+}

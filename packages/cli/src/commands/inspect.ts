@@ -1,0 +1,61 @@
+import type { Command } from "commander";
+import type { Ports } from "../models/declared.ts";
+import { type Description, describeModel } from "../models/describe.ts";
+import { readModelFile } from "../models/open.ts";
+import { tensorCells } from "../outputs/types.ts";
+import { printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
+import { formatBytes, formatCount, formatName, section, table } from "../terminal/text.ts";
+
+const EXAMPLES = `
+Examples:
+  kernlet inspect model.tflite
+  kernlet inspect model.tflite --json`;
+
+function formatPorts({ inputs, outputs }: Ports): string[] {
+  return table([
+    ...inputs.map((input) => ["input", ...tensorCells(input)]),
+    ...outputs.map((output) => ["output", ...tensorCells(output)]),
+  ]);
+}
+
+function formatOverview(model: Description): string[] {
+  const { problem, missingOperators, fileBytes, memoryBytes, multiplyAdds } = model;
+  const reason =
+    missingOperators.length > 0 ? `it needs ${missingOperators.map(formatName).join(", ")}` : problem?.message;
+  return table([
+    ["Loads", problem ? `no: ${reason}` : "yes"],
+    ["File", formatBytes(fileBytes)],
+    ...(memoryBytes === undefined ? [] : [["Memory", formatBytes(memoryBytes)]]),
+    ["Multiply-adds", formatCount(multiplyAdds.count) + (multiplyAdds.estimated ? " (estimated)" : "")],
+  ]);
+}
+
+function format(model: Description): string[] {
+  const operators = model.operators.map(({ name, count }) => [
+    formatCount(count),
+    formatName(name),
+    model.missingOperators.includes(name) ? "missing" : "",
+  ]);
+  const constants = model.constants.map(({ dtype, values, bytes }) => [formatCount(values), formatBytes(bytes), dtype]);
+  const metadata = model.metadata.map(({ name, bytes }) => [formatBytes(bytes), formatName(name)]);
+  return [
+    ...formatOverview(model),
+    ...section("Main graph", formatPorts(model)),
+    ...model.signatures.flatMap((entry) => section(`Signature ${formatName(entry.name)}`, formatPorts(entry))),
+    ...section("Operators", table(operators, 1)),
+    ...section("Constant values", table(constants, 2)),
+    ...section("Metadata", table(metadata, 1)),
+  ];
+}
+
+/** Adds `kernlet inspect`. */
+export function addInspect(program: Command, terminal: Terminal): void {
+  program
+    .command("inspect")
+    .description("Describe a model, also one that cannot run.")
+    .argument("<model>", "a .tflite file")
+    .addHelpText("after", EXAMPLES)
+    .action(async (path: string, options: ReportOptions) =>
+      printReport(terminal, options, await describeModel(await readModelFile(path)), format),
+    );
+}

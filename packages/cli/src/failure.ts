@@ -1,0 +1,32 @@
+import { KernletError } from "@kernlet/tensor-types";
+
+/** The command's exit codes, other than 0. */
+export const EXIT = { failed: 1, usage: 2, badModel: 3, unsupported: 4, badInput: 5, cannotWrite: 6 } as const;
+
+/** An error that ends the command with an exit code. */
+export class Failure extends KernletError {
+  readonly exitCode: number;
+
+  constructor(exitCode: number, code: string, message: string) {
+    super(code, message);
+    this.exitCode = exitCode;
+  }
+
+  /** Gives any error an exit code, unless it has one. `subject` goes before its message. */
+  static from(error: unknown, exitCode: number, subject?: string): Failure {
+    if (error instanceof Failure) return error;
+    const code = error instanceof KernletError ? error.code : "Failed";
+    const message = error instanceof Error ? error.message : String(error);
+    const own = code.startsWith("Unsupported") ? EXIT.unsupported : exitCode;
+    return new Failure(own, code, subject ? `${subject}: ${message}` : message);
+  }
+}
+
+/** Runs one stage of a command, so that whatever goes wrong in it has the stage's exit code and names its subject. */
+export async function stage<T>(exitCode: number, subject: string, action: () => T | Promise<T>): Promise<T> {
+  try {
+    return await action();
+  } catch (error) {
+    throw Failure.from(error, exitCode, subject);
+  }
+}

@@ -1,0 +1,32 @@
+import { existsSync } from "node:fs";
+import { formatType, quote } from "@kernlet/tensor-types";
+import type { TensorInfo } from "kernlet";
+import { EXIT, Failure } from "../failure.ts";
+
+/**
+ * The file for each of a model's inputs. An argument `NAME=FILE` takes the input of that name, and the other
+ * arguments take the remaining inputs in order.
+ */
+export function assignFiles(inputs: readonly TensorInfo[], args: readonly string[]): string[] {
+  const wanted = inputs.map((input) => `${quote(input.name)} ${formatType(input)}`).join(", ") || "no inputs";
+  const misuse = (code: string, problem: string): Failure =>
+    new Failure(EXIT.usage, code, `${problem}; the model takes ${wanted}`);
+
+  // Names and paths may both hold "=", so the model's own names say where an argument splits.
+  const longestFirst = inputs.toSorted((a, b) => b.name.length - a.name.length);
+  const named = new Map<TensorInfo, string>();
+  const positional: string[] = [];
+  for (const arg of args) {
+    const input = longestFirst.find(({ name }) => arg.startsWith(`${name}=`));
+    if (input && named.has(input)) throw misuse("InvalidArgument", `input ${quote(input.name)} is given twice`);
+    if (input) named.set(input, arg.slice(input.name.length + 1));
+    else if (!arg.includes("=") || existsSync(arg)) positional.push(arg);
+    else throw misuse("UnknownInput", `there is no input ${quote(arg.split("=")[0])}, and no file ${quote(arg)}`);
+  }
+  if (args.length > inputs.length) throw misuse("UnknownInput", `too many files (${args.length})`);
+  return inputs.map((input) => {
+    const file = named.get(input) ?? positional.shift();
+    if (file === undefined) throw misuse("MissingInput", `input ${quote(input.name)} has no file`);
+    return file;
+  });
+}

@@ -1,0 +1,55 @@
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { addBench } from "./commands/bench.ts";
+import { addInspect } from "./commands/inspect.ts";
+import { addRun } from "./commands/run.ts";
+import { EXIT, Failure } from "./failure.ts";
+import { formatJson, type Terminal } from "./terminal/report.ts";
+import { printable } from "./terminal/text.ts";
+
+const HELP = `
+Examples:
+  kernlet inspect model.tflite
+  kernlet run model.tflite input.npy --out results
+  kernlet bench model.tflite --profile
+
+Exit codes:
+  ${EXIT.failed}  the model failed while it ran
+  ${EXIT.usage}  the command line is wrong
+  ${EXIT.badModel}  the model cannot be read, or is damaged
+  ${EXIT.unsupported}  the model needs something that Kernlet lacks
+  ${EXIT.badInput}  an input cannot be read, or does not fit the model
+  ${EXIT.cannotWrite}  an output cannot be written`;
+
+function createProgram(terminal: Terminal, writeUsageError: Terminal["error"]): Command {
+  const { version } = createRequire(import.meta.url)("@kernlet/cli/package.json");
+  const program = new Command("kernlet")
+    .description("Run, inspect and time .tflite models.")
+    .version(version)
+    .addHelpText("after", HELP)
+    .configureOutput({ writeOut: terminal.out, writeErr: terminal.error, outputError: writeUsageError })
+    .exitOverride();
+  for (const add of [addRun, addInspect, addBench]) add(program, terminal);
+  for (const command of program.commands) command.option("--json", "print the report, or the error, as JSON");
+  return program;
+}
+
+/** Carries out a command line, and returns its exit code. */
+export async function runCommand(args: readonly string[], terminal: Terminal): Promise<number> {
+  // A usage error comes before the options have been parsed.
+  const wantsJson = args.includes("--json");
+  const complain = (code: string, message: string): void =>
+    terminal.error(`${wantsJson ? formatJson({ error: { code, message } }) : `error: ${printable(message)}`}\n`);
+  const complainOfUsage = (text: string): void =>
+    complain("InvalidArgument", text.trim().replace("error: ", "").replaceAll("\n", " "));
+
+  try {
+    await createProgram(terminal, complainOfUsage).parseAsync(args, { from: "user" });
+    return 0;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.usage;
+    const { code, message, exitCode } = Failure.from(error, EXIT.failed);
+    complain(code, message);
+    return exitCode;
+  }
+}
