@@ -84,12 +84,27 @@ importers:
 
   packages/cli:
     dependencies:
+      '@kernlet/compiler':
+        specifier: workspace:^
+        version: link:../compiler
       '@kernlet/convert':
         specifier: workspace:^
         version: link:../convert
+      '@kernlet/graph':
+        specifier: workspace:^
+        version: link:../graph
+      '@kernlet/kerngen':
+        specifier: workspace:^
+        version: link:../kerngen
+      '@kernlet/npy':
+        specifier: workspace:^
+        version: link:../npy
       '@kernlet/tensor-types':
         specifier: workspace:^
         version: link:../tensor-types
+      '@kernlet/tflite':
+        specifier: workspace:^
+        version: link:../tflite
       commander:
         specifier: ^14.0.3
         version: 14.0.3
@@ -238,6 +253,21 @@ importers:
       '@kernlet/build-tools':
         specifier: workspace:*
         version: link:../build-tools
+
+  packages/packaging:
+    devDependencies:
+      '@kernlet/npy':
+        specifier: workspace:^
+        version: link:../npy
+      '@mediapipe/face_detection':
+        specifier: 0.4.1657300184
+        version: 0.4.1657300184
+      esbuild:
+        specifier: ^0.28.2
+        version: 0.28.2
+      kernlet:
+        specifier: workspace:^
+        version: link:../kernlet
 
   packages/runtime:
     dependencies:

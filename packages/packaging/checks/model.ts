@@ -1,0 +1,9 @@
+import { copyFile } from "node:fs/promises";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+
+/** Puts BlazeFace, which takes float32[1, 128, 128, 3], into a project as `model.tflite`. */
+export function addModel(project) {
+  const model = createRequire(import.meta.url).resolve("@mediapipe/face_detection/face_detection_short_range.tflite");
+  return copyFile(model, join(project, "model.tflite"));
+}

@@ -1,0 +1,31 @@
+// The root's `prepare` script. For `npm install git+URL`, it builds the command into dist/, where the root's `bin`
+// points. npm cannot install a pnpm workspace, so dist/ holds the command's dependencies too.
+import { execSync } from "node:child_process";
+import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { sep } from "node:path";
+
+/** npm clones a git dependency into its cache. Any other install is a developer's, and needs nothing. */
+function isNpmClone() {
+  const cache = process.env.npm_config_cache;
+  return cache !== undefined && existsSync(cache) && realpathSync(".").startsWith(realpathSync(cache) + sep);
+}
+
+const { packageManager, bin } = JSON.parse(readFileSync("package.json", "utf8"));
+
+// npm runs this twice: after it installs the clone's dev dependencies, and before it packs the clone.
+if (isNpmClone() && !existsSync(bin.kernlet)) {
+  // The settings of the user's install, such as --global or --prefix, are not meant for this one.
+  const inherited = Object.entries(process.env).filter(([name]) => !/^npm_config_(global|location|prefix)$/.test(name));
+  const pnpm = (args) =>
+    execSync(`npx --yes ${packageManager} --config.verify-deps-before-run=false ${args}`, {
+      stdio: "inherit",
+      env: Object.fromEntries(inherited),
+    });
+
+  rmSync("node_modules", { recursive: true, force: true });
+  pnpm("--filter . --filter @kernlet/cli... install --frozen-lockfile --prod=false --ignore-scripts");
+  pnpm("--filter @kernlet/cli... run build");
+  pnpm(
+    "--filter @kernlet/cli --config.inject-workspace-packages=true --config.node-linker=hoisted deploy --prod --ignore-scripts dist/cli",
+  );
+}

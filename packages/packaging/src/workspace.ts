@@ -1,0 +1,47 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+/** What the checks read of a package's manifest, and where the package is. */
+export interface Package {
+  readonly folder: string;
+  readonly name: string;
+  readonly version: string;
+  readonly private?: boolean;
+  readonly exports?: Readonly<Record<string, unknown>>;
+  readonly dependencies?: Readonly<Record<string, string>>;
+}
+
+/** The checkout's folder. */
+export const root = fileURLToPath(new URL("../../..", import.meta.url));
+
+/** Every package of a workspace. */
+export function readPackages(workspace: string = root): Package[] {
+  return readdirSync(join(workspace, "packages"))
+    .map((name) => join(workspace, "packages", name))
+    .filter((folder) => existsSync(join(folder, "package.json")))
+    .map((folder) => ({ ...JSON.parse(readFileSync(join(folder, "package.json"), "utf8")), folder }));
+}
+
+/** The packages that are released. */
+export const published = readPackages().filter((item) => !item.private);
+
+/** The released packages that can be imported. */
+export const libraries = published.filter(({ exports }) => exports?.["."]);
+
+/** A released package's name, and those of the released packages that it needs, directly or not. */
+export function closureOf(name: string): string[] {
+  const names = new Set([name]);
+  for (const next of names) {
+    const { dependencies = {} } = published.find((item) => item.name === next) ?? {};
+    for (const item of published) if (item.name in dependencies) names.add(item.name);
+  }
+  return [...names];
+}
+
+/** What a user can import from a package. */
+export function entriesOf({ name, exports = {} }: Package): string[] {
+  return Object.keys(exports)
+    .filter((path) => !path.endsWith(".json"))
+    .map((path) => name + path.slice(1));
+}
