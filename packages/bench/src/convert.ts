@@ -2,10 +2,10 @@ import { cpus } from "node:os";
 import { convert } from "@kernlet/convert";
 import { bytesOf, type NumericType, type Tensor, typeInfo, zeros } from "@kernlet/tensor-types";
 import { Float16Array as Ponyfill } from "@petamoriken/float16";
+import { fastestTimes } from "./speed/fastest-times.ts";
 import { geometricMean } from "./statistics.ts";
 
 const LENGTH = 4_000_000;
-const LEAST_ROUNDS = 5;
 const FLOAT16_MS = 1500;
 const SET_MS = 150;
 const SET_GROUPS: readonly (readonly NumericType[])[] = [
@@ -60,20 +60,6 @@ function contests(): Contest[] {
     }
   }
   return list;
-}
-
-/** Runs the functions in turns, so that a drifting machine slows them alike, and gives each one's fastest time. */
-function fastestTimes(runs: readonly (() => void)[], durationMs: number): number[] {
-  const fastest = runs.map(() => Number.POSITIVE_INFINITY);
-  const deadline = performance.now() + durationMs;
-  for (let round = 0; round < LEAST_ROUNDS || performance.now() < deadline; round++) {
-    for (const [index, run] of runs.entries()) {
-      const start = performance.now();
-      run();
-      fastest[index] = Math.min(fastest[index], performance.now() - start);
-    }
-  }
-  return fastest;
 }
 
 /** The ponyfill's fastest way out: any other reader goes through its proxy, which takes many times as long. */

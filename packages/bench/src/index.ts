@@ -5,6 +5,7 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import { benchConvert } from "./convert.ts";
 import { readModelCases, SUITES } from "./corpus.ts";
 import type { Host, HostOptions } from "./hosts/host.ts";
+import { benchLookup } from "./lookup.ts";
 import { report } from "./report.ts";
 import { speedTable } from "./speed/speed-table.ts";
 import { startupTable } from "./startup/startup-table.ts";
@@ -21,6 +22,7 @@ interface Options extends HostOptions {
   readonly host: keyof typeof HOSTS;
   readonly startup: boolean;
   readonly convert: boolean;
+  readonly lookup: boolean;
   readonly json: boolean;
 }
 
@@ -60,11 +62,17 @@ const program = new Command("pnpm bench")
       .default(false)
       .conflicts(["corpus", "suite", "threads", "host", "startup", "selfCheck"]),
   )
+  .addOption(
+    new Option("--lookup", "time a prepared hashtable instead of models")
+      .default(false)
+      .conflicts(["corpus", "suite", "threads", "host", "startup", "selfCheck", "convert"]),
+  )
   .option("--self-check", "time LiteRT.js against itself, to see this machine's noise", false)
   .option("--json", "print the results as JSON", false)
   .action(async (models: string[], options: Options) => {
-    if (options.convert && models.length > 0) throw new Error("--convert takes no models");
-    const passed = options.convert ? benchConvert(options.json) : await benchModels(models, options);
+    const benchPackage = options.convert ? benchConvert : options.lookup ? benchLookup : undefined;
+    if (benchPackage && models.length > 0) throw new Error("--convert and --lookup take no models");
+    const passed = benchPackage ? benchPackage(options.json) : await benchModels(models, options);
     process.exitCode = passed ? 0 : 1;
   });
 

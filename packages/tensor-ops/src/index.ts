@@ -1,4 +1,6 @@
 export { KernletError, type Tensor, tensor } from "@kernlet/tensor-types";
+// This `hashtableLookup`, with named results, takes the place of the bare operator below.
+export { type Hashtable, hashtableLookup, type LookupResult, prepareHashtable } from "./hashtable.ts";
 export type { Activation, ActivationOptions } from "./kernels/real.ts";
 export type { Padding, WindowOptions } from "./kernels/window/geometry.ts";
 export type { Operator } from "./operator/define.ts";

@@ -1,5 +1,6 @@
 import { constant, type Value } from "@kernlet/kerngen";
 import { integerRange } from "@kernlet/tensor-types";
+import { map } from "../kernels/map.ts";
 import { type ActivationOptions, finish, resultType, toReal } from "../kernels/real.ts";
 import { slidesOf, type WindowOptions } from "../kernels/window/geometry.ts";
 import { slideWindow } from "../kernels/window/slide.ts";
@@ -9,6 +10,9 @@ import { REALS } from "../operator/families.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { mean } from "./reduction.ts";
+
+/** The sum of fewer int16 values fits an int32. */
+const MOST_INT16_TAPS = 65535;
 
 /** The options of a pooling operator. */
 export interface PoolOptions extends Omit<WindowOptions, "dilations">, ActivationOptions {
@@ -56,6 +60,15 @@ export const averagePool2d = defineOperator("averagePool2d", ["input"], (trace, 
   requireRank("the input", input, 4);
   const type = resultType(input, options);
   const slides = slidesOf(input.shape.slice(1, 3), options.window, options);
+  // Sixteen-bit models are held to exact results, so their means round as integers do: halves away from 0.
+  if (input.dtype === "int16" && slides[0].taps * slides[1].taps < MOST_INT16_TAPS) {
+    const means = pool(trace, input, options, {
+      start: constant("i32", 0),
+      combine: (total, element) => total.add(element),
+      finish: (total, taps) => total.add(total.lt(0).select(taps.shr(1).neg(), taps.shr(1))).div(taps),
+    });
+    return finish(trace, means, type, options.activation);
+  }
   if (slides.every(({ input, output, taps, before }) => output === 1 && taps - before >= input)) {
     return finish(trace, mean.on(trace, input, [1, 2], { keepDims: true, output: type })[0], type, options.activation);
   }
@@ -65,4 +78,17 @@ export const averagePool2d = defineOperator("averagePool2d", ["input"], (trace, 
     finish: (total, taps) => total.mul(constant("f32", 1).div(taps.to("f32"))),
   });
   return finish(trace, means, type, options.activation);
+});
+
+/** The root of the mean square of each window of `[batches, height, width, channels]`. Padding is left out. */
+export const l2Pool2d = defineOperator("l2Pool2d", ["input"], (trace, [input], options: PoolOptions) => {
+  requireType("the input", input, "float32");
+  const squares = map(trace, [input], input, (x) => x.mul(x));
+  const [means] = averagePool2d.on(trace, squares, { ...options, activation: undefined });
+  return finish(
+    trace,
+    map(trace, [means], input, (x) => x.sqrt()),
+    input,
+    options.activation,
+  );
 });

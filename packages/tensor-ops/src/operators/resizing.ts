@@ -1,11 +1,12 @@
-import { formatShape } from "@kernlet/tensor-types";
+import { elementCount, formatShape, tensor } from "@kernlet/tensor-types";
+import { gatherRows } from "../kernels/gather.ts";
 import { interpolate } from "../kernels/interpolate.ts";
 import { finish, resultType, toReal } from "../kernels/real.ts";
 import { invalidArgument, invalidShape, requireIntegers, requireRank, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
-import { REALS } from "../operator/families.ts";
+import { movement, REALS } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
-import type { Operand } from "../trace/operand.ts";
+import { constantOf, type Operand } from "../trace/operand.ts";
 
 /** Beyond this, float32 positions lose their fractions. */
 const LARGEST_SIZE = 2 ** 22;
@@ -49,5 +50,26 @@ export const resizeBilinear = defineOperator(
       toReal(trace, input),
     );
     return finish(trace, resized, resultType(input, options));
+  },
+);
+
+/** Resizes `[batches, height, width, channels]` to a new height and width by repeating or leaving out pixels. */
+export const resizeNearest = movement(
+  "resizeNearest",
+  ["input", "size:ints"],
+  (trace, [input, size], options: ResizeOptions) => {
+    requireResizable(input, size);
+    const half = options.halfPixelCenters ? 0.5 : 0;
+    const round = options.alignCorners ? Math.round : Math.floor;
+    return [2, 1].reduce((image, axis) => {
+      const { shape } = image;
+      const [rows, length] = [shape[axis], size[axis - 1]];
+      const step = stepOf(rows, length, options);
+      const picks = Int32Array.from({ length }, (_, at) => Math.min(round(Math.fround((at + half) * step)), rows - 1));
+      if (rows === length && picks.every((pick, at) => pick === at)) return image;
+      const [outer, inner] = [shape.slice(0, axis), shape.slice(axis + 1)].map(elementCount);
+      const indices = constantOf(tensor("int32", [length], picks));
+      return gatherRows(trace, image, indices, { batches: 1, outer, rows, inner }, shape.with(axis, length));
+    }, input);
   },
 );
