@@ -1,8 +1,21 @@
-import { elementBytes, type Index, type KernelBuffer, type KernelBuilder, type Target } from "@kernlet/kerngen";
+import {
+  elementBytes,
+  type Index,
+  type KernelBuffer,
+  type KernelBuilder,
+  type Target,
+  type Value,
+} from "@kernlet/kerngen";
 import { elementCount, type Shape } from "@kernlet/tensor-types";
+import { idsToStrings } from "../host/string-ids.ts";
 import { coordinatesOf, loopInPieces, offsetOf } from "../trace/emit.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
+import { movedType } from "./moved.ts";
+import { sequence } from "./sequence.ts";
+
+/** A shorter run is not worth a task of its own. */
+const LEAST_TASK_RUN = 64;
 
 /** Copies `length` neighbouring elements bit for bit, a whole register at a time. */
 export function copyRun(
@@ -18,6 +31,44 @@ export function copyRun(
     const value = from.as(element).load(at.add(fromIndex), lanes, lanes > 1 ? { count, as: element } : {});
     to.as(element).store(at.add(toIndex), value, { count });
   });
+}
+
+/**
+ * Fills a tensor of `shape` with runs of neighbouring elements of `source`, one for each position of `outer`.
+ * @param locate Where a position's run starts, in elements. It must lie within the source.
+ */
+export function gatherRuns(
+  trace: Trace,
+  [source, ...parameters]: readonly Operand[],
+  outer: Shape,
+  shape: Shape,
+  locate: (coordinates: Value[], ...parameters: KernelBuffer[]) => Value,
+): Operand {
+  const type = movedType(source, shape);
+  if (source.dtype === "string") {
+    // Only the strings that are picked get touched, however large the table is.
+    const positions = sequence(trace, "int32", elementCount(source.shape));
+    const picked = gatherRuns(trace, [positions, ...parameters], outer, shape, locate);
+    return trace.host(idsToStrings, [source, picked], null, [type])[0];
+  }
+  const output = newOperand(type);
+  const run = elementCount(shape) / elementCount(outer);
+  const [tasks, runsPerTask] = run < LEAST_TASK_RUN ? [outer.slice(0, -1), outer.at(-1) ?? 1] : [outer, 1];
+  trace.kernel({
+    name: "gather",
+    inputs: [source, ...parameters],
+    outputs: [output],
+    build(k, [from, ...rest]) {
+      const to = rest[parameters.length];
+      k.parallel(elementCount(tasks), (task) =>
+        k.loop(runsPerTask, (last) => {
+          const start = locate([...coordinatesOf(task, tasks), last].slice(0, outer.length), ...rest);
+          copyRun(k, trace.target, [from, start], [to, task.mul(runsPerTask).add(last).mul(run)], run);
+        }),
+      );
+    },
+  });
+  return output;
 }
 
 /** The table is `[batches, outer, rows, inner]`, the indices `[batches, picks]`, the result `[batches, outer, picks, inner]`. */
@@ -36,20 +87,9 @@ export function gatherRows(
   { batches, outer, rows, inner }: GatherLayout,
   shape: Shape,
 ): Operand {
-  const output = newOperand({ ...table, shape });
   const picks = elementCount(indices.shape) / batches;
-  trace.kernel({
-    name: "gather",
-    inputs: [table, indices],
-    outputs: [output],
-    build(k, [source, positions, result]) {
-      k.parallel(batches * outer * picks, (task) => {
-        const [batch, slice, pick] = coordinatesOf(task, [batches, outer, picks]);
-        const row = positions.load(batch.mul(picks).add(pick)).to("i32");
-        const start = offsetOf([batch, slice, row], [outer * rows * inner, rows * inner, inner]);
-        copyRun(k, trace.target, [source, start], [result, task.mul(inner)], inner);
-      });
-    },
+  return gatherRuns(trace, [table, indices], [batches, outer, picks], shape, ([batch, slice, pick], positions) => {
+    const row = positions.load(batch.mul(picks).add(pick)).to("i32");
+    return offsetOf([batch, slice, row], [outer * rows * inner, rows * inner, inner]);
   });
-  return output;
 }

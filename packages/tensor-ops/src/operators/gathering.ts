@@ -1,8 +1,9 @@
-import { elementCount, normalizeAxis } from "@kernlet/tensor-types";
+import { elementCount, formatShape, normalizeAxis } from "@kernlet/tensor-types";
 import { check } from "../kernels/check.ts";
 import { gatherRows } from "../kernels/gather.ts";
-import { invalidArgument, requireShape, requireType } from "../operator/checks.ts";
-import { movement } from "../operator/families.ts";
+import { positionsOf, requireIndices } from "../kernels/scatter.ts";
+import { invalidArgument, invalidShape, requireRank, requireShape } from "../operator/checks.ts";
+import { defineOperator } from "../operator/define.ts";
 
 /** The options of {@link gather}. */
 export interface GatherOptions {
@@ -13,24 +14,41 @@ export interface GatherOptions {
 }
 
 /** Picks slices along an axis. An index outside the axis, a negative one too, is an error. */
-export const gather = movement("gather", ["input", "indices"], (trace, [input, indices], options: GatherOptions) => {
-  requireType("the indices", indices, "int16", "int32", "int64");
-  const { shape } = input;
-  const axis = normalizeAxis(options.axis ?? 0, shape.length);
-  const { batchDims: given = 0 } = options;
-  const batchDims = given < 0 ? given + indices.shape.length : given;
-  if (!Number.isInteger(batchDims) || batchDims < 0 || batchDims > Math.min(axis, indices.shape.length)) {
-    throw invalidArgument(`batchDims ${given} does not fit axis ${axis} and indices of rank ${indices.shape.length}`);
-  }
-  const picks = indices.shape.slice(batchDims);
-  requireShape("the indices", indices, [...shape.slice(0, batchDims), ...picks]);
-  const rows = shape[axis];
-  check(trace, indices, (index) => index.lt(0).or(index.ge(rows)), {
-    code: "IndexOutOfRange",
-    message: `index {} is outside an axis of size ${rows}`,
-  });
-  const [batches, outer, inner] = [shape.slice(0, batchDims), shape.slice(batchDims, axis), shape.slice(axis + 1)].map(
-    elementCount,
-  );
-  return gatherRows(trace, input, indices, { batches, outer, rows, inner }, shape.toSpliced(axis, 1, ...picks));
+export const gather = defineOperator(
+  "gather",
+  ["input", "indices"],
+  (trace, [input, indices], options: GatherOptions) => {
+    requireIndices("the indices", indices);
+    const { shape } = input;
+    const axis = normalizeAxis(options.axis ?? 0, shape.length);
+    const { batchDims: given = 0 } = options;
+    const batchDims = given < 0 ? given + indices.shape.length : given;
+    if (!Number.isInteger(batchDims) || batchDims < 0 || batchDims > Math.min(axis, indices.shape.length)) {
+      throw invalidArgument(`batchDims ${given} does not fit axis ${axis} and indices of rank ${indices.shape.length}`);
+    }
+    const picks = indices.shape.slice(batchDims);
+    requireShape("the indices", indices, [...shape.slice(0, batchDims), ...picks]);
+    const rows = shape[axis];
+    check(trace, indices, (index) => index.lt(0).or(index.ge(rows)), {
+      code: "IndexOutOfRange",
+      message: `index {} is outside an axis of size ${rows}`,
+    });
+    const [batches, outer, inner] = [
+      shape.slice(0, batchDims),
+      shape.slice(batchDims, axis),
+      shape.slice(axis + 1),
+    ].map(elementCount);
+    return gatherRows(trace, input, indices, { batches, outer, rows, inner }, shape.toSpliced(axis, 1, ...picks));
+  },
+);
+
+/** Picks the elements or slices whose leading coordinates lie along the last axis of `indices`. */
+export const gatherNd = defineOperator("gatherNd", ["input", "indices"], (trace, [input, indices]) => {
+  requireRank("the indices", indices, 1, Infinity);
+  const depth = indices.shape[indices.shape.length - 1];
+  if (depth > input.shape.length) throw invalidShape(`${depth} coordinates do not fit ${formatShape(input.shape)}`);
+  const [sizes, slice] = [input.shape.slice(0, depth), input.shape.slice(depth)];
+  const layout = { batches: 1, outer: 1, rows: elementCount(sizes), inner: elementCount(slice) };
+  const positions = positionsOf(trace, indices, sizes);
+  return gatherRows(trace, input, positions, layout, [...indices.shape.slice(0, -1), ...slice]);
 });

@@ -2,18 +2,20 @@ import { normalizeAxis, stridesOf } from "@kernlet/tensor-types";
 import { mapViews } from "../kernels/map.ts";
 import { type ActivationOptions, finish, resultType } from "../kernels/real.ts";
 import { requireSameType, requireShape } from "../operator/checks.ts";
+import { defineOperator } from "../operator/define.ts";
 import { movement } from "../operator/families.ts";
-import { newOperand } from "../trace/operand.ts";
+import { newOperand, reshaped } from "../trace/operand.ts";
 import { viewOf } from "../trace/views.ts";
 
-/** The options of {@link concat}. */
+/** The options of {@link concat} and {@link stack}. */
 export interface ConcatOptions extends ActivationOptions {
   /** 0 by default. */
   readonly axis?: number;
 }
 
-/** Joins tensors along an axis. Quantized ones are brought to the result's scale. */
-export const concat = movement("concat", ["...parts"], (trace, [parts], options: ConcatOptions) => {
+/** Joins tensors along an axis, and scalars into a vector. Quantized ones are brought to the result's scale. */
+export const concat = movement("concat", ["...parts"], (trace, [given], options: ConcatOptions) => {
+  const parts = given.map((part) => (part.shape.length === 0 ? reshaped(part, [1]) : part));
   const [first] = parts;
   const axis = normalizeAxis(options.axis ?? 0, first.shape.length);
   requireSameType(parts);
@@ -29,4 +31,13 @@ export const concat = movement("concat", ["...parts"], (trace, [parts], options:
     start += part.shape[axis];
   }
   return output;
+});
+
+/** Joins tensors of one shape along a new axis. */
+export const stack = defineOperator("stack", ["...parts"], (trace, [parts], options: ConcatOptions) => {
+  const { shape } = parts[0];
+  const axis = normalizeAxis(options.axis ?? 0, shape.length + 1);
+  for (const part of parts) requireShape("each part", part, shape);
+  const slices = parts.map((part) => reshaped(part, shape.toSpliced(axis, 0, 1)));
+  return concat.on(trace, slices, options)[0];
 });

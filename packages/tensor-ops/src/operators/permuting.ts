@@ -1,8 +1,13 @@
-import { formatShape, normalizeAxis } from "@kernlet/tensor-types";
+import { formatShape, normalizeAxis, stridesOf } from "@kernlet/tensor-types";
+import { check } from "../kernels/check.ts";
+import { gatherRuns } from "../kernels/gather.ts";
+import { copyStrided } from "../kernels/map.ts";
 import { permute } from "../kernels/permute.ts";
-import { invalidArgument, invalidShape, requireIntegers, requireRank } from "../operator/checks.ts";
+import { requireIndices } from "../kernels/scatter.ts";
+import { invalidArgument, requireShape } from "../operator/checks.ts";
+import { defineOperator } from "../operator/define.ts";
 import { movement } from "../operator/families.ts";
-import { reshaped } from "../trace/operand.ts";
+import { offsetOf } from "../trace/emit.ts";
 
 /** Reorders the axes: axis `i` of the result is axis `order[i]` of the input. Without an order, it reverses them. */
 export const transpose = movement("transpose", ["input", "order:ints?"], (trace, [input, order]) => {
@@ -14,24 +19,40 @@ export const transpose = movement("transpose", ["input", "order:ints?"], (trace,
   return permute(trace, input, axes);
 });
 
-/** The options of operators that trade channels for pixels. */
-export interface BlockOptions {
-  readonly blockSize: number;
+/** Reverses the order of the elements along some axes, or along all. */
+export const reverse = movement("reverse", ["input", "axes:ints?"], (trace, [input, given]) => {
+  const { shape } = input;
+  const axes = given?.map((axis) => normalizeAxis(axis, shape.length)) ?? [...shape.keys()];
+  const strides = stridesOf(shape).map((stride, axis) => (axes.includes(axis) ? -stride : stride));
+  const offset = strides.reduce((sum, stride, axis) => sum + Math.max(0, -stride) * (shape[axis] - 1), 0);
+  return copyStrided(trace, input, shape, strides, offset);
+});
+
+/** The options of {@link reverseSequence}. */
+export interface ReverseSequenceOptions {
+  /** The axis to reverse along: 1 by default. */
+  readonly axis?: number;
+  /** The axis that `lengths` runs along: 0 by default. */
+  readonly batchAxis?: number;
 }
 
-/** Spreads each pixel's channels over a square block of pixels. */
-export const depthToSpace = movement("depthToSpace", ["input"], (trace, [input], { blockSize }: BlockOptions) => {
-  requireRank("the input", input, 4);
-  requireIntegers("blockSize", [blockSize], 1, 1);
-  const [batches, height, width, depth] = input.shape;
-  const channels = depth / blockSize ** 2;
-  if (!Number.isInteger(channels))
-    throw invalidShape(`${depth} channels do not fill blocks of ${blockSize} by ${blockSize}`);
-  const blocks = reshaped(input, [batches, height, width, blockSize, blockSize, channels]);
-  return reshaped(permute(trace, blocks, [0, 1, 3, 2, 4, 5]), [
-    batches,
-    height * blockSize,
-    width * blockSize,
-    channels,
-  ]);
-});
+/** Reverses the first `lengths[i]` elements of each sequence `i` of a batch, and leaves the rest in place. */
+export const reverseSequence = defineOperator(
+  "reverseSequence",
+  ["input", "lengths"],
+  (trace, [input, lengths], options: ReverseSequenceOptions) => {
+    const { shape } = input;
+    const [axis, batchAxis] = [options.axis ?? 1, options.batchAxis ?? 0].map((at) => normalizeAxis(at, shape.length));
+    if (axis === batchAxis) throw invalidArgument(`axis ${axis} cannot hold both the sequences and the batch`);
+    requireIndices("the lengths", lengths);
+    requireShape("the lengths", lengths, [shape[batchAxis]]);
+    check(trace, lengths, (length) => length.lt(0).or(length.gt(shape[axis])), {
+      code: "IndexOutOfRange",
+      message: `length {} does not fit an axis of size ${shape[axis]}`,
+    });
+    return gatherRuns(trace, [input, lengths], shape.slice(0, Math.max(axis, batchAxis) + 1), shape, (at, ends) => {
+      const mirrored = ends.load(at[batchAxis]).to("i32").sub(1).sub(at[axis]);
+      return offsetOf(at.with(axis, mirrored.lt(0).select(at[axis], mirrored)), stridesOf(shape));
+    });
+  },
+);

@@ -1,8 +1,21 @@
 import { elementCount, formatShape, stridesOf } from "@kernlet/tensor-types";
 import { copyStrided } from "../kernels/map.ts";
+import { copyBlock } from "../kernels/slice.ts";
 import { invalidArgument, requireIntegers } from "../operator/checks.ts";
 import { movement } from "../operator/families.ts";
 import { reshaped } from "../trace/operand.ts";
+
+/** The block that starts at `begin` and has `sizes`, where -1 runs to the end of an axis. */
+export const slice = movement("slice", ["input", "begin:ints", "sizes:ints"], (trace, [input, begin, sizes]) => {
+  requireIntegers("begin", begin, input.shape.length, 0);
+  requireIntegers("the sizes", sizes, input.shape.length, -1);
+  const room = input.shape.map((size, axis) => size - begin[axis]);
+  if (sizes.some((size, axis) => Math.max(size, 0) > room[axis])) {
+    throw invalidArgument(`a slice of [${sizes}] at [${begin}] runs past the end of ${formatShape(input.shape)}`);
+  }
+  const shape = sizes.map((size, axis) => (size < 0 ? room[axis] : size));
+  return copyBlock(trace, input, begin, shape);
+});
 
 /** The options of {@link stridedSlice}. Bit `i` of a mask speaks of entry `i` of `begin`, `end` and `steps`. */
 export interface StridedSliceOptions {
@@ -29,6 +42,9 @@ export const stridedSlice = movement(
     requireIntegers("steps", steps, begin.length);
     const has = (mask: number | undefined, entry: number): boolean => entry < 32 && (((mask ?? 0) >> entry) & 1) === 1;
     const ellipsis = begin.findIndex((_, entry) => has(options.ellipsisMask, entry));
+    if (begin.some((_, entry) => entry > ellipsis && has(options.ellipsisMask, entry))) {
+      throw invalidArgument("a slice may have only one ellipsis");
+    }
     const taken = begin.filter((_, entry) => entry !== ellipsis && !has(options.newAxisMask, entry)).length;
     const rank = input.shape.length;
     if (taken > rank) throw invalidArgument(`cannot slice ${taken} axes of ${formatShape(input.shape)}`);

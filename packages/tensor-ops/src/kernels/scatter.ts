@@ -1,0 +1,72 @@
+import type { Value } from "@kernlet/kerngen";
+import { elementCount, formatShape, type Shape, stridesOf, type TensorType } from "@kernlet/tensor-types";
+import { requireType } from "../operator/checks.ts";
+import { loopInPieces, offsetOf } from "../trace/emit.ts";
+import { newOperand, type Operand } from "../trace/operand.ts";
+import type { Trace } from "../trace/trace.ts";
+import { viewOf } from "../trace/views.ts";
+import { check } from "./check.ts";
+import { fillView, lanesFor, mapViews } from "./map.ts";
+
+/** Requires a type that indices may have. */
+export function requireIndices(name: string, indices: TensorType): void {
+  requireType(name, indices, "int16", "int32", "int64");
+}
+
+/** Checks the coordinates along the last axis of `indices` against `sizes`, and gives their row-major positions. */
+export function positionsOf(trace: Trace, indices: Operand, sizes: Shape): Operand {
+  requireIndices("the indices", indices);
+  const isOutside = (index: Value, position: Value): Value => {
+    const axis = position.rem(sizes.length);
+    return sizes.reduce((bad, size, i) => bad.or(axis.eq(i).and(index.ge(size))), index.lt(0));
+  };
+  check(trace, indices, isOutside, { code: "IndexOutOfRange", message: `index {} is outside ${formatShape(sizes)}` });
+  const count = elementCount(indices.shape.slice(0, -1));
+  const positions = newOperand({ dtype: "int32", shape: [count] });
+  const columns = sizes.map((_, axis) => viewOf(indices, [sizes.length], axis));
+  const narrow = (coordinate: Value): Value => coordinate.to("i32");
+  mapViews(trace, [count], columns, viewOf(positions), (...at) => offsetOf(at.map(narrow), stridesOf(sizes)));
+  return positions;
+}
+
+/** A new tensor that holds a literal, or the one element of an operand, everywhere. */
+export function filled(trace: Trace, type: TensorType, filler: number | Operand): Operand {
+  const output = newOperand(type);
+  fillView(trace, type.shape, viewOf(output), filler);
+  return output;
+}
+
+/**
+ * Combines each row of `updates`, in order, into the row of `output` that `rows` names, and returns `output`.
+ * A negative row is skipped; any other must have been checked to exist. Earlier steps must have filled `output`.
+ */
+export function scatterRows(
+  trace: Trace,
+  output: Operand,
+  rows: Operand,
+  updates: Operand,
+  combine: (held: Value, update: Value) => Value,
+): Operand {
+  const count = elementCount(rows.shape);
+  if (elementCount(updates.shape) === 0) return output;
+  const length = elementCount(updates.shape) / count;
+  const lanes = length === 1 ? 1 : lanesFor(trace, output);
+  trace.kernel({
+    name: "scatter",
+    inputs: [rows, updates],
+    outputs: [output],
+    build(k, [targets, source, result]) {
+      k.loop(count, (update) => {
+        const row = targets.load(update);
+        k.if(row.ge(0), () =>
+          loopInPieces(k, length, lanes, (column, count) => {
+            const at = row.to("i32").mul(length).add(column);
+            const value = source.load(update.mul(length).add(column), lanes, { count });
+            result.store(at, combine(result.load(at, lanes, { count }), value), { count });
+          }),
+        );
+      });
+    },
+  });
+  return output;
+}

@@ -1,0 +1,85 @@
+import { constant, type Index, type KernelBuffer, type KernelBuilder, type Value } from "@kernlet/kerngen";
+import { elementCount } from "@kernlet/tensor-types";
+import { newOperand, type Operand } from "../trace/operand.ts";
+import type { Trace } from "../trace/trace.ts";
+import { movedType } from "./moved.ts";
+
+/**
+ * Writes the columns of a row's `count` greatest elements to `columns` from `base` on, greatest first.
+ * They are kept there as a heap with the weakest on top, so most elements cost one comparison.
+ */
+function selectColumns(
+  k: KernelBuilder,
+  keyAt: (column: Index) => Value,
+  length: number,
+  [columns, base]: readonly [KernelBuffer, Value],
+  count: number,
+): void {
+  const zero = constant("i32", 0);
+  const get = (slot: Index): Value => columns.load(base.add(slot));
+  const set = (slot: Index, column: Value): void => columns.store(base.add(slot), column);
+  const isWeaker = (a: Value, b: Value): Value => {
+    const [x, y] = [keyAt(a), keyAt(b)];
+    return x.lt(y).or(x.eq(y).and(a.gt(b)));
+  };
+  const sink = (column: Value, from: Value, size: Value): void => {
+    const [hole, parents] = [k.variable(from), k.variable(size.shr(1))];
+    k.while(
+      () => hole.get().lt(parents.get()),
+      () => {
+        const left = hole.get().mul(2).add(1);
+        const right = left.add(1).min(size.sub(1));
+        const slot = isWeaker(get(right), get(left)).select(right, left);
+        const child = get(slot);
+        const descend = (): void => {
+          set(hole.get(), child);
+          hole.set(slot);
+        };
+        k.if(isWeaker(child, column), descend, () => parents.set(0));
+      },
+    );
+    set(hole.get(), column);
+  };
+
+  const size = zero.add(count);
+  k.loop(count, (done) => {
+    const column = size.sub(1).sub(done);
+    sink(column, column, size);
+  });
+  const threshold = k.variable(keyAt(get(0)));
+  k.loop({ from: count, to: length }, (column) =>
+    k.if(keyAt(column).gt(threshold.get()), () => {
+      sink(column, zero, size);
+      threshold.set(keyAt(get(0)));
+    }),
+  );
+  k.loop(count - 1, (done) => {
+    const end = size.sub(1).sub(done);
+    const last = get(end);
+    set(end, get(0));
+    sink(last, zero, end);
+  });
+}
+
+/** The `count` greatest elements along the last axis and their int32 columns. Of equal ones, the first wins. */
+export function greatest(trace: Trace, input: Operand, count: number): [values: Operand, columns: Operand] {
+  const length = input.shape[input.shape.length - 1];
+  const shape = input.shape.with(-1, count);
+  const outputs: [Operand, Operand] = [newOperand(movedType(input, shape)), newOperand({ dtype: "int32", shape })];
+  trace.kernel({
+    name: "topK",
+    inputs: [input],
+    outputs,
+    build(k, [source, values, columns]) {
+      k.parallel(elementCount(shape) / count, (row) => {
+        const at = (column: Index): Value => source.load(row.mul(length).add(column));
+        // A NaN would be neither weaker nor stronger than anything, and so jam the heap.
+        const keyAt = (column: Index): Value => (source.element[0] === "f" ? at(column).max(-Infinity) : at(column));
+        const base = row.mul(count);
+        selectColumns(k, keyAt, length, [columns, base], count);
+        k.loop(count, (slot) => values.store(base.add(slot), at(columns.load(base.add(slot)))));
+      });
+    },
+  });
+  return outputs;
+}

@@ -1,0 +1,84 @@
+import { elementCount, formatShape, type Shape } from "@kernlet/tensor-types";
+import { permute } from "../kernels/permute.ts";
+import { copyBlock } from "../kernels/slice.ts";
+import { invalidShape, requireIntegers, requireRank } from "../operator/checks.ts";
+import { movement } from "../operator/families.ts";
+import { type Operand, reshaped } from "../trace/operand.ts";
+import type { Trace } from "../trace/trace.ts";
+import { pad } from "./padding.ts";
+
+/** The options of operators that trade channels for pixels. */
+export interface BlockOptions {
+  readonly blockSize: number;
+}
+
+/** Sees the input as `parts`, puts those axes in `order`, and sees the result as `shape`. */
+function regroup(trace: Trace, input: Operand, parts: Shape, order: readonly number[], shape: Shape): Operand {
+  return reshaped(permute(trace, reshaped(input, parts), order), shape);
+}
+
+function blocksIn(what: string, size: number, block: number): number {
+  if (size % block !== 0) throw invalidShape(`${what} of ${size} does not divide into blocks of ${block}`);
+  return size / block;
+}
+
+/** Spreads each pixel's channels over a square block of pixels. */
+export const depthToSpace = movement("depthToSpace", ["input"], (trace, [input], { blockSize }: BlockOptions) => {
+  requireRank("the input", input, 4);
+  requireIntegers("blockSize", [blockSize], 1, 1);
+  const [batches, height, width, depth] = input.shape;
+  const channels = blocksIn("a depth", depth, blockSize ** 2);
+  const parts = [batches, height, width, blockSize, blockSize, channels];
+  return regroup(trace, input, parts, [0, 1, 3, 2, 4, 5], [batches, height * blockSize, width * blockSize, channels]);
+});
+
+/** Gathers each square block of pixels into the channels of one. */
+export const spaceToDepth = movement("spaceToDepth", ["input"], (trace, [input], { blockSize }: BlockOptions) => {
+  requireRank("the input", input, 4);
+  requireIntegers("blockSize", [blockSize], 1, 1);
+  const [batches, height, width, depth] = input.shape;
+  const [rows, columns] = [blocksIn("a height", height, blockSize), blocksIn("a width", width, blockSize)];
+  const parts = [batches, rows, blockSize, columns, blockSize, depth];
+  return regroup(trace, input, parts, [0, 1, 3, 2, 4, 5], [batches, rows, columns, depth * blockSize ** 2]);
+});
+
+/** Checks a block's sizes and the margins of its axes, and returns the sizes of the input's axes after those. */
+function trailingSizes(input: Operand, block: Shape, name: string, margins: readonly number[]): Shape {
+  requireRank("the input", input, block.length + 1, Infinity);
+  requireIntegers("the block", block, block.length, 1);
+  requireIntegers(name, margins, 2 * block.length, 0);
+  return input.shape.slice(block.length + 1);
+}
+
+/** Pads the axes after the first, cuts them into blocks, and makes a batch of each position within a block. */
+export const spaceToBatch = movement(
+  "spaceToBatch",
+  ["input", "block:ints", "paddings:ints"],
+  (trace, [input, block, paddings]) => {
+    const rest = trailingSizes(input, block, "the paddings", paddings);
+    const [padded] = pad.on(trace, input, [0, 0, ...paddings, ...rest.flatMap(() => [0, 0])]);
+    const [batches, ...sizes] = padded.shape;
+    const counts = block.map((size, i) => blocksIn("a padded size", sizes[i], size));
+    const parts = [batches, ...block.flatMap((size, i) => [counts[i], size]), elementCount(rest)];
+    const order = [...block.map((_, i) => 2 * i + 2), 0, ...block.map((_, i) => 2 * i + 1), parts.length - 1];
+    return regroup(trace, padded, parts, order, [batches * elementCount(block), ...counts, ...rest]);
+  },
+);
+
+/** Undoes {@link spaceToBatch}: interleaves batches into blocks, and then crops before and after each blocked axis. */
+export const batchToSpace = movement(
+  "batchToSpace",
+  ["input", "block:ints", "crops:ints"],
+  (trace, [input, block, crops]) => {
+    const rest = trailingSizes(input, block, "the crops", crops);
+    const batches = blocksIn("a batch", input.shape[0], elementCount(block));
+    const counts = input.shape.slice(1, block.length + 1);
+    const parts = [...block, batches, ...counts, elementCount(rest)];
+    const order = [block.length, ...block.flatMap((_, i) => [block.length + 1 + i, i]), parts.length - 1];
+    const sizes = block.map((size, i) => size * counts[i]);
+    const cropped = sizes.map((size, i) => size - crops[2 * i] - crops[2 * i + 1]);
+    if (cropped.some((size) => size < 0)) throw invalidShape(`cannot crop [${crops}] from ${formatShape(sizes)}`);
+    const whole = regroup(trace, input, parts, order, [batches, ...sizes, ...rest]);
+    return copyBlock(trace, whole, [0, ...block.map((_, i) => crops[2 * i])], [batches, ...cropped, ...rest]);
+  },
+);

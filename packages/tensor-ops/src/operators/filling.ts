@@ -1,0 +1,51 @@
+import { broadcastStrides, checkShape, elementCount, stridesOf } from "@kernlet/tensor-types";
+import { copyStrided } from "../kernels/map.ts";
+import { movedType, requireSingle, zeroOf } from "../kernels/moved.ts";
+import { filled } from "../kernels/scatter.ts";
+import { sequence } from "../kernels/sequence.ts";
+import { invalidArgument, requireIntegers, requireSameType, requireType } from "../operator/checks.ts";
+import { defineOperator } from "../operator/define.ts";
+import { movement } from "../operator/families.ts";
+import { reshaped } from "../trace/operand.ts";
+
+/** A tensor of `shape` that holds one value everywhere. */
+export const fill = movement("fill", ["shape:ints", "value"], (trace, [shape, value]) => {
+  requireSingle("the value", value);
+  return filled(trace, movedType(value, shape), value);
+});
+
+/** Zeros of the input's type and shape. */
+export const zerosLike = movement("zerosLike", ["input"], (trace, [input]) => filled(trace, input, zeroOf(input)));
+
+/** Repeats a tensor along its axes of size 1, and along new leading ones, until it has `shape`. */
+export const broadcastTo = movement("broadcastTo", ["input", "shape:ints"], (trace, [input, shape]) => {
+  const strides = broadcastStrides(input.shape, checkShape(shape));
+  if (elementCount(shape) === elementCount(input.shape)) return reshaped(input, shape);
+  return copyStrided(trace, input, shape, strides);
+});
+
+/** Repeats a whole tensor `repeats[i]` times along each axis `i`. */
+export const tile = movement("tile", ["input", "repeats:ints"], (trace, [input, repeats]) => {
+  requireIntegers("the repeats", repeats, input.shape.length, 0);
+  if (repeats.every((count) => count === 1)) return input;
+  const pairs = input.shape.flatMap((size, axis) => [repeats[axis], size]);
+  const strides = stridesOf(input.shape).flatMap((stride) => [0, stride]);
+  const shape = input.shape.map((size, axis) => repeats[axis] * size);
+  return reshaped(copyStrided(trace, input, pairs, strides), shape);
+});
+
+/** The numbers from `start` up to, but without, `limit`. Each is the one before it plus `step`. */
+export const range = defineOperator("range", ["start:value", "limit:value", "step:value"], (trace, inputs) => {
+  const { dtype } = inputs[0];
+  requireSameType(inputs);
+  requireType("the start", inputs[0], "float32", "int32", "int64");
+  for (const input of inputs) requireSingle("each input", input);
+  const [start, limit, step] = inputs.map(({ data }) => data[0] as number | bigint);
+  if (!((step > 0 && start <= limit) || (step < 0 && start >= limit))) {
+    throw invalidArgument(`steps of ${step} do not lead from ${start} to ${limit}`);
+  }
+  // A float32 quotient decides the length, so that steps of 0.1 from 0 to 1 are 10.
+  const round = dtype === "float32" ? Math.fround : Number;
+  const span = dtype === "float32" ? Number(limit) - Number(start) : Number(BigInt(limit) - BigInt(start));
+  return sequence(trace, dtype, Math.ceil(Math.abs(round(round(span) / Number(step)))), start, step);
+});
