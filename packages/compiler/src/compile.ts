@@ -5,6 +5,7 @@ import { hasKnownShape, operatorRegistry } from "@kernlet/tensor-ops/authoring";
 import { KernletError, type TensorType, typeOf } from "@kernlet/tensor-types";
 import { type CustomOperator, defineCustom } from "./custom-operators.ts";
 import { entryOf, mainPorts } from "./entries.ts";
+import { convolveBeforeResizing } from "./rewrite/convolve-before-resizing.ts";
 import { foldPadding } from "./rewrite/fold-padding.ts";
 import { inlineCalls } from "./rewrite/inline-calls.ts";
 import type { Settings } from "./settings.ts";
@@ -47,7 +48,9 @@ function contextFor(given: Graph, options: CompileOptions): Context {
     );
   }
   const inlined = inlineCalls(given);
-  const graph = optimize ? { ...inlined, subgraphs: inlined.subgraphs.map(foldPadding) } : inlined;
+  const graph = optimize
+    ? { ...inlined, subgraphs: inlined.subgraphs.map(foldPadding).map(convolveBeforeResizing) }
+    : inlined;
   const context: Context = {
     graph,
     operators,

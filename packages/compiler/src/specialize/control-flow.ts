@@ -44,8 +44,8 @@ function addControl(
 ): Operand[] {
   const unknown = [...declared, ...frame.state].map(({ dtype }) => ({ dtype, shape: [-1] }));
   const results = frame.trace.host(CONTROL, args, action, (types as TensorType[] | undefined) ?? unknown);
-  frame.state = results.splice(declared.length);
-  return results;
+  frame.state = results.slice(declared.length);
+  return results.slice(0, declared.length);
 }
 
 function traceIf(frame: Frame, [condition, ...args]: readonly Operand[], node: Node): Operand[] {

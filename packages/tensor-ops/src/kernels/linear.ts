@@ -1,10 +1,20 @@
 import { constant, type Value } from "@kernlet/kerngen";
-import { channelQuantization, integerRange, KernletError, type Quantization, tensor } from "@kernlet/tensor-types";
-import { invalidShape, perTensor, requireType } from "../operator/checks.ts";
+import {
+  channelQuantization,
+  type DataType,
+  elementCount,
+  formatShape,
+  integerRange,
+  KernletError,
+  type Quantization,
+  tensor,
+} from "@kernlet/tensor-types";
+import { invalidShape, isQuantized, perTensor, requireType } from "../operator/checks.ts";
 import { constantOf, deriveConstant, isConstant, type Operand, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
+import { requantizeFixed } from "./fixed-point.ts";
 import { map } from "./map.ts";
-import { roundProduct, roundToInteger } from "./math.ts";
+import { roundProduct } from "./math.ts";
 import { ACTIVATION_RANGES, type ActivationOptions, finish, resultType } from "./real.ts";
 import { floatMax, reduce } from "./reduce.ts";
 
@@ -19,6 +29,8 @@ export interface Linear {
   readonly depth: number;
   /** How many leading axes of the input are leading axes of the result too, with nothing mixed along them. */
   readonly independentAxes: number;
+  /** Whether `sums` also takes an 8-bit input with a zero point, as long as the weights and bias are constants. */
+  readonly takesBytes?: boolean;
   /**
    * Computes the sums: float32 from a float32 input, and int32 from an int16 one in which 0 stands for 0.
    * @param zeroPoint To be taken from the weights.
@@ -55,11 +67,23 @@ function channelScales({ weights, channelAxis }: Linear, quantization: Quantizat
   );
 }
 
+/** The 8-bit type in which the target can take the input as it is, if there is one. */
+function byteType({ target }: Trace, { input, weights, takesBytes }: Linear, bias?: Operand): DataType | undefined {
+  if (!takesBytes || weights.dtype === "int16" || !isConstant(weights) || (bias && !isConstant(bias))) return undefined;
+  if (target.byteDot) return target.byteDot === "u8" ? "uint8" : "int8";
+  return target.lanes === 1 && isQuantized(input) ? input.dtype : undefined;
+}
+
 /** Float inputs with integer weights: each independent slice of the input is scaled to integers as the model runs. */
 function hybrid(trace: Trace, linear: Linear, options: ActivationOptions): Operand {
   const { input, bias, depth, independentAxes } = linear;
   const { quantization, zeroPoint } = weightQuantization(linear);
-  const limit = Math.max(1, Math.min(32767, Math.floor(INT32_MAX / (depth * (zeroPoint ? 255 : 128)))));
+  // Sixteen bits are the more exact, so eight are used only where they are much quicker, and scaled row by row.
+  const isLarge = input.shape.length === 2 && input.shape[0] * elementCount(linear.weights.shape) >= 2 ** 20;
+  const dtype = (isLarge && byteType(trace, linear)) || "int16";
+  const middle = dtype === "uint8" ? 128 : 0;
+  const safe = Math.floor(INT32_MAX / (depth * (zeroPoint ? 255 : 128)));
+  const limit = Math.max(1, Math.min(dtype === "int16" ? 32767 : 127, safe));
   const axes = input.shape.map((_, axis) => axis).slice(independentAxes);
   const largest = reduce(
     trace,
@@ -68,9 +92,15 @@ function hybrid(trace: Trace, linear: Linear, options: ActivationOptions): Opera
     floatMax((x) => x.abs()),
   );
   const factors = map(trace, [largest], FLOAT32, (x) => constant("f32", limit).div(x.max(1e-30)));
-  const integers = map(trace, [input, factors], INT16, (x, factor) => roundToInteger(x.mul(factor), 0), {
-    overflow: "clamp",
-  });
+  const integers = map(
+    trace,
+    [input, factors],
+    { dtype, quantization: { scale: 1, zeroPoint: middle } },
+    (x, factor) => roundProduct(x, factor, middle, -limit, limit),
+    {
+      overflow: "none",
+    },
+  );
   const sums = linear.sums(integers, zeroPoint, undefined);
   const perSlice = reshaped(largest, [
     ...input.shape.slice(0, independentAxes),
@@ -84,7 +114,7 @@ function hybrid(trace: Trace, linear: Linear, options: ActivationOptions): Opera
   return finish(trace, real, FLOAT32, options.activation);
 }
 
-/** The sums of a quantized input, bias included: as int32 where they fit, and else as float32. */
+/** The sums of a quantized input, bias included: as int32 where they fit, and else as floats, exact ones for int16. */
 function integerSums(trace: Trace, linear: Linear, weightZeroPoint: number): Operand {
   const { input, weights, bias, depth } = linear;
   const { zeroPoint } = perTensor("input", input);
@@ -96,7 +126,14 @@ function integerSums(trace: Trace, linear: Linear, weightZeroPoint: number): Ope
     );
   const largestWeight = weights.dtype === "int16" ? 32768 : weightZeroPoint ? 255 : 128;
   const fits = (largestInput: number): boolean => largestInput * largestWeight * depth <= INT32_MAX;
-  if (input.dtype !== "int16" && fits(255) && bias?.dtype !== "int64") return sumsOf((x) => x, bias);
+  if (input.dtype !== "int16" && fits(255) && bias?.dtype !== "int64") {
+    const dtype = byteType(trace, linear, bias);
+    if (!dtype) return sumsOf((x) => x, bias);
+    const shift = integerRange(dtype)[0] - integerRange(input.dtype)[0];
+    const type = { dtype, quantization: { scale: 1, zeroPoint: zeroPoint + shift } };
+    const bytes = shift ? map(trace, [input], type, (x) => x.add(shift), { overflow: "none" }) : input;
+    return linear.sums(bytes, weightZeroPoint, bias);
+  }
 
   // Cut the input into digits that are small enough for their sums not to overflow.
   const bits = Math.min(16, Math.floor(Math.log2(INT32_MAX / (largestWeight * Math.max(1, depth)))));
@@ -105,9 +142,10 @@ function integerSums(trace: Trace, linear: Linear, weightZeroPoint: number): Ope
   const parts = Array.from({ length: digits }, (_, digit) =>
     sumsOf((x) => (digit === digits - 1 ? x.shr(digit * bits) : x.shr(digit * bits).and(2 ** bits - 1))),
   );
-  const offsets = bias ? [map(trace, [bias], FLOAT32, (x) => x.to("f32"))] : [];
-  return map(trace, [...parts, ...offsets], FLOAT32, (...values) =>
-    values.map((x, digit) => x.to("f32").mul(digit < digits ? 2 ** (digit * bits) : 1)).reduce((a, b) => a.add(b)),
+  const [dtype, element] = input.dtype === "int16" ? (["float64", "f64"] as const) : (["float32", "f32"] as const);
+  const offsets = bias ? [map(trace, [bias], { dtype }, (x) => x.to(element))] : [];
+  return map(trace, [...parts, ...offsets], { dtype }, (...values) =>
+    values.map((x, digit) => x.to(element).mul(digit < digits ? 2 ** (digit * bits) : 1)).reduce((a, b) => a.add(b)),
   );
 }
 
@@ -128,11 +166,19 @@ function quantized(trace: Trace, linear: Linear, options: ActivationOptions): Op
   const [least, most] = (activation ? ACTIVATION_RANGES[activation] : [-Infinity, Infinity]).map(
     (x) => x / output.scale,
   );
-  const requantize = (sum: Value, scale: Value): Value => {
-    const [low, high] = integerRange(type.dtype).map((limit) => limit - output.zeroPoint);
-    const within = (steps: number): number => Math.min(Math.max(Math.round(steps), low), high);
-    return roundProduct(sum.to("f32"), scale, output.zeroPoint, within(least), within(most));
-  };
+  const [low, high] = integerRange(type.dtype).map((limit) => limit - output.zeroPoint);
+  const within = (steps: number): number => Math.min(Math.max(Math.round(steps), low), high);
+  if (input.dtype === "int16") {
+    const bits = linear.bias?.dtype === "int32" ? 31 : 15;
+    return requantizeFixed(trace, sums, type, {
+      inputScale,
+      weights: quantization,
+      bits,
+      range: [least, most].map(within),
+    });
+  }
+  const requantize = (sum: Value, scale: Value): Value =>
+    roundProduct(sum.to("f32"), scale, output.zeroPoint, within(least), within(most));
   const scales = channelScales(linear, quantization, inputScale / output.scale);
   return map(trace, [sums, scales], type, requantize, { overflow: "none" });
 }
@@ -141,8 +187,8 @@ function quantized(trace: Trace, linear: Linear, options: ActivationOptions): Op
 export function applyLinear(trace: Trace, given: Linear, options: ActivationOptions): Operand {
   const { input, weights, channelAxis } = given;
   const channels = weights.shape[channelAxis];
-  if (given.bias && given.bias.shape.reduce((a, b) => a * b, 1) !== channels) {
-    throw invalidShape(`the bias must have ${channels} values, got [${given.bias.shape.join(", ")}]`);
+  if (given.bias && elementCount(given.bias.shape) !== channels) {
+    throw invalidShape(`the bias must have ${channels} values, got ${formatShape(given.bias.shape)}`);
   }
   const linear = { ...given, bias: given.bias && reshaped(given.bias, [channels]) };
   requireType("the input", input, "float32", "quantized");

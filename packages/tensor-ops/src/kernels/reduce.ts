@@ -89,17 +89,17 @@ function reduceRun({ k, input, lanes, reduced, start, term, combine }: Job, orig
     k.loop({ from: whole, to: size }, (at) => rest.set(combine(rest.get(), term(input.load(run.add(at))))));
   });
   if (parts.length === 0) return rest.get();
-  let total = parts.map((part) => part.get()).reduce(combine);
-  for (let distance = lanes / 2; distance >= 1; distance /= 2) {
-    total = combine(
-      total,
-      total.shuffle(
-        total,
-        Array.from({ length: lanes }, (_, lane) => lane ^ distance),
-      ),
-    );
+  return combine(combineLanes(parts.map((part) => part.get()).reduce(combine), combine), rest.get());
+}
+
+/** Combines the lanes of a vector into a scalar. */
+export function combineLanes(vector: Value, combine: Reduction["combine"]): Value {
+  let total = vector;
+  for (let distance = vector.lanes / 2; distance >= 1; distance /= 2) {
+    const partners = Array.from({ length: vector.lanes }, (_, lane) => lane ^ distance);
+    total = combine(total, total.shuffle(total, partners));
   }
-  return combine(total.lane(0), rest.get());
+  return total.lane(0);
 }
 
 /** Combines the elements along `axes`, which stay in the result with a size of 1. */

@@ -1,6 +1,7 @@
 import {
   type DataType,
   formatShape,
+  integerRange,
   KernletError,
   type PerTensorQuantization,
   type Shape,
@@ -68,7 +69,11 @@ export function requireIntegers(name: string, values: readonly number[], length:
 
 /** The one scale and zero point of a tensor. */
 export function perTensor(name: string, { dtype, quantization }: Omit<TensorType, "shape">): PerTensorQuantization {
-  if (quantization && quantization.axis === undefined) return quantization;
+  if (quantization && quantization.axis === undefined) {
+    const [least, most] = integerRange(dtype);
+    if (quantization.zeroPoint >= least && quantization.zeroPoint <= most) return quantization;
+    throw new KernletError("InvalidQuantization", `the ${name}'s zero point ${quantization.zeroPoint} is no ${dtype}`);
+  }
   const got = quantization ? "one for each channel" : "none";
   throw new KernletError("InvalidQuantization", `the ${dtype} ${name} needs one scale and zero point, got ${got}`);
 }

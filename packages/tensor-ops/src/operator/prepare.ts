@@ -80,7 +80,7 @@ function fold(trace: Trace, operator: OperatorDefinition, inputs: Inputs, option
   if (bytes <= MOST_KEPT_BYTES || depth > DEEPEST_FOLD || outputs.length > 1 || !outputs.every(hasKnownShape)) {
     return compute().map(constantOf);
   }
-  return [lazyConstant(outputs[0], () => compute()[0], depth)];
+  return [lazyConstant(outputs[0], () => compute()[0], { depth })];
 }
 
 /** Adds an operator to a trace and returns its outputs. On constants alone, it adds nothing and returns constants. */

@@ -45,8 +45,8 @@ function convolution(
   const slides = slidesOf(input.shape.slice(1, -1), window.slice(0, -1), options);
   const sums = (input: Operand, zeroPoint: number, bias?: Operand): Operand =>
     convolve(trace, { input, filter, outputsLast, zeroPoint, bias, slides });
-  const depth = elementCount(window);
-  return applyLinear(trace, { input, weights: filter, bias, channelAxis, depth, independentAxes: 1, sums }, options);
+  const linear = { input, weights: filter, bias, channelAxis, depth: elementCount(window), independentAxes: 1, sums };
+  return applyLinear(trace, { ...linear, takesBytes: !outputsLast }, options);
 }
 
 /** The transpose of a convolution, with a filter that has its outputs along `channelAxis` and its channels last. */

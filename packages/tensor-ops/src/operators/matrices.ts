@@ -1,5 +1,6 @@
 import { broadcastShapes, broadcastStrides, elementCount, formatShape, stridesOf } from "@kernlet/tensor-types";
-import { convolve, depthEdges } from "../kernels/convolve.ts";
+import { depthEdges } from "../kernels/convolution/direct.ts";
+import { convolve } from "../kernels/convolve.ts";
 import { applyLinear } from "../kernels/linear.ts";
 import { multiply } from "../kernels/matmul/product.ts";
 import { type Edges, padWith } from "../kernels/pad.ts";
@@ -31,7 +32,7 @@ export const fullyConnected = defineOperator(
     const matrix = reshaped(input, [rows, depth]);
     const output = applyLinear(
       trace,
-      { input: matrix, weights, bias, channelAxis: 0, depth, independentAxes: 1, sums },
+      { input: matrix, weights, bias, channelAxis: 0, depth, independentAxes: 1, takesBytes: true, sums },
       options,
     );
     return options.keepDims ? reshaped(output, input.shape.with(-1, units)) : output;

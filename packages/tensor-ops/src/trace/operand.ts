@@ -34,6 +34,8 @@ export interface Storage {
   readonly write?: (target: Uint8Array) => void;
   /** How many constants must be computed, one from another, to read this one. */
   readonly depth: number;
+  /** A constant that is quicker to read, and has its zeros in about the same places. */
+  readonly sameZeros?: Operand;
   /** Constants made from this one, by the recipe that made them. */
   derived?: Map<string, readonly Operand[]>;
 }
@@ -56,7 +58,7 @@ export function hasKnownShape({ shape }: TensorType): boolean {
 /** An operand with storage of its own. */
 export function newOperand(
   type: TensorType,
-  content: Partial<Pick<Storage, "read" | "write" | "depth">> = {},
+  content: Partial<Pick<Storage, "read" | "write" | "depth" | "sameZeros">> = {},
 ): Operand {
   const sizes = checkShape(type.shape.map((size) => (size === -1 ? 0 : size)));
   const bytes = type.dtype === "string" ? 0 : byteLength({ dtype: type.dtype, shape: sizes });
@@ -68,8 +70,12 @@ export function newOperand(
 }
 
 /** A constant whose data `read` gives when it is needed. */
-export function lazyConstant(type: TensorType, read: () => Tensor, depth = 0): Operand {
-  return newOperand(type, { read, write: (target) => target.set(bytesOf(read())), depth });
+export function lazyConstant(
+  type: TensorType,
+  read: () => Tensor,
+  origin: Partial<Pick<Storage, "depth" | "sameZeros">> = {},
+): Operand {
+  return newOperand(type, { read, write: (target) => target.set(bytesOf(read())), ...origin });
 }
 
 /** A tensor as a constant operand. */

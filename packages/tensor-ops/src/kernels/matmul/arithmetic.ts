@@ -8,10 +8,12 @@ export interface Arithmetic {
   /** The registers that a multiply-add needs beside its operands. */
   readonly temporaries: number;
   readonly sumType: "float32" | "int32";
-  /** One group of a row, for every lane. `index` counts groups. */
-  loadLeft(buffer: KernelBuffer, index: Index, lanes: number): Value;
-  /** One group of each of `lanes` columns. */
-  loadRight(buffer: KernelBuffer, index: Index, lanes: number): Value;
+  /** Whether a vector's lanes run along the depth, and so hold one column's sum in parts. */
+  readonly isAlongDepth?: boolean;
+  /** One group of a row, for every column. `index` counts groups. */
+  loadLeft(buffer: KernelBuffer, index: Value, columns: number): Value;
+  /** One group of each of several columns. */
+  loadRight(buffer: KernelBuffer, index: Index, columns: number): Value;
   accumulate(sum: Value, left: Value, right: Value): Value;
 }
 
@@ -21,22 +23,36 @@ function plain(sumType: Arithmetic["sumType"], temporaries: number): Arithmetic 
     temporaries,
     sumType,
     loadLeft: (buffer, index) => buffer.load(index),
-    loadRight: (buffer, index, lanes) => buffer.load(index, lanes),
+    loadRight: (buffer, index, columns) => buffer.load(index, columns),
     accumulate: (sum, left, right) => left.mulAdd(right, sum),
   };
 }
 
-const PAIRS: Arithmetic = {
-  group: 2,
-  temporaries: 1,
-  sumType: "int32",
-  loadLeft: (buffer, index, lanes) => buffer.as("i32").load(index).splat(lanes).bitcast("i16"),
-  loadRight: (buffer, index, lanes) => buffer.load(index, 2 * lanes, { as: "i16" }),
-  accumulate: (sum, left, right) => sum.addDot(left, right),
-};
+/** Two 16-bit or four 8-bit products at once. */
+function dots(group: 2 | 4): Arithmetic {
+  return {
+    group,
+    temporaries: group === 2 ? 1 : 0,
+    sumType: "int32",
+    loadLeft: (buffer, index, columns) => buffer.as("i32").load(index).splat(columns).bitcast(buffer.element),
+    loadRight: (buffer, index, columns) => buffer.load(index, group * columns, { as: group === 2 ? "i16" : "i8" }),
+    accumulate: (sum, left, right) => sum.addDot(left, right),
+  };
+}
 
-/** The best arithmetic for a left operand of this type: float32, or int16 for quantized values. */
+/** The best arithmetic for a left operand of this type: float32, int16, or the target's type for byte dot products. */
 export function arithmeticFor(target: Target, { dtype }: Pick<TensorType, "dtype">): Arithmetic {
   if (dtype === "float32") return plain("float32", target.fusedMultiplyAdd ? 0 : 1);
-  return target.lanes === 1 ? plain("int32", 1) : PAIRS;
+  return target.lanes === 1 ? plain("int32", 1) : dots(dtype === "int16" ? 2 : 4);
+}
+
+/** Float arithmetic for a product with too few columns to fill a vector. */
+export function alongDepth(target: Target, lanes: number): Arithmetic {
+  return {
+    ...arithmeticFor(target, { dtype: "float32" }),
+    group: lanes,
+    isAlongDepth: true,
+    loadLeft: (buffer, index) => buffer.load(index.mul(lanes), lanes),
+    loadRight: (buffer, index) => buffer.load(index, lanes),
+  };
 }

@@ -1,14 +1,15 @@
 import { constant, type KernelBuffer, type KernelBuilder, type Value } from "@kernlet/kerngen";
-import { elementCount, type Shape, typeInfo } from "@kernlet/tensor-types";
+import { elementCount, type Shape, stridesOf, typeInfo } from "@kernlet/tensor-types";
 import { coordinatesOf, loopOver, offsetOf } from "../../trace/emit.ts";
 import type { Operand } from "../../trace/operand.ts";
-import type { Sink } from "../../trace/steps.ts";
 import type { Trace } from "../../trace/trace.ts";
-import { type Axis, axesOf, mergeAxes } from "../../trace/views.ts";
+import { type Axis, mergeAxes } from "../../trace/views.ts";
 import { produce } from "../map.ts";
-import { type Arithmetic, arithmeticFor } from "./arithmetic.ts";
+import { type Arithmetic, alongDepth, arithmeticFor } from "./arithmetic.ts";
+import { type Corner, multiplyTile, type TileJob } from "./multiply-tile.ts";
 import { chooseTile, type Tile } from "./tiles.ts";
 import { type Matrices, packPanels } from "./weights.ts";
+import { withoutZeroBlocks, zeroShare } from "./zero-blocks.ts";
 
 /** A dimension along which whole products repeat, with its strides. */
 export interface Batch {
@@ -39,172 +40,147 @@ export interface Product {
   readonly shape: Shape;
 }
 
-interface Job {
-  readonly k: KernelBuilder;
-  readonly left: KernelBuffer;
-  readonly right: KernelBuffer;
-  readonly bias?: KernelBuffer;
-  readonly sink: Sink;
+/** How a product is cut into tiles. Strides count groups, not elements. */
+interface Plan {
   readonly arithmetic: Arithmetic;
   readonly tile: Tile;
-  /** These two count groups, not elements. */
-  readonly rowStride: number;
+  readonly batches: readonly Batch[];
+  /** Tiles lie along the last of these. */
+  readonly rows: readonly Axis[];
   readonly depth: readonly Axis[];
-  readonly panelSize: number;
-}
-
-/** Where a tile starts in each operand and in the result. */
-interface Corner {
-  readonly left: Value;
-  readonly right: Value;
-  readonly row: Value;
-  readonly column: Value;
+  readonly columns: number;
+  readonly panels: number;
 }
 
 function sizesOf(axes: readonly { readonly size: number }[]): number[] {
   return axes.map(({ size }) => size);
 }
 
-function multiplyTile(job: Job, corner: Corner, columns: number): void {
-  const { k, arithmetic, tile, depth } = job;
-  const { lanes, panelColumns } = tile;
-  const starts = Array.from({ length: Math.ceil(columns / lanes) }, (_, v) => v * lanes);
-  const zero = constant(arithmetic.sumType === "float32" ? "f32" : "i32", 0, lanes);
-  const firsts = starts.map(
-    (at) => job.bias?.load(corner.column.add(at), lanes, { count: Math.min(lanes, columns - at) }) ?? zero,
-  );
-  const sums = Array.from({ length: tile.rows }, () => firsts.map((first) => k.variable(first)));
-
-  const packedStrides = axesOf([...sizesOf(depth), panelColumns * arithmetic.group]).map(({ stride }) => stride);
-  loopOver(k, sizesOf(depth), (position) => {
-    const left = corner.left.add(
-      offsetOf(
-        position,
-        depth.map(({ stride }) => stride),
-      ),
-    );
-    const right = corner.right.add(offsetOf(position, packedStrides));
-    const loadLeft = (row: number): Value => arithmetic.loadLeft(job.left, left.add(row * job.rowStride), lanes);
-    const loadRight = (v: number): Value => {
-      const at = Math.floor(starts[v] / panelColumns) * job.panelSize + (starts[v] % panelColumns) * arithmetic.group;
-      return arithmetic.loadRight(job.right, right.add(at), lanes);
-    };
-    const accumulate = (row: number, v: number, a: Value, b: Value): void =>
-      sums[row][v].set(arithmetic.accumulate(sums[row][v].get(), a, b));
-    // The shorter side stays in registers while the other streams past.
-    if (starts.length <= tile.rows) {
-      const weights = starts.map((_, v) => loadRight(v));
-      sums.forEach((_, row) => {
-        const input = loadLeft(row);
-        for (const [v, weight] of weights.entries()) accumulate(row, v, input, weight);
-      });
-    } else {
-      const inputs = sums.map((_, row) => loadLeft(row));
-      starts.forEach((_, v) => {
-        const weight = loadRight(v);
-        for (const [row, input] of inputs.entries()) accumulate(row, v, input, weight);
-      });
-    }
-  });
-  for (const [row, line] of sums.entries())
-    job.sink(
-      corner.row.add(row),
-      corner.column,
-      line.map((sum) => sum.get()),
-      columns,
-    );
+function stridesIn(axes: readonly Axis[]): number[] {
+  return axes.map(({ stride }) => stride);
 }
 
-/** Adds the kernel of a {@link Product}: float32 from float32, and int32 from int16. */
-export function multiply(trace: Trace, { left, right, bias, batches, shape, ...layout }: Product): Operand {
-  const arithmetic = arithmeticFor(trace.target, left);
+function planProduct({ target }: Trace, { left, right: { columns, channels }, ...layout }: Product): Plan {
+  const isNarrow = left.dtype === "float32" && target.lanes > 1 && columns <= 2 && channels % 4 === 0;
+  const arithmetic = isNarrow ? alongDepth(target, 4) : arithmeticFor(target, left);
   const { group } = arithmetic;
   const inGroups = ({ size, stride }: Axis): Axis => ({ size, stride: Math.floor(stride / group) });
-  const rowAxes = mergeAxes(layout.rows).map(inGroups);
-  const line = rowAxes.pop() as Axis;
+  const rows = mergeAxes(layout.rows).map(inGroups);
   const depth = mergeAxes(layout.depth).map((axis, i, all) =>
     i === all.length - 1 ? { ...axis, size: axis.size / group } : inGroups(axis),
   );
+  const tile = chooseTile(
+    isNarrow ? { ...target, lanes: 1 } : target,
+    rows[rows.length - 1].size,
+    columns,
+    arithmetic.temporaries,
+  );
+  const batches = layout.batches.map((batch) => ({ ...batch, left: batch.left / group }));
+  return { arithmetic, tile, batches, rows, depth, columns, panels: Math.ceil(columns / tile.panelColumns) };
+}
 
-  const { columns } = right;
-  const tile = chooseTile(trace.target, line.size, columns, arithmetic.temporaries);
-  const packed = packPanels(trace, right, tile.panelColumns, group);
-  const [, panels, panelSize] = packed.shape;
-  const tileColumns = tile.panels * tile.panelColumns;
-  const wholeTiles = Math.floor(columns / tileColumns);
-  const rowTiles = [...sizesOf(rowAxes), Math.ceil(line.size / tile.rows)];
-  const rows = elementCount(sizesOf(layout.rows));
+function cornerOf(
+  { tile, batches, rows, panels }: Plan,
+  batch: readonly Value[],
+  rowTile: readonly Value[],
+  columnTile: Value,
+): Corner {
+  const along = (stride: keyof Batch): Value =>
+    offsetOf(
+      batch,
+      batches.map((axis) => axis[stride]),
+    );
+  const { size } = rows[rows.length - 1];
+  // The last tile of a line starts early and repeats a few rows, which saves a second copy of the code.
+  const first = rowTile[rows.length - 1].mul(tile.rows);
+  const row = rowTile.with(-1, size % tile.rows ? first.min(size - tile.rows) : first);
+  const panel = columnTile.mul(tile.panels);
+  return {
+    left: along("left").add(offsetOf(row, stridesIn(rows))),
+    panel: along("right").mul(panels).add(panel),
+    row: along("row").add(offsetOf(row, stridesOf(sizesOf(rows)))),
+    column: along("column").add(panel.mul(tile.panelColumns)),
+  };
+}
+
+function visitTiles(
+  k: KernelBuilder,
+  plan: Plan,
+  rowsOutside: boolean,
+  visit: (corner: Corner, columns: number) => void,
+): void {
+  const { tile, batches, rows, columns } = plan;
+  const width = tile.panels * tile.panelColumns;
+  const [whole, rest] = [Math.floor(columns / width), columns % width];
+  const rowTiles = sizesOf(rows).with(-1, Math.ceil(rows[rows.length - 1].size / tile.rows));
+  const sizes = [...sizesOf(batches), ...(rowsOutside ? rowTiles : [Math.ceil(columns / width)])];
+  k.parallel(elementCount(sizes), (task) => {
+    const coordinates = coordinatesOf(task, sizes);
+    const [batch, own] = [coordinates.slice(0, batches.length), coordinates.slice(batches.length)];
+    if (rowsOutside) {
+      k.loop(whole, (columnTile) => visit(cornerOf(plan, batch, own, columnTile), width));
+      if (rest) visit(cornerOf(plan, batch, own, constant("i32", whole)), rest);
+      return;
+    }
+    const strip = (count: number) => (): void =>
+      loopOver(k, rowTiles, (rowTile) => visit(cornerOf(plan, batch, rowTile, own[0]), count));
+    if (rest && whole) k.if(own[0].lt(whole), strip(width), strip(rest));
+    else strip(rest || width)();
+  });
+}
+
+/** Visits every block of a panel, or with a table, those that it lists. */
+function depthWalker(
+  k: KernelBuilder,
+  { depth, panels }: Plan,
+  blockSize: number,
+  table?: KernelBuffer,
+): TileJob["walkDepth"] {
+  if (table) {
+    return (panel, step) =>
+      k.loop({ from: table.load(panel), to: table.load(panel.add(1)) }, (block) => {
+        step(table.load(block.add(panels + 1)), block.mul(blockSize));
+      });
+  }
+  const packedStrides = stridesOf([panels, ...sizesOf(depth), blockSize]);
+  return (panel, step) =>
+    loopOver(k, sizesOf(depth), (position) => {
+      step(offsetOf(position, stridesIn(depth)), offsetOf([panel, ...position], packedStrides));
+    });
+}
+
+/** Adds the kernel of a {@link Product}: float32 from float32, and int32 from integers. */
+export function multiply(trace: Trace, product: Product): Operand {
+  const { left, right, bias, batches, shape } = product;
+  const plan = planProduct(trace, product);
+  const { arithmetic, tile, rows, depth, columns } = plan;
+  const blockSize = tile.panelColumns * arithmetic.group;
+  const dense = packPanels(trace, right, tile.panelColumns, arithmetic.group);
+  const maySkip = tile.panels === 1 && right.count === 1 && right.taps === 1 && zeroShare(right.operand) > 0.5;
+  const [packed = dense, table] = maySkip ? withoutZeroBlocks(dense, blockSize) : [];
   const allColumns = batches.reduce((sum, { size, column }) => sum + (size - 1) * column, columns);
+  // The operand that the inner loop walks again and again should be the smaller one, to stay in cache.
+  const rowsOutside =
+    elementCount(sizesOf(rows)) * typeInfo(left.dtype).bytes >= columns * typeInfo(packed.dtype).bytes;
 
   return produce(trace, { dtype: arithmetic.sumType, shape }, [elementCount(shape) / allColumns, allColumns], {
     name: "matmul",
-    inputs: bias ? [left, packed, bias] : [left, packed],
+    inputs: [left, packed, table, bias].filter((operand) => operand !== undefined),
     multiplyAdds: elementCount(shape) * right.taps * right.channels,
     build(k, buffers, sink) {
-      const job: Job = {
+      const job: TileJob = {
         k,
         left: buffers[0],
         right: buffers[1],
-        bias: buffers[2],
+        bias: bias && buffers.at(-1),
         sink,
         arithmetic,
         tile,
-        rowStride: line.stride,
-        depth,
-        panelSize,
+        rowStride: rows[rows.length - 1].stride,
+        panelSize: elementCount(sizesOf(depth)) * blockSize,
+        walkDepth: depthWalker(k, plan, blockSize, table && buffers[2]),
       };
-      const cornerOf = (batch: readonly Value[], rowTile: readonly Value[], columnTile: Value): Corner => {
-        const along = (stride: keyof Batch): Value =>
-          offsetOf(
-            batch,
-            batches.map((axis) => axis[stride] / (stride === "left" ? group : 1)),
-          );
-        // The last tile of a line starts early and repeats a few rows, which saves a second copy of the code.
-        const first = rowTile[rowAxes.length].mul(tile.rows);
-        const row = [...rowTile.slice(0, -1), line.size % tile.rows ? first.min(line.size - tile.rows) : first];
-        const lines = [...rowAxes, line];
-        return {
-          left: along("left").add(
-            offsetOf(
-              row,
-              lines.map(({ stride }) => stride),
-            ),
-          ),
-          right: along("right")
-            .mul(panels * panelSize)
-            .add(columnTile.mul(tile.panels * panelSize)),
-          row: along("row").add(
-            offsetOf(
-              row,
-              axesOf(sizesOf(lines)).map(({ stride }) => stride),
-            ),
-          ),
-          column: along("column").add(columnTile.mul(tileColumns)),
-        };
-      };
-      const runTasks = (own: readonly number[], body: (batch: Value[], own: Value[]) => void): void => {
-        const sizes = [...sizesOf(batches), ...own];
-        k.parallel(elementCount(sizes), (task) => {
-          const coordinates = coordinatesOf(task, sizes);
-          body(coordinates.slice(0, batches.length), coordinates.slice(batches.length));
-        });
-      };
-      const rest = columns % tileColumns;
-
-      // The operand that the inner loop walks again and again should be the smaller one, to stay in cache.
-      if (rows * typeInfo(left.dtype).bytes >= columns * typeInfo(packed.dtype).bytes) {
-        runTasks(rowTiles, (batch, rowTile) => {
-          k.loop(wholeTiles, (columnTile) => multiplyTile(job, cornerOf(batch, rowTile, columnTile), tileColumns));
-          if (rest) multiplyTile(job, cornerOf(batch, rowTile, constant("i32", wholeTiles)), rest);
-        });
-      } else {
-        runTasks([Math.ceil(columns / tileColumns)], (batch, [columnTile]) => {
-          const strip = (width: number) => (): void =>
-            loopOver(k, rowTiles, (rowTile) => multiplyTile(job, cornerOf(batch, rowTile, columnTile), width));
-          if (rest && wholeTiles) k.if(columnTile.lt(wholeTiles), strip(tileColumns), strip(rest));
-          else strip(rest || tileColumns)();
-        });
-      }
+      visitTiles(k, plan, rowsOutside, (corner, count) => multiplyTile(job, corner, count));
     },
   });
 }

@@ -1,4 +1,4 @@
-import type { DataType } from "@kernlet/tensor-types";
+import { type DataType, integerRange } from "@kernlet/tensor-types";
 import type { Operand } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
 import { blockedRegions, rearrange } from "../rearrange.ts";
@@ -19,7 +19,8 @@ export interface Matrices {
 /** The narrowest type that holds weights less their zero point. */
 export function packedType({ dtype }: Operand, zeroPoint: number): DataType {
   if (dtype === "float32") return dtype;
-  return (dtype === "int8" || dtype === "int4") && zeroPoint === 0 ? "int8" : "int16";
+  const [least, most] = integerRange(dtype);
+  return least - zeroPoint >= -128 && most - zeroPoint <= 127 ? "int8" : "int16";
 }
 
 /**

@@ -1,0 +1,103 @@
+import { compile } from "@kernlet/compiler";
+import { portableWasmTarget, WasmModuleBuilder } from "@kernlet/kerngen";
+import { instantiate } from "@kernlet/runtime";
+import { elementCount, integerRange, tensor, typeOf } from "@kernlet/tensor-types";
+import { expect } from "vitest";
+
+/** Builds one subgraph. Values are their indices. */
+export class GraphBuilder {
+  values = [];
+  nodes = [];
+  inputs = [];
+
+  value(type) {
+    return this.values.push({ name: `v${this.values.length}`, ...typeOf(type) }) - 1;
+  }
+
+  input(type) {
+    this.inputs.push(this.value(type));
+    return this.inputs.at(-1);
+  }
+
+  constant(data, onRead = () => {}) {
+    const index = this.value(data);
+    this.values[index].read = () => {
+      onRead();
+      return data;
+    };
+    return index;
+  }
+
+  ints(values, shape = [values.length]) {
+    return this.constant(tensor("int32", shape, values));
+  }
+
+  /** A node with one output, by default declared like its first input. */
+  op(operator, inputs, attributes = {}, type = this.values[inputs[0]]) {
+    return this.node(operator, inputs, [type], attributes)[0];
+  }
+
+  node(operator, inputs, types, attributes = {}, subgraphs = undefined) {
+    const outputs = types.map((type) => this.value(type));
+    this.nodes.push({ operator, label: operator, inputs, outputs, attributes, subgraphs });
+    return outputs;
+  }
+
+  subgraph(outputs) {
+    return { name: "", values: this.values, nodes: this.nodes, inputs: this.inputs, outputs };
+  }
+
+  graph(outputs, { subgraphs = [], ...rest } = {}) {
+    const all = [this.subgraph(outputs), ...subgraphs];
+    return { subgraphs: all, signatures: [], variables: [], initializers: [], metadata: new Map(), ...rest };
+  }
+}
+
+/** Targets whose kernels differ. Their code is plain WebAssembly, which spells out the instructions that a host lacks. */
+export const TARGETS = [
+  portableWasmTarget,
+  { lanes: 4, registers: 16, fusedMultiplyAdd: true, byteDot: "u8" },
+  { lanes: 4, registers: 32, fusedMultiplyAdd: true, byteDot: "i8" },
+  { lanes: 1, registers: 14, fusedMultiplyAdd: false },
+];
+
+export function compilePortably(graph, options = {}) {
+  return compile(graph, { newCode: () => new WasmModuleBuilder(portableWasmTarget), ...options });
+}
+
+export function load(graph, options = {}) {
+  return instantiate(compilePortably(graph, options), options);
+}
+
+export function run(graph, inputs, options = {}) {
+  return Object.values(load(graph, options).runSync(inputs));
+}
+
+/** The families of the kernels that a graph compiles to, in order. */
+export function kernelsOf(graph, options = {}) {
+  const [{ instructions }] = compilePortably(graph, options).functions;
+  return instructions.flatMap(({ calls }) => calls.map(({ kernel }) => kernel.replace(/_\d+$/, "")));
+}
+
+/** Seeded values: floats in (-1, 1), integers over their whole range, and about `zeros` of them 0. */
+export function random(dtype, shape, seed, { quantization = undefined, zeros = 0 } = {}) {
+  let state = Math.imul(seed + 1, 2654435761);
+  const next = () => {
+    state = (Math.imul(state, 1664525) + 1013904223) | 0;
+    return (state >>> 8) / 2 ** 24;
+  };
+  const [least, most] = dtype === "float32" ? [-1, 0] : dtype === "int32" ? [-5000, 5000] : integerRange(dtype);
+  const values = Array.from({ length: elementCount(shape) }, () => {
+    const value = least + next() * (most - least + 1);
+    return next() < zeros ? 0 : dtype === "float32" ? value : Math.floor(value);
+  });
+  return tensor(dtype, shape, values, quantization);
+}
+
+/** Compares within `steps`, or by default within the float tolerance of the operator cases. */
+export function expectClose(got, want, steps = undefined) {
+  expect(got.shape).toEqual(want.shape);
+  const tolerance = steps ?? 1e-5 * want.data.reduce((most, x) => Math.max(most, Math.abs(x)), 1);
+  const at = want.data.findIndex((x, i) => !(Math.abs(got.data[i] - x) <= tolerance));
+  expect(at < 0 ? "close" : `${got.data[at]} at ${at} is not ${want.data[at]}`).toBe("close");
+}
