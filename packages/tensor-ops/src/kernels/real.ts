@@ -52,6 +52,7 @@ export function mapReal(
   inputs: readonly Operand[],
   type: Omit<TensorType, "shape">,
   formula: Formula,
+  wide = false,
 ): Operand {
   const scales = inputs.map((input) => (isQuantized(input) ? perTensor("input", input) : undefined));
   const output = isQuantized(type) ? perTensor("output", type) : undefined;
@@ -61,12 +62,17 @@ export function mapReal(
     );
     return output ? roundToInteger(result.mul(1 / output.scale), output.zeroPoint) : result;
   };
-  return map(trace, inputs, type, real, { overflow: output ? "clamp" : "wrap" });
+  return map(trace, inputs, type, real, { overflow: output ? "clamp" : "wrap", wide });
 }
 
 /** A quantized operand as float32, and any other as it is. */
 export function toReal(trace: Trace, input: Operand): Operand {
   return isQuantized(input) ? mapReal(trace, [input], { dtype: "float32" }, (x) => x) : input;
+}
+
+/** An operand whose integers stand for themselves, whatever quantization it carries. */
+export function unquantized(input: Operand): Operand {
+  return { ...input, quantization: undefined };
 }
 
 /** An operand after an activation and as `type`, quantized or requantized if need be. */

@@ -10,22 +10,29 @@ import { withStringsAsIds } from "./strings.ts";
 
 /** The types that hold real numbers. A formula sees both as float32. */
 export const REALS: readonly TypeClass[] = ["float32", "quantized"];
+/** Reals, and float64, which the formulas in `kernels/math.ts` do not take. */
+export const FLOATS: readonly TypeClass[] = ["float32", "float64", "quantized"];
 /** Reals, and integers that stand for themselves. */
 export const NUMBERS: readonly TypeClass[] = ["float32", "float64", "quantized", "integer"];
 
-/** Applies a formula to inputs of one allowed type that are broadcast together, and then any activation. */
+/**
+ * Applies a formula to inputs of one allowed type that are broadcast together, and then any activation.
+ * @param wide Whether the formula uses 64-bit values of its own.
+ */
 export function elementwise(
   trace: Trace,
   inputs: readonly Operand[],
   types: readonly TypeClass[],
   formula: Formula,
   options: ActivationOptions,
+  wide = false,
 ): Operand {
   requireSameType(inputs);
   for (const input of inputs) requireType("the input", input, ...types);
+  if (options.activation) requireType("the input of an activation", inputs[0], ...NUMBERS);
   if (options.activation === "tanh") requireType("the input of tanh", inputs[0], ...REALS);
   const activate = activationFormula(options.activation);
-  return mapReal(trace, inputs, resultType(inputs[0], options), (...values) => activate(formula(...values)));
+  return mapReal(trace, inputs, resultType(inputs[0], options), (...values) => activate(formula(...values)), wide);
 }
 
 /**
@@ -36,9 +43,10 @@ export function unary<Options extends OutputOptions = OutputOptions>(
   name: string,
   types: readonly TypeClass[],
   formula: (x: Value, options: Options) => Value,
+  wide = false,
 ): Operator<["input"], Options> {
   return defineOperator(name, ["input"], (trace, inputs, options: Options) =>
-    elementwise(trace, inputs, types, (x) => formula(x, options), options),
+    elementwise(trace, inputs, types, (x) => formula(x, options), options, wide),
   );
 }
 
@@ -54,6 +62,22 @@ export function binary(
   return defineOperator(name, ["a", "b"], (trace, inputs, options: ActivationOptions) =>
     elementwise(trace, inputs, types, formula, options),
   );
+}
+
+/**
+ * An element-wise test of two inputs, which are broadcast together. Quantized ones are compared as real numbers.
+ * @__NO_SIDE_EFFECTS__
+ */
+export function comparison(
+  name: string,
+  types: readonly TypeClass[],
+  test: (a: Value, b: Value) => Value,
+): Operator<["a", "b"]> {
+  return defineOperator(name, ["a", "b"], (trace, inputs) => {
+    requireSameType(inputs);
+    requireType("the input", inputs[0], ...types);
+    return withStringsAsIds(trace, inputs, (withIds) => mapReal(trace, withIds, { dtype: "bool" }, test));
+  });
 }
 
 /**

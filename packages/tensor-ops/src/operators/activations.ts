@@ -1,6 +1,8 @@
+import { fixedSigmoid } from "../kernels/fixed-point-curves.ts";
 import * as math from "../kernels/math.ts";
 import { clamp } from "../kernels/real.ts";
-import { binary, REALS, unary } from "../operator/families.ts";
+import { defineOperator } from "../operator/define.ts";
+import { binary, elementwise, FLOATS, REALS, unary } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 
 /** `max(x, 0)`. */
@@ -9,6 +11,31 @@ export const relu = unary("relu", REALS, (x) => clamp(x, 0, Infinity));
 /** `x` limited to [0, 6]. */
 export const relu6 = unary("relu6", REALS, (x) => clamp(x, 0, 6));
 
+/** The options of {@link clip}. */
+export interface ClipOptions extends OutputOptions {
+  /** No limit by default. */
+  readonly min?: number;
+  /** No limit by default. */
+  readonly max?: number;
+}
+
+/** `x` limited to [min, max]. */
+export const clip = unary("clip", FLOATS, (x, { min = -Infinity, max = Infinity }: ClipOptions) => clamp(x, min, max));
+
+/** The options of {@link leakyRelu}. */
+export interface LeakyReluOptions extends OutputOptions {
+  /** The slope below 0. 0.2 by default. */
+  readonly alpha?: number;
+}
+
+/** `x` where it is above 0, and else `x * alpha`. */
+export const leakyRelu = unary("leakyRelu", FLOATS, (x, { alpha = 0.2 }: LeakyReluOptions) =>
+  x.gt(0).select(x, x.mul(alpha)),
+);
+
+/** `x` where it is 0 or more, and else `e^x - 1`. */
+export const elu = unary("elu", REALS, (x) => x.lt(0).select(math.expm1OfNegative(x), x));
+
 /** `a` where it is 0 or more, and else `a * b`. */
 export const prelu = binary("prelu", REALS, (x, slope) => x.lt(0).select(x.mul(slope), x));
 
@@ -16,10 +43,20 @@ export const prelu = binary("prelu", REALS, (x, slope) => x.lt(0).select(x.mul(s
 export const hardSwish = unary("hardSwish", REALS, (x) => x.mul(clamp(x.mulAdd(1 / 6, 0.5), 0, 1)));
 
 /** `1 / (1 + e^-x)`. */
-export const sigmoid = unary("sigmoid", REALS, math.sigmoid);
+export const sigmoid = defineOperator(
+  "sigmoid",
+  ["input"],
+  (trace, [input], options: OutputOptions) =>
+    fixedSigmoid(trace, input, false, options) ?? elementwise(trace, [input], REALS, math.sigmoid, options),
+);
 
 /** The hyperbolic tangent. */
-export const tanh = unary("tanh", REALS, math.tanh);
+export const tanh = defineOperator(
+  "tanh",
+  ["input"],
+  (trace, [input], options: OutputOptions) =>
+    fixedSigmoid(trace, input, true, options) ?? elementwise(trace, [input], REALS, math.tanh, options),
+);
 
 /** The options of {@link gelu}. */
 export interface GeluOptions extends OutputOptions {

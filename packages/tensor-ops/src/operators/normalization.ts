@@ -1,12 +1,24 @@
 import { constant } from "@kernlet/kerngen";
+import { fixedSoftmax } from "../kernels/fixed-point-curves.ts";
 import { map } from "../kernels/map.ts";
 import { expOfNegative } from "../kernels/math.ts";
-import { mapReal, resultType, toReal } from "../kernels/real.ts";
+import { floatPower, logarithm } from "../kernels/powers.ts";
+import { clamp, mapReal, resultType, toReal } from "../kernels/real.ts";
 import { floatMax, floatSum, reduce } from "../kernels/reduce.ts";
-import { requireRank, requireType } from "../operator/checks.ts";
+import { walk } from "../kernels/walk.ts";
+import { requireIntegers, requireRank, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { REALS } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
+import type { Operand } from "../trace/operand.ts";
+import type { Formula } from "../trace/steps.ts";
+
+/** Checks that an input holds vectors of real numbers, and gives their axis. */
+function lastAxisOf(input: Operand): number {
+  requireType("the input", input, ...REALS);
+  requireRank("the input", input, 1, Infinity);
+  return input.shape.length - 1;
+}
 
 /** The options of {@link softmax}. */
 export interface SoftmaxOptions extends OutputOptions {
@@ -16,10 +28,10 @@ export interface SoftmaxOptions extends OutputOptions {
 
 /** `e^x` along the last axis, scaled to add up to 1. */
 export const softmax = defineOperator("softmax", ["input"], (trace, [input], options: SoftmaxOptions) => {
-  requireType("the input", input, ...REALS);
-  requireRank("the input", input, 1, Infinity);
   const { beta = 1 } = options;
-  const last = [input.shape.length - 1];
+  const last = [lastAxisOf(input)];
+  const fixed = fixedSoftmax(trace, input, beta, options);
+  if (fixed) return fixed;
   const real = toReal(trace, input);
   const logits = beta === 1 ? real : map(trace, [real], real, (x) => x.mul(beta));
   const largest = reduce(trace, logits, last, floatMax());
@@ -27,3 +39,64 @@ export const softmax = defineOperator("softmax", ["input"], (trace, [input], opt
   const factors = map(trace, [reduce(trace, powers, last, floatSum())], real, (sum) => constant("f32", 1).div(sum));
   return mapReal(trace, [powers, factors], resultType(input, options), (power, factor) => power.mul(factor));
 });
+
+/** The logarithm of {@link softmax}, which stays finite where that is 0. */
+export const logSoftmax = defineOperator("logSoftmax", ["input"], (trace, [input], options: OutputOptions) => {
+  const last = [lastAxisOf(input)];
+  const real = toReal(trace, input);
+  const shifted = map(trace, [real, reduce(trace, real, last, floatMax())], real, (x, top) => x.sub(top));
+  const offsets = map(trace, [reduce(trace, shifted, last, floatSum(expOfNegative))], real, (sum) => logarithm(sum));
+  return mapReal(trace, [shifted, offsets], resultType(input, options), (x, offset) => x.sub(offset));
+});
+
+/** Divides each vector along the last axis by its length, or by 1e-6 if that is more. */
+export const l2Normalize = defineOperator("l2Normalize", ["input"], (trace, [input], options: OutputOptions) => {
+  const last = [lastAxisOf(input)];
+  const real = toReal(trace, input);
+  const squares = reduce(
+    trace,
+    real,
+    last,
+    floatSum((x) => x.mul(x)),
+  );
+  const factors = map(trace, [squares], real, (sum) => constant("f32", 1).div(clamp(sum.sqrt(), 1e-6, Infinity)));
+  return mapReal(trace, [real, factors], resultType(input, options), (x, factor) => x.mul(factor));
+});
+
+/** The options of {@link localResponseNormalize}. */
+export interface LocalResponseOptions extends OutputOptions {
+  /** How many neighbours count on each side. 5 by default. */
+  readonly radius?: number;
+  /** 1 by default. */
+  readonly bias?: number;
+  /** 1 by default. */
+  readonly alpha?: number;
+  /** 0.5 by default. */
+  readonly beta?: number;
+}
+
+/** `x / (bias + alpha * sum)^beta`, where `sum` adds the squares of `x` and its neighbours along the last axis. */
+export const localResponseNormalize = defineOperator(
+  "localResponseNormalize",
+  ["input"],
+  (trace, [input], options: LocalResponseOptions) => {
+    const { radius = 5, bias = 1, alpha = 1, beta = 0.5 } = options;
+    requireIntegers("radius", [radius], 1, 0);
+    const axis = lastAxisOf(input);
+    const length = input.shape[axis];
+    const reach = Math.min(radius, length);
+    const real = toReal(trace, input);
+    const sums = walk(trace, real, axis, { dtype: "float32", length }, (k, { read, write }) =>
+      k.loop(length, (centre) => {
+        const sum = k.variable(constant("f32", 0));
+        k.loop({ from: centre.sub(reach).max(0), to: centre.add(reach + 1).min(length) }, (position) => {
+          const x = read(position);
+          sum.set(x.mulAdd(x, sum.get()));
+        });
+        write(centre, sum.get());
+      }),
+    );
+    const scale: Formula = (x, sum) => x.mul(floatPower(sum.mulAdd(alpha, bias), constant("f32", -beta)));
+    return mapReal(trace, [real, sums], resultType(input, options), scale, true);
+  },
+);

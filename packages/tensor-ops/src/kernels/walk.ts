@@ -1,0 +1,51 @@
+import type { Element, Index, KernelBuilder, Value } from "@kernlet/kerngen";
+import { type DataType, elementCount } from "@kernlet/tensor-types";
+import { loopInPieces } from "../trace/emit.ts";
+import { newOperand, type Operand } from "../trace/operand.ts";
+import type { Trace } from "../trace/trace.ts";
+import { lanesFor } from "./map.ts";
+
+/** The elements along one axis, in the input and in the result. Each lane follows a line of its own. */
+export interface Line {
+  /** The type of the values that `read` gives. */
+  readonly element: Element;
+  readonly lanes: number;
+  read(position: Index): Value;
+  /** Narrow integers wrap. */
+  write(position: Index, value: Value): void;
+}
+
+/**
+ * Runs `body` on every line along an axis, for work that must visit it in order.
+ * The result has `length` elements along that axis, all of which `body` must write.
+ */
+export function walk(
+  trace: Trace,
+  input: Operand,
+  axis: number,
+  { dtype, length }: { readonly dtype: DataType; readonly length: number },
+  body: (k: KernelBuilder, line: Line) => void,
+): Operand {
+  const output = newOperand({ dtype, shape: input.shape.map((size, at) => (at === axis ? length : size)) });
+  const columns = elementCount(input.shape.slice(axis + 1));
+  const lanes = columns === 1 ? 1 : Math.min(lanesFor(trace, input), lanesFor(trace, output));
+  trace.kernel({
+    name: "walk",
+    inputs: [input],
+    outputs: [output],
+    build(k, [source, destination]) {
+      k.parallel(elementCount(input.shape.slice(0, axis)), (row) =>
+        loopInPieces(k, columns, lanes, (column, count) => {
+          const at = (size: number, position: Index): Value => row.mul(size).add(position).mul(columns).add(column);
+          body(k, {
+            element: source.wideElement,
+            lanes,
+            read: (position) => source.load(at(input.shape[axis], position), lanes, { count }),
+            write: (position, value) => destination.store(at(length, position), value.splat(lanes), { count }),
+          });
+        }),
+      );
+    },
+  });
+  return output;
+}

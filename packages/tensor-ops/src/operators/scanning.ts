@@ -1,0 +1,131 @@
+import { constant, type Value } from "@kernlet/kerngen";
+import { elementCount, formatShape, normalizeAxis } from "@kernlet/tensor-types";
+import { map } from "../kernels/map.ts";
+import { finish, resultType, toReal } from "../kernels/real.ts";
+import { COMBINERS, type Reducer } from "../kernels/reducers.ts";
+import { walk } from "../kernels/walk.ts";
+import { invalidArgument, invalidShape, requireIntegers, requireSameType, requireType } from "../operator/checks.ts";
+import { defineOperator, type Operator } from "../operator/define.ts";
+import { NUMBERS } from "../operator/families.ts";
+import type { OutputOptions } from "../operator/signature.ts";
+import { elementOf, type Operand, reshaped } from "../trace/operand.ts";
+
+export type { Reducer };
+
+function oneAxis({ shape }: Operand, axes: readonly number[] = [-1]): number {
+  requireIntegers("axis", axes, 1);
+  return normalizeAxis(axes[0], shape.length);
+}
+
+/** @__NO_SIDE_EFFECTS__ */
+function search(name: string, beats: (next: Value, best: Value) => Value): Operator<["input", "axis:ints?"]> {
+  return defineOperator(name, ["input", "axis:ints?"], (trace, [input, axes], { output }: OutputOptions) => {
+    const { dtype } = output ?? { dtype: "int32" };
+    requireType("the input", input, ...NUMBERS, "bool");
+    requireType("the output", { dtype }, "int32", "int64");
+    const { shape } = input;
+    const axis = oneAxis(input, axes);
+    if (shape[axis] === 0) throw invalidShape(`axis ${axis} of ${formatShape(shape)} has no element to choose`);
+    const positions = walk(trace, input, axis, { dtype, length: 1 }, (k, { lanes, read, write }) => {
+      const numberAt = (position: Value | 0): Value =>
+        input.dtype === "bool" ? read(position).to("i32") : read(position);
+      const best = k.variable(numberAt(0));
+      const found = k.variable(constant("i32", 0, lanes));
+      k.loop({ from: 1, to: shape[axis] }, (position) => {
+        const next = numberAt(position);
+        const isBetter = beats(next, best.get());
+        best.set(isBetter.select(next, best.get()));
+        found.set(isBetter.select(position, found.get()));
+      });
+      write(0, found.get().to(elementOf({ dtype })));
+    });
+    return reshaped(
+      positions,
+      shape.filter((_, at) => at !== axis),
+    );
+  });
+}
+
+/** The position of the first greatest value along an axis, the last by default. It is int32, or int64 by `output`. */
+export const argMax = search("argMax", (next, best) => next.gt(best));
+
+/** The position of the first least value along an axis, the last by default. It is int32, or int64 by `output`. */
+export const argMin = search("argMin", (next, best) => next.lt(best));
+
+/** The options of {@link cumulativeSum}. */
+export interface CumulativeSumOptions extends OutputOptions {
+  /** Leaves each element out of its own sum, so that the first sum is 0. */
+  readonly exclusive?: boolean;
+  /** Adds from the end of the axis. */
+  readonly reverse?: boolean;
+}
+
+/** The running sums along an axis, the last by default. Integers wrap. */
+export const cumulativeSum = defineOperator(
+  "cumulativeSum",
+  ["input", "axis:ints?"],
+  (trace, [input, axes], options: CumulativeSumOptions) => {
+    requireType("the input", input, ...NUMBERS);
+    const axis = oneAxis(input, axes);
+    const length = input.shape[axis];
+    const real = toReal(trace, input);
+    const sums = walk(trace, real, axis, { dtype: real.dtype, length }, (k, { element, lanes, read, write }) => {
+      const total = k.variable(constant(element, 0, lanes));
+      k.loop(length, (step) => {
+        const position = options.reverse ? step.neg().add(length - 1) : step;
+        const before = total.get();
+        const after = before.add(read(position));
+        total.set(after);
+        write(position, options.exclusive ? before : after);
+      });
+    });
+    return finish(trace, sums, resultType(input, options));
+  },
+);
+
+/** The options of {@link reduceWindow}. */
+export interface ReduceWindowOptions {
+  /** `"sum"` by default. */
+  readonly reducer?: Reducer;
+}
+
+/**
+ * Combines the one element of `initial` with those under a window, wherever the window fits in the input.
+ * `window`, `strides` and `dilations` have a number for each axis. Any quantization is ignored.
+ */
+export const reduceWindow = defineOperator(
+  "reduceWindow",
+  ["input", "initial", "window:ints", "strides:ints?", "dilations:ints?"],
+  (trace, [input, initial, window, ...spacing], { reducer = "sum" }: ReduceWindowOptions) => {
+    if (!Object.hasOwn(COMBINERS, reducer)) throw invalidArgument(`there is no reducer "${reducer}"`);
+    const { dtype, shape } = input;
+    const isLogical = reducer === "all" || reducer === "any";
+    if (!isLogical || dtype !== "bool") requireType("the input", input, "float32", "float64", "integer");
+    requireSameType([input, initial]);
+    if (elementCount(initial.shape) !== 1) {
+      throw invalidShape(`initial must have one element, got ${formatShape(initial.shape)}`);
+    }
+    const [strides, dilations] = spacing.map((given) => given ?? shape.map(() => 1));
+    for (const [name, sizes] of Object.entries({ window, strides, dilations })) {
+      requireIntegers(name, sizes, shape.length, 1);
+    }
+    const combine = COMBINERS[reducer];
+    // A window is a box, so it can be reduced one axis at a time.
+    const reduced = shape.reduce((source, size, axis) => {
+      if (window[axis] === 1 && strides[axis] === 1) return source;
+      const span = (window[axis] - 1) * dilations[axis] + 1;
+      const length = Math.max(0, Math.floor((size - span) / strides[axis]) + 1);
+      return walk(trace, source, axis, { dtype, length }, (k, { read, write }) =>
+        k.loop(length, (position) => {
+          const start = position.mul(strides[axis]);
+          const total = k.variable(read(start));
+          k.loop({ from: 1, to: window[axis] }, (tap) =>
+            total.set(combine(total.get(), read(tap.mul(dilations[axis]).add(start)))),
+          );
+          write(position, total.get());
+        }),
+      );
+    }, input);
+    return map(trace, [reshaped(initial, []), reduced], { dtype }, combine);
+  },
+);
