@@ -14,7 +14,7 @@ test.each(libraries.map(({ name, folder }) => [name, folder]))("%s is within its
   expect(size).toBeLessThanOrEqual(budgets[name]);
 });
 
-describe("one operator of tensor-ops", () => {
+describe("of the operators of tensor-ops", () => {
   let project = "";
   let everything = "";
   const operators = ["add", "softmax", "matmul", "conv2d", "gather"];
@@ -24,14 +24,14 @@ describe("one operator of tensor-ops", () => {
   });
 
   // An operator's name is a string in its definition, which minifying leaves alone.
-  const others = ["depthwiseConv2d", "maxPool2d", "resizeBilinear", "stridedSlice", "leakyRelu"];
+  const others = ["depthwiseConv2d", "maxPool2d", "resizeBilinear", "stridedSlice", "hardSwish"];
   test.each(operators)("%s bundles without the others", async (operator) => {
     const code = await bundle(project, `export { ${operator} } from "@kernlet/tensor-ops";`);
     expect(others.filter((name) => everything.includes(`"${name}"`))).toEqual(others);
     expect(others.filter((name) => code.includes(`"${name}"`))).toEqual([]);
   });
 
-  test("is all that costs anything: without one, no operator is left", async () => {
+  test("nothing is left when none is imported", async () => {
     const code = await bundle(project, 'export { KernletError } from "@kernlet/tensor-ops";');
     expect(gzippedKilobytes(code), code.slice(0, 2000)).toBeLessThan(1);
   });
