@@ -19,7 +19,7 @@ import type { KernelStep } from "./trace/steps.ts";
 import { Trace } from "./trace/trace.ts";
 
 /** A query runs in batches of about this many output elements, which stay in the cache. */
-const BATCH_ELEMENTS = 8192;
+const BATCH_ELEMENTS = 2048;
 
 /** What a lookup finds. */
 export interface LookupResult<D extends DataType = DataType> {

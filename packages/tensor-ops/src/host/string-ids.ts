@@ -22,12 +22,8 @@ export const idsToStrings: HostFunction<null> = {
   name: "idsToStrings",
   run(inputs) {
     const [pool, ids] = inputs as [Tensor<"string">, Tensor<"int32">];
-    return [
-      tensor(
-        "string",
-        ids.shape,
-        Array.from(ids.data, (id) => pool.data[id]),
-      ),
-    ];
+    const strings = zeros("string", ids.shape);
+    for (const [at, id] of ids.data.entries()) strings.data[at] = pool.data[id];
+    return [strings];
   },
 };

@@ -11,8 +11,11 @@ import { fillView } from "./map.ts";
 // Keys and rows are regrouped by the keys' hash. A bucket stays in ascending order, so that even keys which were
 // chosen to collide cost no more than a binary search.
 
-/** So many keys are compared at once with no branch. Few buckets hold more. */
-const PROBES = 4;
+/**
+ * So many keys are compared at once, with no branch. It is also the most that a bucket holds on average: few then
+ * need halving twice, and the list of buckets is short enough to stay in the cache.
+ */
+const PROBES = 8;
 /** 2^32 over the golden ratio. */
 const SPREAD = 0x9e3779b1;
 
@@ -21,6 +24,13 @@ function bucketOf(key: Value, buckets: number): Value {
     .mul(SPREAD)
     .shr(Math.clz32(buckets) + 1)
     .and(buckets - 1);
+}
+
+/** The half of a range of ascending keys in which `key` would be. */
+function halve(keys: KernelBuffer, key: Value, low: Value, high: Value): Value[] {
+  const middle = low.add(high).shr(1);
+  const isBelow = key.lt(keys.load(middle));
+  return [isBelow.select(low, middle), isBelow.select(middle, high)];
 }
 
 function checkAscending(trace: Trace, keys: Operand): void {
@@ -55,7 +65,7 @@ function countBuckets(k: KernelBuilder, keys: KernelBuffer, size: number, ends: 
 const groupByHash = defineOperator("groupByHash", ["keys", "table?"], (trace, [keys, table]) => {
   checkAscending(trace, keys);
   const [size] = keys.shape;
-  const buckets = 2 ** Math.round(Math.log2(Math.max(size, 1)));
+  const buckets = 2 ** Math.ceil(Math.log2(Math.max(size / PROBES, 1)));
   const rowShape = table?.shape.slice(1) ?? [];
   const width = elementCount(rowShape);
   const outputs = [
@@ -100,26 +110,36 @@ export function lookUpRows(trace: Trace, lookups: Operand, keys: Operand, table:
   requireShape("the table", table, [size, ...rowShape]);
 
   const [starts, grouped, rows] = groupByHash.on(trace, keys, isText ? undefined : table);
+  // The first halving has a kernel of its own: in so short a loop, the CPU waits for many keys from memory at once.
+  const ranges = newOperand({ dtype: "int32", shape: [count, 2] });
+  trace.kernel({
+    name: "findBuckets",
+    inputs: [lookups, starts, grouped],
+    outputs: [ranges],
+    build(k, [wanted, bounds, known, range]) {
+      k.parallel(count, (task) => {
+        const key = wanted.load(task);
+        const bucket = bucketOf(key, starts.shape[0] - 1);
+        range.store(task.mul(2), halve(known, key, bounds.load(bucket), bounds.load(bucket.add(1))));
+      });
+    },
+  });
   const places = newOperand({ dtype: "int32", shape: [count] });
   const hits = newOperand({ dtype: "uint8", shape: [count] });
   trace.kernel({
     name: "findKeys",
-    inputs: [lookups, starts, grouped],
+    inputs: [lookups, ranges, grouped],
     outputs: [places, hits],
-    build(k, [wanted, bounds, known, place, hit]) {
+    build(k, [wanted, range, known, place, hit]) {
       k.parallel(count, (task) => {
         const key = wanted.load(task);
-        const bucket = bucketOf(key, starts.shape[0] - 1);
-        const [low, high] = [0, 1].map((side) => k.variable(bounds.load(bucket.add(side))));
+        const [low, high] = [0, 1].map((side) => k.variable(range.load(task.mul(2).add(side))));
         k.while(
           () => high.get().sub(low.get()).gt(PROBES),
           () => {
-            const middle = low.get().add(high.get()).shr(1);
-            k.if(
-              known.load(middle).le(key),
-              () => low.set(middle),
-              () => high.set(middle),
-            );
+            const half = halve(known, key, low.get(), high.get());
+            low.set(half[0]);
+            high.set(half[1]);
           },
         );
         // Looking past the bucket does no harm: keys are distinct, and a place past the last one counts as a miss.

@@ -1,6 +1,6 @@
 import { copyStrided } from "../kernels/map.ts";
 import { type ActivationOptions, activationFormula, mapReal, resultType } from "../kernels/real.ts";
-import { biasOf, scaleOf, stateOf } from "../kernels/recurrent/weights.ts";
+import { scaleOf, stateOf } from "../kernels/recurrent/weights.ts";
 import { floatSum, reduce } from "../kernels/reduce.ts";
 import {
   invalidShape,
@@ -50,14 +50,18 @@ export const svdf = defineOperator(
     const [features] = fullyConnected.on(trace, input, featureWeights, { output });
     const [next] = concat.on(trace, [kept, reshaped(features, [batches * filters, 1])], { axis: 1 });
 
-    const productScale = scaleOf(timeWeights) * (isFloat ? 1 : perTensor("state", state).scale);
     const factors = [reshaped(next, [batches, units, rank * memory]), reshaped(timeWeights, [units, rank * memory])];
     const products = mapReal(trace, factors, { dtype: "float32" }, (a, b) => a.mul(b));
     const sums = reshaped(reduce(trace, products, [2], floatSum()), [batches, units]);
-    const terms = bias ? [sums, biasOf(bias, units, productScale)] : [sums];
+    if (bias) {
+      requireShape("the bias", bias, [units]);
+      requireType("the bias", bias, isFloat ? "float32" : "int32");
+    }
+    const biasScale = isFloat ? 1 : scaleOf(timeWeights) * perTensor("state", state).scale;
+    const terms = bias ? [sums, bias] : [sums];
     const activate = activationFormula(options.activation);
     const result = mapReal(trace, terms, resultType(input, options), (sum, offset) =>
-      activate(offset ? sum.add(offset.element === "f32" ? offset : offset.to("f32").mul(productScale)) : sum),
+      activate(offset ? sum.add(offset.to("f32").mul(biasScale)) : sum),
     );
     return [result, reshaped(next, state.shape)] as const;
   },

@@ -22,9 +22,23 @@ function rnn(options: Table, activationField: number): Attributes {
   return { activation: activation(options, activationField) ?? "none" };
 }
 
+/** A quantized projection is clipped around a stored 0, not around its zero point. */
+function projectionRange(clip: number, { outputs }: Source): [number, number] | undefined {
+  if (!(clip > 0)) return undefined;
+  const quantization = outputs[0]?.dtype === "float32" ? undefined : outputs[0]?.quantization;
+  if (!quantization) return [-clip, clip];
+  const { scale, zeroPoint } = channelQuantization(quantization, 0);
+  const steps = Math.trunc(Math.fround(clip / scale));
+  return [(-steps - zeroPoint) * scale, (steps - zeroPoint) * scale];
+}
+
 /** The options that every LSTM starts with. A quantized one always uses tanh, whatever it names. */
 function lstm(options: Table, source: Source): Attributes {
-  const clips = { cellClip: options.float32(1), projectionClip: options.float32(2) };
+  const cellClip = options.float32(1);
+  const clips = {
+    cellClip: cellClip > 0 ? cellClip : undefined,
+    projectionRange: projectionRange(options.float32(2), source),
+  };
   if (isFloat(source)) return { ...rnn(options, 0), ...clips };
   const { intermediates, inputs } = source;
   if (intermediates.length !== LSTM_INTERMEDIATES) {

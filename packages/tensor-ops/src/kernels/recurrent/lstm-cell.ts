@@ -34,7 +34,7 @@ export interface Lstm {
     readonly matrix: Matrix;
     readonly width: number;
     readonly bias?: Operand;
-    readonly clip: number;
+    readonly range: readonly [least: number, most: number];
   };
 }
 
@@ -85,11 +85,11 @@ export function lstmCell(lstm: Lstm): Cell {
       });
       if (!projection) return;
 
-      const { matrix, width, bias, clip } = projection;
+      const { matrix, width, bias, range } = projection;
       const [projected] = matrix.times(frame, product);
       frame.each(width, (piece) => {
         const sum = bias ? projected(piece).add(piece.read(bias)) : projected(piece);
-        piece.write(hidden, snap(clamp(sum, -clip, clip), hiddenGrid));
+        piece.write(hidden, snap(clamp(sum, ...range), hiddenGrid));
       });
     },
   };

@@ -11,10 +11,10 @@ import { biasOf, scaleOf, shaped, stackOf } from "./weights.ts";
 
 /** What only an LSTM has among its options. */
 export interface LstmSettings {
-  /** Limits the cell state's magnitude, if it is above 0. */
+  /** Limits the cell state's magnitude. */
   readonly cellClip?: number;
-  /** Limits the projection's magnitude, if it is above 0. */
-  readonly projectionClip?: number;
+  /** Limits the projection's result. */
+  readonly projectionRange?: readonly [least: number, most: number];
   /** For a quantized input: the step of the int16 in which each of the four gates is summed. 2^-12 by default. */
   readonly gateScales?: readonly number[];
   /** For a quantized input: how the output gate's product is stored. Like the hidden state by default. */
@@ -40,10 +40,6 @@ const CANDIDATE = 2;
 const GATE_STEP = 1 / 4096;
 /** A normalized gate's bias has ten more bits after the point than its gain. */
 const BIAS_STEPS_IN_GAIN = 1024;
-
-function clipOf(limit = 0): number {
-  return limit > 0 ? limit : Infinity;
-}
 
 function rowsOf(name: string, weights: Operand | undefined): number {
   if (!weights) throw invalidArgument(`${name} must be given`);
@@ -98,14 +94,14 @@ export function runLstm(
     gates,
     activate,
     cellGrid: cell,
-    cellClip: clipOf(settings.cellClip),
+    cellClip: settings.cellClip ?? Infinity,
     productGrid: gridOf(hidden.dtype, product),
     hiddenGrid: hidden,
     projection: stack && {
       matrix: packMatrix(trace, stack),
       width,
       bias: projectionBias && biasOf(projectionBias, width, stack.scales[0] * product.scale),
-      clip: clipOf(settings.projectionClip),
+      range: settings.projectionRange ?? [-Infinity, Infinity],
     },
   });
   const auxiliary = sequence.auxiliary && { ...sequence.auxiliary, weights: used(sequence.auxiliary.weights) };
