@@ -8,7 +8,7 @@ import { invalidArgument, requireIntegers, requireRank, requireShape, requireTyp
 import { defineOperator } from "../operator/define.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { loopInPieces, offsetOf } from "../trace/emit.ts";
-import { deriveConstant, newOperand, type Operand } from "../trace/operand.ts";
+import { deriveConstant, isConstant, newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
 function checkIds(trace: Trace, ids: Operand, table: Operand): void {
@@ -48,12 +48,13 @@ export const embeddingLookup = defineOperator(
       throw new KernletError("InvalidQuantization", `the ${dtype} table needs one scale, or one for each row`);
     }
     const perRow = quantization.axis === 0;
+    const sources = isConstant(table) ? [table] : [];
     const parameters = [quantization.scale, quantization.zeroPoint].map((values, i) => {
       const type = {
         dtype: i ? "int32" : "float32",
         shape: shape.map((size, axis) => (perRow && !axis ? size : 1)),
       } as const;
-      const all = deriveConstant([table], `${values}`, type, (data) => (data as Float32Array).set([values].flat()));
+      const all = deriveConstant(sources, `${values}`, type, (data) => (data as Float32Array).set([values].flat()));
       return perRow ? pick(all) : all;
     });
     return map(trace, [pick(table), ...parameters], { dtype: "float32" }, (x, scale, zeroPoint) =>

@@ -65,7 +65,7 @@ export interface SkipGramOptions {
   readonly shorter?: boolean;
 }
 
-/** The n-grams of a sentence, which is split at white space. */
+/** The n-grams of a sentence, which is split at white space. One that starts with white space loses its first word. */
 export const skipGrams = defineOperator("skipGrams", ["input"], (trace, [input], options: SkipGramOptions) => {
   const { size = 2, maxSkip = 0, shorter = false } = options;
   requireType("the input", input, "string");
