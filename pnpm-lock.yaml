@@ -149,6 +149,9 @@ importers:
       '@kernlet/tensor-types':
         specifier: workspace:^
         version: link:../tensor-types
+      '@kernlet/tflite':
+        specifier: workspace:^
+        version: link:../tflite
       commander:
         specifier: ^14.0.3
         version: 14.0.3
@@ -332,6 +335,9 @@ importers:
       '@kernlet/build-tools':
         specifier: workspace:*
         version: link:../build-tools
+      '@kernlet/tensor-ops':
+        specifier: workspace:^
+        version: link:../tensor-ops
       flatbuffers:
         specifier: ^25.9.23
         version: 25.9.23

@@ -1,0 +1,65 @@
+import { existsSync, readFileSync } from "node:fs";
+import { needsValue, operatorRegistry } from "@kernlet/tensor-ops/authoring";
+import { builtinNames } from "../src/operators/builtin-names.ts";
+import { families } from "../src/operators/index.ts";
+
+/** Codes of the schema that stand for no computation. */
+const MARKERS = ["CUSTOM", "DELEGATE", "PLACEHOLDER_FOR_GREATER_OP_CODES"];
+
+const conformance = new URL("../../conformance/", import.meta.url);
+const registry = operatorRegistry();
+const rows = new Map(families.flatMap(Object.entries));
+
+function table(header, lines) {
+  return [header, header.map(() => "---"), ...lines].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+}
+
+function testedTypes(label) {
+  const file = new URL(`cases/${label}.jsonl`, conformance);
+  if (!existsSync(file)) return "No recorded case";
+  const lines = readFileSync(file, "utf8").trim().split("\n");
+  const kinds = new Set(lines.map((line) => JSON.parse(line).kind));
+  return [...kinds].sort(new Intl.Collator("en", { numeric: true }).compare).join(", ");
+}
+
+function describeInput(name) {
+  const plain = name.replace(/:\w+/, "");
+  return needsValue(name) ? `**${plain}**` : plain;
+}
+
+function describeRow(key, { operator }) {
+  const label = key.replace("custom:", "");
+  if (typeof operator === "function") throw new Error(`the page cannot tell which operators ${label} becomes`);
+  const inputs = operator && registry.has(operator) && registry.get(operator).inputs;
+  const becomes = inputs ? `\`${operator}\`` : `*${operator ?? "declaration"}*`;
+  const name = label === key ? label : `${label} (custom)`;
+  return [name, becomes, inputs ? inputs.map(describeInput).join(", ") : "As in the file", testedTypes(label)];
+}
+
+function lacking() {
+  const names = builtinNames.filter((name) => !rows.has(name) && !MARKERS.includes(name)).sort();
+  const stableHlo = names.filter((name) => name.startsWith("STABLEHLO_"));
+  return [
+    `- ${names.filter((name) => !stableHlo.includes(name)).join(", ")}`,
+    `- With the prefix STABLEHLO_: ${stableHlo.map((name) => name.replace("STABLEHLO_", "")).join(", ")}`,
+  ].join("\n");
+}
+
+/** The text of docs/operators.md: operators-page.md, filled in from the reader's rows, the registry and the cases. */
+export function operatorsPage() {
+  const keys = [...rows.keys()].sort();
+  const customCount = keys.filter((key) => key.startsWith("custom:")).length;
+  const knownFailures = JSON.parse(readFileSync(new URL("known-failures.json", conformance), "utf8"));
+  const parts = {
+    builtinCount: keys.length - customCount,
+    customCount,
+    table: table(
+      ["TensorFlow Lite", "Becomes", "Inputs", "Tested types"],
+      keys.map((key) => describeRow(key, rows.get(key))),
+    ),
+    lacking: lacking(),
+    differences: table(["Case", "Why"], Object.entries(knownFailures)),
+  };
+  const template = readFileSync(new URL("operators-page.md", import.meta.url), "utf8");
+  return template.replace(/{{(\w+)}}/g, (_, name) => parts[name]);
+}
