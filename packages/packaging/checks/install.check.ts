@@ -1,19 +1,12 @@
-import { readdir, readFile, writeFile } from "node:fs/promises";
+import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { publint } from "publint";
 import { beforeAll, describe, expect, inject, test } from "vitest";
 import { projectWith, run } from "../src/project.ts";
 import { firstExample } from "../src/readme.ts";
 import { closureOf, entriesOf, libraries, published, root } from "../src/workspace.ts";
+import { expectExampleHolds, typeCheck } from "./examples.ts";
 import { addModel } from "./model.ts";
-
-/** Checks a file as a strict consumer would, along with the declarations that it reaches. */
-async function typeCheck(project, code, options) {
-  const compilerOptions = { strict: true, noEmit: true, target: "ESNext", types: [], ...options };
-  await writeFile(join(project, "typed.ts"), code);
-  await writeFile(join(project, "tsconfig.json"), JSON.stringify({ compilerOptions, files: ["typed.ts"] }));
-  return run(project, join(root, "node_modules/.bin/tsc"));
-}
 
 describe.each(published.map((item) => [item.name, item]))("%s, installed alone", (name, item) => {
   let project = "";
@@ -64,16 +57,8 @@ describe.each(published.map((item) => [item.name, item]))("%s, installed alone",
     expect(await typeCheck(project, code, { module: "Preserve" })).toBe("");
   });
 
-  test("has a first example that prints what it says", async () => {
-    const { code, expected } = firstExample(await read("README.md"));
+  test("has a first example that prints what it says, and type-checks", async () => {
     await addModel(project);
-    await writeFile(join(project, "example.js"), code);
-    expect((await run(project, "node", "example.js")).trimEnd().split("\n")).toEqual(expected);
-  });
-
-  test("has a first example that type-checks", async () => {
-    const { code } = firstExample(await read("README.md"));
-    const node = { types: ["node"], typeRoots: [join(root, "node_modules/@types")], skipLibCheck: true };
-    expect(await typeCheck(project, code, { module: "NodeNext", ...node })).toBe("");
+    await expectExampleHolds(project, firstExample(await read("README.md")));
   });
 });

@@ -1,14 +1,21 @@
-/** A README's example, and the lines that it says it prints. */
+/** An example, and the lines that it says it prints. */
 export interface Example {
   readonly code: string;
   readonly expected: readonly string[];
 }
 
-/** The first `ts` block of a README. Each `console.log(x); // text` in it stands for one printed line. */
+/** The `ts` blocks of a page. Each `console.log(x); // text` in one stands for a printed line. */
+export function examplesOf(page: string): Example[] {
+  return [...page.matchAll(/^```ts\n(.*?)^```$/gms)].map(([, code]) => ({
+    code,
+    expected: [...code.matchAll(/console\.log\(.*?\); \/\/ (.*)$/gm)].map(([, text]) => text),
+  }));
+}
+
+/** A README's first example, which must show a result. */
 export function firstExample(readme: string): Example {
-  const code = /^```ts\n(.*?)^```$/ms.exec(readme)?.[1];
-  if (code === undefined) throw new Error("the README has no ts example");
-  const expected = [...code.matchAll(/console\.log\(.*?\); \/\/ (.*)$/gm)].map(([, text]) => text);
-  if (expected.length === 0) throw new Error("the README's first example shows no result");
-  return { code, expected };
+  const [example] = examplesOf(readme);
+  if (!example) throw new Error("the README has no ts example");
+  if (example.expected.length === 0) throw new Error("the README's first example shows no result");
+  return example;
 }

@@ -1,0 +1,72 @@
+import { readFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { beforeAll, inject, test } from "vitest";
+import { buildModel } from "../../tflite/test/build-model.ts";
+import { projectWith } from "../src/project.ts";
+import { examplesOf } from "../src/readme.ts";
+import { root } from "../src/workspace.ts";
+import { expectExampleHolds } from "./examples.ts";
+import { addModel } from "./model.ts";
+
+/** A subgraph from `x` to `y`, through one operator that gets `x` as each of its inputs. */
+function single(operator, arity, type) {
+  const tensors = ["x", "y"].map((name) => ({ name, shape: [3], ...type }));
+  return {
+    tensors,
+    operators: [{ name: operator, inputs: Array(arity).fill(0), outputs: [1] }],
+    inputs: [0],
+    outputs: [1],
+  };
+}
+
+const handle = { name: "VAR_HANDLE", outputs: [0], options: [111, "", "total"] };
+const runningTotal = [
+  {
+    tensors: [{ type: "resource" }, ...["x", "before", "total"].map((name) => ({ name, shape: [1] }))],
+    operators: [
+      { name: "CALL_ONCE", options: [103, 1] },
+      handle,
+      { name: "READ_VARIABLE", inputs: [0], outputs: [2] },
+      { name: "ADD", inputs: [1, 2], outputs: [3] },
+      { name: "ASSIGN_VARIABLE", inputs: [0, 3] },
+    ],
+    inputs: [1],
+    outputs: [3],
+  },
+  {
+    tensors: [{ type: "resource" }, { shape: [1], data: Float32Array.of(0) }],
+    operators: [handle, { name: "ASSIGN_VARIABLE", inputs: [0, 1] }],
+  },
+];
+
+/** The models that the manual's examples load, besides BlazeFace. */
+const models = {
+  double: { subgraphs: [single("ADD", 2)] },
+  "double-any": { subgraphs: [single("ADD", 2, { shapeSignature: [-1] })] },
+  "double-int8": { subgraphs: [single("ADD", 2, { type: "int8", quantization: { scale: [0.5], zeroPoint: [-10] } })] },
+  arithmetic: {
+    subgraphs: [single("ADD", 2), single("MUL", 2)],
+    signatures: ["double", "square"].map((key, subgraph) => ({
+      key,
+      subgraph,
+      inputs: { value: 0 },
+      outputs: { result: 1 },
+    })),
+  },
+  total: { subgraphs: runningTotal },
+  sort: { subgraphs: [single("custom:Sort", 1)] },
+  cube: { subgraphs: [single("custom:Cube", 1)] },
+};
+
+let project = "";
+beforeAll(async () => {
+  project = await projectWith(inject("scratch"), "kernlet");
+  await addModel(project);
+  for (const [name, model] of Object.entries(models))
+    await writeFile(join(project, `${name}.tflite`), buildModel(model));
+});
+
+test.each(examplesOf(readFileSync(join(root, "docs/api.md"), "utf8")))("example %$ of the API page holds", (example) =>
+  expectExampleHolds(project, example),
+);
