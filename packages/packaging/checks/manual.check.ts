@@ -7,7 +7,6 @@ import { projectWith } from "../src/project.ts";
 import { examplesOf } from "../src/readme.ts";
 import { root } from "../src/workspace.ts";
 import { expectExampleHolds } from "./examples.ts";
-import { addModel } from "./model.ts";
 
 /** A subgraph from `x` to `y`, through one operator that gets `x` as each of its inputs. */
 function single(operator, arity, type) {
@@ -40,7 +39,7 @@ const runningTotal = [
   },
 ];
 
-/** The models that the manual's examples load, besides BlazeFace. */
+/** The models that the manual's examples load. */
 const models = {
   double: { subgraphs: [single("ADD", 2)] },
   "double-any": { subgraphs: [single("ADD", 2, { shapeSignature: [-1] })] },
@@ -62,7 +61,6 @@ const models = {
 let project = "";
 beforeAll(async () => {
   project = await projectWith(inject("scratch"), "kernlet");
-  await addModel(project);
   for (const [name, model] of Object.entries(models))
     await writeFile(join(project, `${name}.tflite`), buildModel(model));
 });
