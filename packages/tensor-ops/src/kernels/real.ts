@@ -54,7 +54,9 @@ export function mapReal(
   formula: Formula,
   wide = false,
 ): Operand {
-  const scales = inputs.map((input) => (isQuantized(input) ? perTensor("input", input) : undefined));
+  // Beside a quantized input, one of the same type cannot stand for itself.
+  const quantizedTypes = inputs.filter(isQuantized).map(({ dtype }) => dtype);
+  const scales = inputs.map((input) => (quantizedTypes.includes(input.dtype) ? perTensor("input", input) : undefined));
   const output = isQuantized(type) ? perTensor("output", type) : undefined;
   const real: Formula = (...values) => {
     const result = formula(

@@ -1,7 +1,7 @@
 import { normalizeAxis, stridesOf } from "@kernlet/tensor-types";
 import { mapViews } from "../kernels/map.ts";
 import { type ActivationOptions, finish, resultType } from "../kernels/real.ts";
-import { requireSameType, requireShape } from "../operator/checks.ts";
+import { isQuantized, requireSameType, requireShape, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { movement } from "../operator/families.ts";
 import { newOperand, reshaped } from "../trace/operand.ts";
@@ -21,6 +21,7 @@ export const concat = movement("concat", ["...parts"], (trace, [given], options:
   requireSameType(parts);
   for (const part of parts) requireShape("each part", part, first.shape.with(axis, part.shape[axis] ?? 1));
   const type = resultType(first, options);
+  if (isQuantized(type)) for (const part of parts) requireType("each part", part, "quantized");
   const length = parts.reduce((sum, { shape }) => sum + shape[axis], 0);
   const output = newOperand({ ...type, shape: first.shape.with(axis, length) });
   const strides = stridesOf(output.shape);

@@ -40,7 +40,7 @@ export const svdf = defineOperator(
     }
     requireShape("the feature weights", featureWeights, [filters, depth]);
     requireType("the feature weights", featureWeights, "float32", "int8", "int4");
-    requireType("the time weights", timeWeights, "float32", "int8", "int16");
+    requireType("the time weights", timeWeights, "float32", "quantized");
     const isFloat = input.dtype === "float32";
     requireType("the state", state, isFloat ? "float32" : "quantized");
 
