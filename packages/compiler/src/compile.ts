@@ -2,9 +2,10 @@ import type { Graph } from "@kernlet/graph";
 import { hostWasmTarget, WasmModuleBuilder } from "@kernlet/kerngen";
 import { type Callee, type CompiledModel, DEFAULT_MEMORY_LIMIT } from "@kernlet/runtime";
 import { hasKnownShape, operatorRegistry } from "@kernlet/tensor-ops/authoring";
-import { KernletError, type TensorType, typeOf } from "@kernlet/tensor-types";
+import { KernletError, quote, type TensorType, typeOf } from "@kernlet/tensor-types";
 import { type CustomOperator, defineCustom } from "./custom-operators.ts";
 import { entryOf, mainPorts } from "./entries.ts";
+import { checkFootprint } from "./footprint.ts";
 import { convolveBeforeResizing } from "./rewrite/convolve-before-resizing.ts";
 import { foldPadding } from "./rewrite/fold-padding.ts";
 import { inlineCalls } from "./rewrite/inline-calls.ts";
@@ -42,11 +43,13 @@ function contextFor(given: Graph, options: CompileOptions): Context {
   const operators = registryWith(options.customOps);
   const missing = missingFrom(operators, given);
   if (missing.length > 0) {
+    const names = missing.map((label) => quote(label).slice(1, -1)).join(", ");
     throw new KernletError(
       "UnsupportedOperator",
-      `the model uses operators that Kernlet lacks: ${missing.join(", ")}. A custom one can be passed in customOps.`,
+      `the model uses operators that Kernlet lacks: ${names}. A custom one can be passed in customOps.`,
     );
   }
+  checkFootprint(given, memoryLimit);
   const inlined = inlineCalls(given);
   const graph = optimize
     ? { ...inlined, subgraphs: inlined.subgraphs.map(foldPadding).map(convolveBeforeResizing) }

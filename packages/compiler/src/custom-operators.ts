@@ -59,7 +59,7 @@ function checkResults(results: readonly Tensor[], types: readonly TensorType[]):
 
 /** A custom operator in the terms of the built-in ones. */
 export function defineCustom(name: string, custom: CustomOperator): OperatorDefinition {
-  if (typeof custom?.outputs !== "function" || !("run" in custom || "kernel" in custom)) {
+  if (typeof custom?.outputs !== "function" || typeof ("run" in custom ? custom.run : custom.kernel) !== "function") {
     throw new KernletError("InvalidArgument", `${name} needs an outputs function, and a run or kernel function`);
   }
   const prepare = (trace: Trace, [inputs = []]: [Operand[]?], attributes: { options: Uint8Array }): Operand[] => {

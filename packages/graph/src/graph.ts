@@ -76,6 +76,8 @@ export interface Variable {
   readonly kind: "tensor" | "table";
   /** Without a first value, the variable must be assigned or imported before it is read. */
   readonly initial?: () => Tensor;
+  /** The size of the first value, so that it can be refused before it is made. */
+  readonly initialBytes?: number;
 }
 
 /** A whole model. Subgraph 0 is the main one. */

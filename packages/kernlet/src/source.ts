@@ -5,18 +5,26 @@ export type ModelSource = ArrayBufferLike | ArrayBufferView | Blob | Response | 
 
 /** The bytes of a model that the caller holds in memory, if it does. */
 export function borrowedBytes(source: ModelSource): Uint8Array | undefined {
-  if (ArrayBuffer.isView(source)) return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
-  return /ArrayBuffer]$/.test(Object.prototype.toString.call(source))
-    ? new Uint8Array(source as ArrayBuffer)
-    : undefined;
+  const isView = ArrayBuffer.isView(source);
+  if (!isView && !/ArrayBuffer]$/.test(Object.prototype.toString.call(source))) return undefined;
+  const buffer = isView ? source.buffer : (source as ArrayBuffer);
+  // A detached buffer has no length, and allows no view.
+  if (buffer.byteLength === 0) return new Uint8Array();
+  return isView ? new Uint8Array(buffer, source.byteOffset, source.byteLength) : new Uint8Array(buffer);
+}
+
+/** Node's `fetch` says only "fetch failed", and keeps the reason in the cause. */
+function reasonOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  return error.cause instanceof Error && error.cause.message
+    ? `${error.message}: ${error.cause.message}`
+    : error.message;
 }
 
 /** The error for a source that cannot be read. */
 export function unreadable(source: unknown, cause: unknown): KernletError {
   const name = typeof source === "string" || source instanceof URL ? quote(String(source)) : "the model";
-  return new KernletError("LoadFailed", `cannot read ${name}: ${cause instanceof Error ? cause.message : cause}`, {
-    cause,
-  });
+  return new KernletError("LoadFailed", `cannot read ${name}: ${reasonOf(cause)}`, { cause });
 }
 
 /** Reads a source that is not in memory yet. */

@@ -14,7 +14,7 @@ export interface Allocation {
 /** A model's WebAssembly memory, with a first-fit allocator. */
 export class Heap {
   readonly memory: WebAssembly.Memory;
-  private readonly limit: number;
+  readonly limit: number;
   /** In order of address. The last gap has no end. */
   private readonly gaps: Allocation[] = [{ address: ALIGNMENT, size: Infinity }];
   private view: Uint8Array;

@@ -11,6 +11,8 @@ import type { ThreadPool } from "./threads/pool.ts";
 
 /** The default of {@link RuntimeOptions.memoryLimit}. */
 export const DEFAULT_MEMORY_LIMIT = 2 ** 31;
+/** What a string takes in a list. */
+const REFERENCE_BYTES = 8;
 
 /** The limits under which a model runs. */
 export interface RuntimeOptions {
@@ -86,12 +88,23 @@ function openSession(compiled: CompiledModel, options: RuntimeOptions, pool?: Th
   return { heap, pool, state, functions: compiled.functions.map((callee) => machine.link(callee)) };
 }
 
+/** A model may list one tensor as any number of outputs, and each gets a copy. */
+function checkSize(outputs: readonly Port[], results: readonly Tensor[], memoryLimit: number): void {
+  let bytes = 0;
+  for (const { position } of outputs) {
+    const { data } = results[position];
+    bytes += ArrayBuffer.isView(data) ? data.byteLength : REFERENCE_BYTES * data.length;
+  }
+  if (bytes <= memoryLimit) return;
+  throw new KernletError("MemoryLimit", `the outputs need ${bytes} bytes of memory, and memoryLimit is ${memoryLimit}`);
+}
+
 function signatureOf({ callee, inputs, outputs }: Entry, session: () => Session): Signature {
   const scope = new InputScope(inputs);
   const runSync = (given: Inputs): Outputs => {
-    const { state, functions } = session();
+    const { heap, state, functions } = session();
     const run = newRun();
-    const results = state.call(functions[callee], scope.bind(given), run);
+    const results = state.call(functions[callee], scope.bind(given), run, (own) => checkSize(outputs, own, heap.limit));
     return Object.fromEntries(
       outputs.map(({ name, position }) => {
         const tensor = owned(results[position], run);
@@ -122,6 +135,8 @@ function modelOf(opened: Session, main: Entry, signatures: CompiledModel["signat
     holder.session?.pool?.stop();
     holder.session = undefined;
   };
+  // Where a host lacks the symbol, compilers of `using` look for this one.
+  const DISPOSE: typeof Symbol.dispose = Symbol.dispose ?? Symbol.for("Symbol.dispose");
   const named = signatures.map((entry) => [entry.name, signatureOf(entry, session)]);
   return {
     ...signatureOf(main, session),
@@ -134,7 +149,7 @@ function modelOf(opened: Session, main: Entry, signatures: CompiledModel["signat
     },
     reset: () => session().state.restore(),
     dispose,
-    [Symbol.dispose]: dispose,
+    [DISPOSE]: dispose,
   };
 }
 
@@ -143,5 +158,7 @@ function modelOf(opened: Session, main: Entry, signatures: CompiledModel["signat
  * @param pool Threads to run on, which the model then owns. Its code must have been compiled for shared memory.
  */
 export function instantiate(compiled: CompiledModel, options: RuntimeOptions = {}, pool?: ThreadPool): Model {
-  return modelOf(openSession(compiled, options, pool), compiled.main, compiled.signatures);
+  const session = openSession(compiled, options, pool);
+  pool?.stopAfter(session);
+  return modelOf(session, compiled.main, compiled.signatures);
 }

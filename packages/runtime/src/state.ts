@@ -22,10 +22,11 @@ export class State {
     return this.cells.map((cell) => cell.get("tensor"));
   }
 
-  /** Calls a function with the state, and returns its own results. If it fails, the state stays as it was. */
-  call(linked: Linked, args: readonly Tensor[], run: Run): Tensor[] {
+  /** Calls a function with the state, and returns its own results. If it or `check` fails, the state stays as it was. */
+  call(linked: Linked, args: readonly Tensor[], run: Run, check?: (results: readonly Tensor[]) => void): Tensor[] {
     const before = this.values();
     const results = linked([...args, ...before], run);
+    check?.(results);
     results.splice(results.length - before.length).forEach((tensor, i) => {
       this.cells[i].set("tensor", tensor.data === before[i].data ? tensor : owned(tensor, run));
     });

@@ -8,15 +8,20 @@ export function constant(name: string, tensor: Tensor): Value {
   return { name, dtype: tensor.dtype, shape: tensor.shape, read: () => tensor };
 }
 
-/** Returns the function that makes a state tensor as TensorFlow Lite resets it. */
-export function initialState(file: ModelFile, { dtype, shape, quantization }: TensorType): () => Tensor {
+/** The first value of a state tensor, as TensorFlow Lite resets it. */
+export function initialState(
+  file: ModelFile,
+  { dtype, shape, quantization }: TensorType,
+): Pick<Variable, "initial" | "initialBytes"> {
   if (dtype === "string") throw unsupported("a state tensor of strings");
-  file.imply(byteLength({ dtype, shape }));
-  return () => {
+  const initialBytes = byteLength({ dtype, shape });
+  file.imply(initialBytes);
+  const initial = (): Tensor => {
     const state = zeros(dtype, shape, quantization);
     if (state.dtype === "int8" && quantization) state.data.fill(channelQuantization(quantization, 0).zeroPoint);
     return state;
   };
+  return { initial, initialBytes };
 }
 
 /** Gathers the variables and initializers that a model's subgraphs share. */

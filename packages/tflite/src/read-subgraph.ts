@@ -41,7 +41,7 @@ export function readSubgraph(table: Table, position: number, { buffers, kinds, s
   for (const [index, tensor] of builder.tensors.entries()) {
     if (origins[index] !== "state") continue;
     const initial = initialState(table.file, tensor);
-    builder.setState(index, state.handle([position, index], { name: tensor.name, kind: "tensor", initial }));
+    builder.setState(index, state.handle([position, index], { name: tensor.name, kind: "tensor", ...initial }));
   }
 
   for (const [index, operator] of operators.entries()) {

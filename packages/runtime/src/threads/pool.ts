@@ -30,6 +30,9 @@ export interface SharedCall {
   readonly cycles: number;
 }
 
+/** Workers hold a model's memory, so they must end for it to be freed. Made on first use: not every host has one. */
+let abandoned: FinalizationRegistry<ThreadPool> | undefined;
+
 /** Workers that share a model's memory, and help the calling thread with its kernels. */
 export class ThreadPool {
   private readonly control: Int32Array;
@@ -103,8 +106,15 @@ export class ThreadPool {
     return true;
   }
 
+  /** Ends the workers when `owner` has been collected. */
+  stopAfter(owner: object): void {
+    abandoned ??= new FinalizationRegistry((pool) => pool.stop());
+    abandoned.register(owner, this, this);
+  }
+
   /** Ends the workers. */
   stop(): void {
+    abandoned?.unregister(this);
     this.hasLostWorker = false;
     // A message that never comes takes a worker out of its sleep and back to its event loop, where it can be ended.
     Atomics.add(this.control, SLOTS.sent, 1);
