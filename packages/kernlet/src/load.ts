@@ -12,7 +12,7 @@ import { borrowedBytes, type ModelSource } from "./source.ts";
 
 /** The options of `loadModel`. */
 export interface LoadOptions extends RuntimeOptions {
-  /** The most threads to run on. 1 by default. With more, call `dispose` when done with the model. */
+  /** The most threads to run on. 1 by default. With more, `dispose` ends the workers without waiting for collection. */
   readonly threads?: number;
   /** Operators that Kernlet lacks, by the names that the model gives them. */
   readonly customOps?: Readonly<Record<string, CustomOperator>>;

@@ -21,7 +21,7 @@ export const concat = movement("concat", ["...parts"], (trace, [given], options:
   requireSameType(parts);
   for (const part of parts) requireShape("each part", part, first.shape.with(axis, part.shape[axis] ?? 1));
   const type = resultType(first, options);
-  if (isQuantized(type)) for (const part of parts) requireType("each part", part, "quantized");
+  if (parts.some(isQuantized)) for (const part of parts) requireType("each part", part, "quantized");
   const length = parts.reduce((sum, { shape }) => sum + shape[axis], 0);
   const output = newOperand({ ...type, shape: first.shape.with(axis, length) });
   const strides = stridesOf(output.shape);

@@ -66,7 +66,7 @@ export const select = defineOperator(
     const mask = picksRows ? reshaped(condition, [...condition.shape, ...a.shape.slice(1).fill(1)]) : condition;
     return withStringsAsIds(trace, [a, b], (choices) => {
       const type = resultType(choices[0], options);
-      const alike = choices.map((choice) => (isQuantized(choice) ? finish(trace, choice, type) : choice));
+      const alike = choices.every(isQuantized) ? choices.map((choice) => finish(trace, choice, type)) : choices;
       return map(trace, [mask, ...alike], type, (isFirst, x, y) => isFirst.select(x, y), { overflow: "none" });
     });
   },
