@@ -228,19 +228,34 @@ importers:
   packages/kernlet:
     dependencies:
       '@kernlet/compiler':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../compiler
+      '@kernlet/convert':
+        specifier: workspace:*
+        version: link:../convert
+      '@kernlet/func-registry':
+        specifier: workspace:*
+        version: link:../func-registry
       '@kernlet/graph':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../graph
-      '@kernlet/runtime':
+      '@kernlet/kerngen':
         specifier: workspace:^
+        version: link:../kerngen
+      '@kernlet/runtime':
+        specifier: workspace:*
         version: link:../runtime
+      '@kernlet/symbol-table':
+        specifier: workspace:*
+        version: link:../symbol-table
+      '@kernlet/tensor-ops':
+        specifier: workspace:*
+        version: link:../tensor-ops
       '@kernlet/tensor-types':
         specifier: workspace:^
         version: link:../tensor-types
       '@kernlet/tflite':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../tflite
     devDependencies:
       '@kernlet/build-tools':

@@ -1,28 +1,43 @@
 #!/usr/bin/env node
 // Builds the package in the working directory: each `dist/NAME.js` that its manifest names is bundled from
 // `src/NAME.ts`, and a package with an exports map also gets declarations.
+//
+// `--inline NAME` builds that entry with the dependencies that are pinned to an exact version inside it. That is for
+// hosts that run it with no bundler, where each further module to load takes milliseconds.
 import { execSync } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { parseArgs } from "node:util";
 import { build, transform } from "esbuild";
 
-const { exports, bin, main } = JSON.parse(readFileSync("package.json", "utf8"));
-const entries = JSON.stringify([exports, bin, main]).matchAll(/dist\/([\w-]+)\.js/g);
+const { inline } = parseArgs({ options: { inline: { type: "string" } } }).values;
+const { exports, bin, main, dependencies = {} } = JSON.parse(readFileSync("package.json", "utf8"));
+const entries = new Set(
+  [...JSON.stringify([exports, bin, main]).matchAll(/dist\/([\w-]+)\.js/g)].map(([, name]) => name),
+);
+
+async function bundle(names, options) {
+  const { outputFiles } = await build({
+    entryPoints: names.map((name) => `src/${name}.ts`),
+    outdir: "dist",
+    bundle: true,
+    splitting: true,
+    platform: "neutral",
+    target: "es2023",
+    write: false,
+    ...options,
+  });
+  for (const { path, text } of outputFiles) {
+    // Seeing the whole file, esbuild marks each call of a @__NO_SIDE_EFFECTS__ function as pure,
+    // which is the form that every bundler can drop.
+    writeFileSync(path, (await transform(text, { format: "esm" })).code);
+  }
+}
 
 rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist");
-const { outputFiles } = await build({
-  entryPoints: [...new Set([...entries].map(([, name]) => `src/${name}.ts`))],
-  outdir: "dist",
-  bundle: true,
-  splitting: true,
-  packages: "external",
-  platform: "neutral",
-  target: "es2023",
-  write: false,
-});
-for (const { path, text } of outputFiles) {
-  // Seeing the whole file, esbuild marks each call of a @__NO_SIDE_EFFECTS__ function as pure,
-  // which is the form that every bundler can drop.
-  writeFileSync(path, (await transform(text, { format: "esm" })).code);
+if (entries.delete(inline)) {
+  const shared = Object.keys(dependencies).filter((name) => dependencies[name] !== "workspace:*");
+  await bundle([inline], { external: ["node:*", ...shared] });
 }
+await bundle([...entries], { packages: "external" });
 if (exports) execSync("tsc", { stdio: "inherit" });

@@ -27,21 +27,26 @@ export class KernelMemory {
     return this.arenaAllocation.address;
   }
 
-  /** Writes those of the constants that are not in memory yet, and counts one more user of each. */
-  retain(constants: readonly Constant[]): Resident[] {
+  /**
+   * Writes those of the constants that are not in memory yet, and counts one more user of each.
+   * @param beforeWriting Called when all have their places, of which the new ones hold zeros.
+   */
+  retain(constants: readonly Constant[], beforeWriting: (residents: readonly Resident[]) => void): Resident[] {
     const missing = constants.filter((constant) => !this.residents.get(constant)?.users);
     const allocations = this.heap.allocate(missing.map(({ byteLength }) => byteLength));
+    for (const [i, constant] of missing.entries())
+      this.residents.set(constant, { allocation: allocations[i], users: 0 });
+    const residents = constants.map((constant) => this.residents.get(constant) as Resident);
     try {
+      beforeWriting(residents);
       missing.forEach((constant, i) => {
         const { address } = allocations[i];
         constant.write(this.heap.bytes.subarray(address, address + constant.byteLength));
-        this.residents.set(constant, { allocation: allocations[i], users: 0 });
       });
     } catch (error) {
       for (const allocation of allocations) this.heap.free(allocation);
       throw error;
     }
-    const residents = constants.map((constant) => this.residents.get(constant) as Resident);
     for (const resident of residents) resident.users++;
     return residents;
   }

@@ -6,6 +6,9 @@ import type { KernelCall, KernelRun } from "./program.ts";
 import type { SharedCall, ThreadPool } from "./threads/pool.ts";
 import type { KernelFunction } from "./threads/protocol.ts";
 
+/** About what it takes for V8 to find a kernel hot. */
+const WARM_UP_MULTIPLY_ADDS = 400_000;
+
 /** Told how many milliseconds each kernel call or host function took. */
 export type Observer = (
   step: Pick<KernelCall, "label" | "kernel" | "multiplyAdds" | "bytes">,
@@ -38,18 +41,18 @@ export class LinkedKernels {
     this.arenaBytes = plan.arenaBytes + plan.scratchBytes * (pool?.threads ?? 1);
     memory.arena(this.arenaBytes);
     [this.table] = memory.heap.allocate([4 * plan.calls.reduce((sum, { parameters }) => sum + parameters.length, 0)]);
-    try {
-      this.residents = memory.retain(constants);
-    } catch (error) {
-      memory.heap.free(this.table);
-      throw error;
-    }
     let next = this.table.address;
     this.calls = plan.calls.map(({ kernel, tasks, parameters, multiplyAdds, bytes }) => {
       const table = next;
       next += 4 * parameters.length;
       return { kernel: kernels.lookup(kernel), table, tasks, cycles: multiplyAdds / 6 + bytes / 8 };
     });
+    try {
+      this.residents = memory.retain(constants, (residents) => this.warmUp(residents));
+    } catch (error) {
+      memory.heap.free(this.table);
+      throw error;
+    }
     this.poolId = pool?.add(module, memory.heap.memory, this.functions) ?? 0;
   }
 
@@ -63,7 +66,7 @@ export class LinkedKernels {
     const pool = this.pool?.isReady(poolId) ? this.pool : undefined;
     const arena = this.memory.arena(this.arenaBytes);
     const scratch = arena + plan.arenaBytes;
-    if (arena !== this.arena) this.fillTable(arena);
+    if (arena !== this.arena) this.fillTable(arena, this.residents);
     const { bytes } = this.memory.heap;
     for (const { register, offset } of plan.inputs) bytes.set(bytesOf(registers[register]), arena + offset);
     for (let i = 0; i < calls.length; i++) {
@@ -90,12 +93,26 @@ export class LinkedKernels {
     this.memory.heap.free(this.table);
   }
 
-  private fillTable(arena: number): void {
+  /**
+   * An engine optimises a function in the background once it has run for a while. So each heavy kernel does a little
+   * work on stale data now, and is optimised while the weights are being packed.
+   */
+  private warmUp(residents: readonly Resident[]): void {
+    this.fillTable(this.memory.arena(this.arenaBytes), residents);
+    const warmed = new Set<number>();
+    for (const [i, { kernel, table, tasks }] of this.calls.entries()) {
+      const enough = Math.ceil((tasks * WARM_UP_MULTIPLY_ADDS) / this.plan.calls[i].multiplyAdds);
+      if (!(2 * enough <= tasks) || warmed.has(kernel)) continue;
+      warmed.add(kernel);
+      this.functions[kernel](table, this.arena + this.plan.arenaBytes, 0, enough);
+    }
+  }
+
+  private fillTable(arena: number, residents: readonly Resident[]): void {
     const addresses = this.plan.calls
       .flatMap(({ parameters }) => parameters)
       .map(
-        ({ constant, offset }) =>
-          offset + (constant === undefined ? arena : this.residents[constant].allocation.address),
+        ({ constant, offset }) => offset + (constant === undefined ? arena : residents[constant].allocation.address),
       );
     new Uint32Array(this.memory.heap.bytes.buffer, this.table.address).set(addresses);
     this.arena = arena;

@@ -36,7 +36,7 @@ export function sameQuantization(a: Quantization | undefined, b: Quantization | 
  */
 export function checkQuantization<Q extends Quantization>(quantization: Q, shape: Shape): Q {
   const invalid = (problem: string): KernletError => new KernletError("InvalidQuantization", problem);
-  const { scale, zeroPoint, axis } = quantization;
+  const { scale, zeroPoint, axis }: Quantization = quantization;
   if (axis !== undefined) {
     if (!Number.isInteger(axis) || shape[axis] === undefined) {
       throw invalid(`quantized axis ${axis} does not exist in ${formatShape(shape)}`);
@@ -45,10 +45,12 @@ export function checkQuantization<Q extends Quantization>(quantization: Q, shape
       throw invalid(`axis ${axis} of ${formatShape(shape)} needs arrays of ${shape[axis]} scales and zero points`);
     }
   }
-  for (let channel = 0; channel < (axis === undefined ? 1 : shape[axis]); channel++) {
-    const own = channelQuantization(quantization, channel);
-    if (!Number.isFinite(own.scale) || own.scale <= 0) throw invalid(`a scale must be above 0, got ${own.scale}`);
-    if (!Number.isInteger(own.zeroPoint)) throw invalid(`a zero point must be whole, got ${own.zeroPoint}`);
+  const scales = axis === undefined ? [scale] : scale;
+  const zeroPoints = axis === undefined ? [zeroPoint] : zeroPoint;
+  for (let channel = 0; channel < scales.length; channel++) {
+    const own = scales[channel];
+    if (!(typeof own === "number" && own > 0 && own < Infinity)) throw invalid(`a scale must be above 0, got ${own}`);
+    if (!Number.isInteger(zeroPoints[channel])) throw invalid(`a zero point must be whole, got ${zeroPoints[channel]}`);
   }
   return quantization;
 }

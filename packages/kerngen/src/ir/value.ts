@@ -258,7 +258,7 @@ export function coerce(operand: ValueLike, element: Element, lanes: number): Val
   if (!(operand instanceof Value)) return constant(element, operand, lanes);
   if (operand.element !== element) throw invalidKernel(`expected ${element}, got ${typeName(operand)}`);
   checkInScope(operand);
-  return operand.splat(lanes);
+  return operand.lanes === lanes ? operand : operand.splat(lanes);
 }
 
 function isBelow(index: number, limit: number): boolean {
@@ -275,7 +275,9 @@ function alike(operands: readonly ValueLike[], leastLanes = 1): Value[] {
     if (operand.lanes > lanes) lanes = operand.lanes;
   }
   if (!element) throw invalidKernel("a literal needs a value beside it to give it a type");
-  return operands.map((operand) => coerce(operand, element, lanes));
+  const values: Value[] = [];
+  for (let i = 0; i < operands.length; i++) values.push(coerce(operands[i], element, lanes));
+  return values;
 }
 
 /** Places a value in the outermost block that has its operands, so that no loop computes an invariant again. */
@@ -303,16 +305,24 @@ function compare(op: Comparison, left: ValueLike, right: ValueLike): Value {
 }
 
 function arithmetic(op: Arithmetic, left: Value, right: ValueLike): Value {
-  checkOperation(op, left.element);
-  const args = alike([left, right]);
-  const { element, lanes } = args[0];
-  return (element === "i32" && simplify(op, args[0], args[1])) || pure(op, element, lanes, args);
+  const { element } = left;
+  if (element !== "i32") checkOperation(op, element);
+  else if (typeof right === "number") {
+    // Most of a kernel's operations are these, on indices, and many come to nothing.
+    checkInScope(left);
+    const simpler = simplify(op, left, normalizeLiteral(element, right) as number);
+    if (simpler) return simpler;
+  }
+  const lanes = right instanceof Value ? Math.max(left.lanes, right.lanes) : left.lanes;
+  const a = coerce(left, element, lanes);
+  const b = coerce(right, element, lanes);
+  if (element !== "i32" || typeof right === "number") return pure(op, element, lanes, [a, b]);
+  if (b.op === "constant") return arithmetic(op, a, b.detail as number);
+  return op === "add" && a.literal === 0 ? b : pure(op, element, lanes, [a, b]);
 }
 
-function simplify(op: Arithmetic, a: Value, b: Value): Value | undefined {
+function simplify(op: Arithmetic, a: Value, y: number): Value | undefined {
   const x = a.literal as number | undefined;
-  const y = b.literal as number | undefined;
-  if (y === undefined) return x === 0 && op === "add" ? b : undefined;
   const folded = x === undefined ? undefined : foldIndices(op, x, y);
   if (folded !== undefined) return constant("i32", folded, a.lanes);
   if ((op === "add" || op === "sub") && a.op === "sub" && a.args[1].literal !== undefined) {

@@ -19,15 +19,15 @@ export function wasmType(type: { readonly element: Element; readonly lanes: numb
   throw new KernletError("Unsupported", `WebAssembly has no ${typeName(type)}: its vectors hold 128 bits`);
 }
 
-function literalBytes(element: Element, literal: number | bigint, length: number): Uint8Array {
-  const bytes = new Uint8Array(16);
-  const view = new DataView(bytes.buffer);
+const view = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(8));
+
+/** Appends a literal as often as it fits in `length` bytes. */
+function writeLiteral(code: number[], element: Element, literal: number | bigint, length: number): void {
   if (element === "f32") view.setFloat32(0, Number(literal), true);
   else if (element === "f64") view.setFloat64(0, Number(literal), true);
   else if (typeof literal === "bigint") view.setBigUint64(0, literal, true);
   else view.setInt32(0, element === "bool" ? -literal : literal, true);
-  for (let size = laneBytes(element); size < length; size *= 2) bytes.copyWithin(size, 0, size);
-  return bytes.subarray(0, length);
+  for (let at = 0, size = laneBytes(element); at < length; at++) code.push(view.getUint8(at % size));
 }
 
 /** Collects the locals and instructions of one function. */
@@ -49,8 +49,8 @@ export class Assembler {
 
   /** An instruction with one unsigned immediate, such as a local's index. */
   immediate(code: number, immediate: number): this {
-    this.code.push(code);
-    writeUnsigned(this.code, immediate);
+    if (immediate < 128) this.code.push(code, immediate);
+    else writeUnsigned(this.byte(code).code, immediate);
     return this;
   }
 
@@ -102,17 +102,15 @@ export class Assembler {
   scalarConstant(element: Element, literal: number | bigint): this {
     const { type } = movesOf(element);
     if (type === I32) return this.i32(Number(literal));
-    if (type === F32) this.code.push(op.f32_const, ...literalBytes(element, literal, 4));
-    else if (type === F64) this.code.push(op.f64_const, ...literalBytes(element, literal, 8));
+    if (type === F32) writeLiteral(this.byte(op.f32_const).code, element, literal, 4);
+    else if (type === F64) writeLiteral(this.byte(op.f64_const).code, element, literal, 8);
     else writeSigned64(this.byte(op.i64_const).code, BigInt(literal));
     return this;
   }
 
   /** Engines build a vector constant in several instructions, so all but zero are made once, before any loop. */
   vectorConstant(element: Element, literal: number | bigint): this {
-    const make = (): void => {
-      this.simd(simd.const).code.push(...literalBytes(element, literal, 16));
-    };
+    const make = (): void => writeLiteral(this.simd(simd.const).code, element, literal, 16);
     if (Object.is(literal, 0)) {
       make();
       return this;

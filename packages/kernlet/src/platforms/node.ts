@@ -1,8 +1,17 @@
-import { readFile } from "node:fs/promises";
-import { availableParallelism } from "node:os";
-import { Worker } from "node:worker_threads";
+import { createRequire } from "node:module";
 import type { Platform } from "../load.ts";
 import { download, unreadable } from "../source.ts";
+
+interface Builtins {
+  "node:fs/promises": typeof import("node:fs/promises");
+  "node:os": typeof import("node:os");
+  "node:worker_threads": typeof import("node:worker_threads");
+}
+
+/** Loads a module of Node's when it is first needed. Importing them all would take longer than importing Kernlet. */
+function builtin<Name extends keyof Builtins>(name: Name): Builtins[Name] {
+  return createRequire(process.execPath)(name);
+}
 
 /** Node, and hosts that offer its modules. */
 export const nodePlatform: Platform = {
@@ -11,13 +20,14 @@ export const nodePlatform: Platform = {
     const place = isUrl ? new URL(source) : source;
     if (typeof place !== "string" && !(place instanceof URL && place.protocol === "file:")) return download(place);
     try {
-      return await readFile(place);
+      return await builtin("node:fs/promises").readFile(place);
     } catch (error) {
       throw unreadable(source, error);
     }
   },
-  mostThreads: availableParallelism,
+  mostThreads: () => builtin("node:os").availableParallelism(),
   spawnWorker(source, onReady, onEnd) {
+    const { Worker } = builtin("node:worker_threads");
     const program = `import { parentPort } from "node:worker_threads"; (${source})(parentPort);`;
     // The main thread's flags, such as loaders to import, would only slow the worker down or break it.
     const worker = new Worker(new URL(`data:text/javascript,${encodeURIComponent(program)}`), { execArgv: [] });

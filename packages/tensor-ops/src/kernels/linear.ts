@@ -1,6 +1,5 @@
 import { constant, type Value } from "@kernlet/kerngen";
 import {
-  channelQuantization,
   type DataType,
   elementCount,
   formatShape,
@@ -10,7 +9,7 @@ import {
   tensor,
 } from "@kernlet/tensor-types";
 import { invalidShape, isQuantized, perTensor, requireType } from "../operator/checks.ts";
-import { constantOf, deriveConstant, isConstant, type Operand, reshaped } from "../trace/operand.ts";
+import { constantOf, isConstant, type Operand, remember, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { requantizeFixed } from "./fixed-point.ts";
 import { map } from "./map.ts";
@@ -51,20 +50,21 @@ function weightQuantization({ weights, channelAxis }: Linear): { quantization: Q
   if (quantization.axis !== undefined && quantization.axis !== channelAxis) {
     throw invalid(`must be quantized along axis ${channelAxis}, not ${quantization.axis}`);
   }
-  const [zeroPoint = 0, ...others] = new Set([quantization.zeroPoint].flat());
+  const [zeroPoint = 0, ...others] = new Set(
+    quantization.axis === undefined ? [quantization.zeroPoint] : quantization.zeroPoint,
+  );
   if (others.length > 0) throw invalid("must have one zero point for all channels");
   return { quantization, zeroPoint };
 }
 
 /** The scale of each channel's weights, times `factor`. */
-function channelScales({ weights, channelAxis }: Linear, quantization: Quantization, factor: number): Operand {
-  const shape = [quantization.axis === undefined ? 1 : weights.shape[channelAxis]];
-  const scaleOf = (channel: number): number => factor * channelQuantization(quantization, channel).scale;
-  const scales = Float32Array.from({ length: shape[0] }, (_, channel) => scaleOf(channel));
-  if (!isConstant(weights)) return constantOf(tensor("float32", shape, scales));
-  return deriveConstant([weights], `scales ${scales}`, { ...FLOAT32, shape }, (result) =>
-    (result as Float32Array).set(scales),
-  );
+function channelScales({ weights }: Linear, quantization: Quantization, factor: number): Operand {
+  const given = quantization.axis === undefined ? [quantization.scale] : quantization.scale;
+  const scales = new Float32Array(given.length);
+  for (let channel = 0; channel < given.length; channel++) scales[channel] = factor * given[channel];
+  const make = (): Operand[] => [constantOf(tensor("float32", [scales.length], scales))];
+  // The bits are much quicker to spell out than the numbers.
+  return remember(isConstant(weights) ? [weights] : [], `scales ${new Int32Array(scales.buffer)}`, make)[0];
 }
 
 /** The 8-bit type in which the target can take the input as it is, if there is one. */

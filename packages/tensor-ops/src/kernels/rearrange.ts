@@ -44,36 +44,20 @@ export function blockedRegions(plain: readonly Move[], blocked: readonly Blocked
 
 type Numbers = Exclude<TypedArray, BigInt64Array | BigUint64Array>;
 
-function copyRegion(result: Numbers, source: Numbers, { moves, from, to }: Region, zeroPoint: number): void {
-  const [[rows, rowFrom, rowTo], [columns, columnFrom, columnTo]] = [[1, 0, 0], [1, 0, 0], ...moves].slice(-2);
-  const visit = (depth: number, start: number, at: number): void => {
-    if (depth < moves.length - 2) {
-      const [size, fromStride, toStride] = moves[depth];
-      for (let i = 0; i < size; i++) visit(depth + 1, start + i * fromStride, at + i * toStride);
-    } else copyBlock(result, source, start, at, rows, rowFrom, rowTo, columns, columnFrom, columnTo, zeroPoint);
+function copyRegion(result: Numbers, source: Numbers, region: Region, zeroPoint: number): void {
+  // The longest dimension goes innermost, whatever its strides: the loops around it then cost next to nothing.
+  const longest = region.moves.slice(-3).reduce((a, b) => (a[0] > b[0] ? a : b), [1, 0, 0]);
+  const outer = region.moves.filter((move) => move !== longest);
+  const visit = (depth: number, from: number, to: number): void => {
+    if (depth === outer.length) copyLine(result, source, from, to, longest, zeroPoint);
+    else for (let i = 0, move = outer[depth]; i < move[0]; i++) visit(depth + 1, from + i * move[1], to + i * move[2]);
   };
-  visit(0, from, to);
+  visit(0, region.from, region.to);
 }
 
 /** Every weight of a model passes through here, so it is one small function that an engine optimises early. */
-function copyBlock(
-  result: Numbers,
-  source: Numbers,
-  from: number,
-  to: number,
-  rows: number,
-  rowFrom: number,
-  rowTo: number,
-  columns: number,
-  columnFrom: number,
-  columnTo: number,
-  zeroPoint: number,
-): void {
-  for (let row = 0; row < rows; row++) {
-    for (let column = 0; column < columns; column++) {
-      result[to + row * rowTo + column * columnTo] = source[from + row * rowFrom + column * columnFrom] - zeroPoint;
-    }
-  }
+function copyLine(result: Numbers, source: Numbers, from: number, to: number, move: Move, zeroPoint: number): void {
+  for (let i = 0; i < move[0]; i++) result[to + i * move[2]] = source[from + i * move[1]] - zeroPoint;
 }
 
 /**

@@ -73,13 +73,6 @@ export class Table {
     return { start, end: this.file.check(start, length) + length };
   }
 
-  #elements<T>(field: number, width: number, read: (at: number) => T): T[] {
-    const { start, end } = this.#vector(field, width);
-    const elements: T[] = [];
-    for (let at = start; at < end; at += width) elements.push(read(at));
-    return elements;
-  }
-
   /** A view of a vector whose elements take `width` bytes each. */
   bytes(field: number, width = 1): Uint8Array {
     const { start, end } = this.#vector(field, width);
@@ -105,11 +98,15 @@ export class Table {
   /** A vector as a plain array. */
   numbers(field: number, dtype: "int32" | "int64" | "float32" = "int32"): number[] {
     const { view } = this.file;
-    return this.#elements(field, dtype === "int64" ? 8 : 4, (at) => {
-      this.file.spend(NUMBER_COST);
-      if (dtype === "int64") return Number(view.getBigInt64(at, true));
-      return dtype === "int32" ? view.getInt32(at, true) : view.getFloat32(at, true);
-    });
+    const width = dtype === "int64" ? 8 : 4;
+    const { start, end } = this.#vector(field, width);
+    this.file.spend((NUMBER_COST * (end - start)) / width);
+    const numbers: number[] = [];
+    for (let at = start; at < end; at += width) {
+      if (dtype === "int64") numbers.push(view.getUint32(at, true) + view.getInt32(at + 4, true) * 2 ** 32);
+      else numbers.push(dtype === "int32" ? view.getInt32(at, true) : view.getFloat32(at, true));
+    }
+    return numbers;
   }
 
   string(field: number): string {
@@ -124,7 +121,10 @@ export class Table {
   }
 
   tables(field: number): Table[] {
-    return this.#elements(field, 4, (at) => new Table(this.file, at));
+    const { start, end } = this.#vector(field, 4);
+    const tables: Table[] = [];
+    for (let at = start; at < end; at += 4) tables.push(new Table(this.file, at));
+    return tables;
   }
 
   /** The value of the union whose type is at `field`, if it is of this `type`. */

@@ -18,12 +18,13 @@ export function readQuantization(table: Table, dtype: DataType, shape: Shape): Q
   if (zeroPoints.length > 1 && zeroPoints.length !== scales.length) {
     throw damaged(`${scales.length} scales come with ${zeroPoints.length} zero points`);
   }
-  const zeroPoint = scales.map((_, channel) => zeroPoints[channel] ?? zeroPoints[0] ?? 0);
-  if (zeroPoint.some((point) => point !== (point | 0))) throw damaged("a zero point does not fit 32 bits");
+  if ([...new Set(zeroPoints)].some((point) => point !== (point | 0)))
+    throw damaged("a zero point does not fit 32 bits");
+  const zeroPoint = zeroPoints.length > 1 ? zeroPoints : Array<number>(scales.length).fill(zeroPoints[0] ?? 0);
   if (scales.length === 1) return checkQuantization({ scale: scales[0], zeroPoint: zeroPoint[0] }, shape);
 
   // Some converters give a bias the axis of its filter.
   const axis = shape.length === 1 ? 0 : table.int32(QUANTIZATION.axis);
-  const scale = scales.map((own) => (own === 0 ? NEGLIGIBLE_SCALE : own));
+  const scale = scales.includes(0) ? scales.map((own) => (own === 0 ? NEGLIGIBLE_SCALE : own)) : scales;
   return checkQuantization({ scale, zeroPoint, axis }, shape);
 }

@@ -80,15 +80,13 @@ function countEntries(parents: number, { size, compressed }: Level): number {
 
 function scatter(levels: readonly Level[], width: number, stored: Uint8Array, dense: Uint8Array): void {
   const visit = (depth: number, entry: number, offset: number): void => {
-    if (depth === levels.length) {
-      for (let byte = 0; byte < width; byte++) dense[offset * width + byte] = stored[entry * width + byte];
-      return;
-    }
     const { size, stride, compressed } = levels[depth];
     const start = compressed ? compressed.segments[entry] : entry * size;
     const end = compressed ? compressed.segments[entry + 1] : start + size;
     for (let child = start; child < end; child++) {
-      visit(depth + 1, child, offset + stride * (compressed ? compressed.indices[child] : child - start));
+      const at = offset + stride * (compressed ? compressed.indices[child] : child - start);
+      if (depth + 1 < levels.length) visit(depth + 1, child, at);
+      else for (let byte = 0; byte < width; byte++) dense[at * width + byte] = stored[child * width + byte];
     }
   };
   visit(0, 0, 0);
@@ -97,7 +95,7 @@ function scatter(levels: readonly Level[], width: number, stored: Uint8Array, de
 /** Checks a sparse tensor whose stored values are `bytes`, and returns the function that makes it dense. */
 export function sparseReader(sparsity: Table, type: TensorType, bytes: Uint8Array): () => Tensor {
   const { dtype, shape, quantization } = type;
-  if (elementCount(shape) === 0) return denseReader(sparsity.file, type, bytes);
+  if (elementCount(shape) === 0 || shape.length === 0) return denseReader(sparsity.file, type, bytes);
   if (dtype === "string") throw unsupported("a sparse tensor of strings");
   sparsity.file.imply(byteLength(type));
   const levels = readLevels(sparsity, shape);

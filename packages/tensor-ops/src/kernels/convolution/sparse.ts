@@ -36,25 +36,32 @@ export function paysToSkipZeros({ lanes }: Target, weights: Operand, rows: numbe
   return (1 - zeroShare(weights)) * 1.3 + 2.5 / columns + 4 / depth < 1;
 }
 
+function appendNonZeros(line: Float32Array, values: Float32Array, places: Int32Array, start: number): number {
+  let count = start;
+  for (let place = 0; place < line.length; place++) {
+    if (line[place] === 0) continue;
+    values[count] = line[place];
+    places[count++] = place;
+  }
+  return count;
+}
+
 /** The weights that are not zero, column by column; each one's place in the depth; and where each column starts. */
 function compress(weights: Operand): readonly Operand[] {
   return remember([weights], "sparse", () => {
     const [columns, depth] = weights.shape;
     const { data } = constantValue(weights) as Tensor<"float32">;
-    const [values, places, starts] = [
-      new Float32Array(data.length),
-      new Int32Array(data.length),
-      new Int32Array(columns + 1),
-    ];
-    let count = 0;
+    const [values, places] = [new Float32Array(data.length), new Int32Array(data.length)];
+    const starts = new Int32Array(columns + 1);
     for (let column = 0; column < columns; column++) {
-      for (let place = 0; place < depth; place++) {
-        values[count] = data[column * depth + place];
-        places[count] = place;
-        if (values[count] !== 0) count++;
-      }
-      starts[column + 1] = count;
+      starts[column + 1] = appendNonZeros(
+        data.subarray(column * depth, (column + 1) * depth),
+        values,
+        places,
+        starts[column],
+      );
     }
+    const count = starts[columns];
     const lists = [
       tensor("float32", [count], values.slice(0, count)),
       tensor("int32", [count], places.slice(0, count)),

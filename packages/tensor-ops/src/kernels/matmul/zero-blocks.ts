@@ -1,7 +1,7 @@
 import { type Tensor, tensor, zeros } from "@kernlet/tensor-types";
 import { constantOf, constantValue, isConstant, type Operand, remember, type Storage } from "../../trace/operand.ts";
 
-const SAMPLES = 256;
+const SAMPLES = 128;
 /** Following a list costs a little for each block, so it must save this much. */
 const MOST_KEPT_SHARE = 0.7;
 

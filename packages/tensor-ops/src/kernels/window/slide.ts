@@ -127,18 +127,24 @@ function foldTile(job: Job, column: Value, sample: number, outputs: number): voi
   });
 }
 
-/** Tiles that touch the padding get code of their own, and one loop covers all that lie between. */
+/** One loop covers the outputs that are clear of the padding. The rest need code of their own, so they are kept few. */
 function foldUnrolledRow(job: Job): void {
   const { k, x } = job;
-  const size = Math.ceil(x.output / Math.ceil(x.output / job.fold.outputs));
-  const isInner = (column: number): boolean =>
-    column * x.stride >= x.before &&
-    column + size <= x.output &&
-    (column + size - 1) * x.stride + (x.taps - 1) * x.dilation - x.before < x.input;
-  for (let from = 0, to = size; from < x.output; from = to, to += size) {
-    while (isInner(from) && isInner(to)) to += size;
-    k.loop({ from, to, step: size }, (column) => foldTile(job, column, from, Math.min(size, x.output - from)));
+  const most = job.fold.outputs;
+  const unroll = (from: number, to: number): void => {
+    for (let at = from; at < to; at += most) foldTile(job, constant("i32", at), at, Math.min(most, to - at));
+  };
+  const first = Math.ceil(x.before / x.stride);
+  const inner = x.output - first - Math.ceil(x.after / x.stride);
+  if (inner <= most + 1) {
+    unroll(0, x.output);
+    return;
   }
+  const size = Math.floor(inner / Math.ceil(inner / most));
+  const end = first + inner - (inner % size);
+  unroll(0, first);
+  k.loop({ from: first, to: end, step: size }, (column) => foldTile(job, column, first, size));
+  unroll(end, x.output);
 }
 
 function foldLoopedRow(job: Job): void {
