@@ -1,5 +1,6 @@
 import { type CustomOperator, compile, isFullyCompiled } from "@kernlet/compiler";
 import {
+  type CompiledModel,
   checkLimit,
   instantiate,
   type Model,
@@ -9,6 +10,9 @@ import {
 } from "@kernlet/runtime";
 import { readTflite } from "@kernlet/tflite";
 import { borrowedBytes, type ModelSource } from "./source.ts";
+
+/** Copying a file up to this size is quicker than finding out whether it needs a copy. */
+const SMALL_FILE_BYTES = 2 ** 21;
 
 /** The options of `loadModel`. */
 export interface LoadOptions extends RuntimeOptions {
@@ -26,6 +30,12 @@ export interface Platform {
   readonly spawnWorker: SpawnWorker;
 }
 
+/** A model that compiles more later goes on reading its file, which the caller may change. Others need no copy. */
+function compileBorrowed(bytes: Uint8Array, compileFile: (bytes: Uint8Array) => CompiledModel): CompiledModel {
+  const trial = bytes.length > SMALL_FILE_BYTES && compileFile(bytes);
+  return trial && isFullyCompiled(trial) ? trial : compileFile(bytes.slice());
+}
+
 export async function load(platform: Platform, source: ModelSource, options: LoadOptions): Promise<Model> {
   const { customOps, memoryLimit, threads: wanted = 1 } = options;
   if (memoryLimit !== undefined) checkLimit("memoryLimit", memoryLimit);
@@ -33,10 +43,9 @@ export async function load(platform: Platform, source: ModelSource, options: Loa
   const pool = threads > 1 ? new ThreadPool(threads, platform.spawnWorker) : undefined;
   try {
     const settings = { customOps, memoryLimit, sharedMemory: threads > 1 };
+    const compileFile = (bytes: Uint8Array): CompiledModel => compile(readTflite(bytes), settings);
     const borrowed = borrowedBytes(source);
-    let compiled = compile(readTflite(borrowed ?? (await platform.read(source))), settings);
-    // A model that compiles more later goes on reading its file, which the caller may change. Others need no copy.
-    if (borrowed && !isFullyCompiled(compiled)) compiled = compile(readTflite(borrowed.slice()), settings);
+    const compiled = borrowed ? compileBorrowed(borrowed, compileFile) : compileFile(await platform.read(source));
     const model = instantiate(compiled, options, pool);
     await pool?.started;
     return model;

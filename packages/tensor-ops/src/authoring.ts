@@ -3,7 +3,7 @@ export { countKeys, findInTable } from "./host/tables.ts";
 export { describe, type OperatorDefinition, prepare } from "./operator/prepare.ts";
 export { nameAt, needsValue } from "./operator/signature.ts";
 export { operatorRegistry } from "./registry.ts";
-export { emitStep, identity } from "./trace/emit.ts";
+export { bindingsOf, emitStep, identity } from "./trace/emit.ts";
 export {
   constantOf,
   constantValue,

@@ -13,7 +13,7 @@ import {
 import { pickStrings } from "./host/text.ts";
 import { lookUpRows, requireLookups } from "./kernels/hashtable.ts";
 import { hashtableLookup as operator } from "./operators/lookup.ts";
-import { emitStep } from "./trace/emit.ts";
+import { bindingsOf, emitStep } from "./trace/emit.ts";
 import { constantOf, newOperand, type Storage } from "./trace/operand.ts";
 import type { KernelStep } from "./trace/steps.ts";
 import { Trace } from "./trace/trace.ts";
@@ -73,13 +73,13 @@ class ResidentTable implements Hashtable {
       addresses.set(storage, address);
       return address;
     };
-    const bound = trace.steps.map((step) => emitStep(step as KernelStep, trace.target));
+    const steps = trace.steps as KernelStep[];
     this.kernels = new WasmKernels(
-      bound.map(({ kernel }) => kernel),
+      steps.map((step) => emitStep(step, trace.target)),
       trace.target,
     );
-    this.parameters = bound.map(({ bindings }) =>
-      bindings.map(({ storage, byteOffset }) => addressOf(storage) + byteOffset),
+    this.parameters = steps.map((step) =>
+      bindingsOf(step).map(({ storage, byteOffset }) => addressOf(storage) + byteOffset),
     );
     this.ports = [lookups, rows, hits].map(({ storage }) => ({
       address: addressOf(storage),

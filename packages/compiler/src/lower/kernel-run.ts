@@ -1,6 +1,6 @@
 import type { Constant, KernelCall, KernelRun, Place } from "@kernlet/runtime";
 import {
-  emitStep,
+  bindingsOf,
   type KernelStep,
   type MapStep,
   readsOf,
@@ -9,6 +9,7 @@ import {
 } from "@kernlet/tensor-ops/authoring";
 import { KernletError } from "@kernlet/tensor-types";
 import type { Settings } from "../settings.ts";
+import { kernelCache } from "./kernel-cache.ts";
 import { planArena } from "./plan-arena.ts";
 
 /** Where a run's tensors come from and go to. */
@@ -60,13 +61,15 @@ export function kernelRun(
   const offsetOf = (storage: Storage): number => offsets.get(storage) ?? 0;
 
   const code = settings.newCode();
+  const kernelOf = kernelCache(code, target);
   let scratchBytes = 0;
   const calls = steps.map((step): KernelCall => {
-    const { kernel, bindings } = emitStep(step, target);
+    const kernel = kernelOf(step);
+    const bindings = bindingsOf(step);
     scratchBytes = Math.max(scratchBytes, kernel.scratchBytes);
     const own = step.kind === "kernel" ? step : undefined;
     return {
-      kernel: code.add(kernel),
+      kernel: kernel.name,
       tasks: kernel.tasks,
       parameters: bindings.map(
         ({ storage, byteOffset }): Place => ({

@@ -84,7 +84,7 @@ export function produce(
   trace: Trace,
   type: TensorType,
   [rows, columns]: readonly [rows: number, columns: number],
-  kernel: Pick<KernelStep, "name" | "inputs" | "multiplyAdds" | "build">,
+  kernel: Pick<KernelStep, "name" | "inputs" | "multiplyAdds" | "recipe" | "build">,
 ): Operand {
   const output = newOperand(type);
   const epilogue: Mapping = {

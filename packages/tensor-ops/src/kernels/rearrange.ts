@@ -57,7 +57,11 @@ function copyRegion(result: Numbers, source: Numbers, region: Region, zeroPoint:
 
 /** Every weight of a model passes through here, so it is one small function that an engine optimises early. */
 function copyLine(result: Numbers, source: Numbers, from: number, to: number, move: Move, zeroPoint: number): void {
-  for (let i = 0; i < move[0]; i++) result[to + i * move[2]] = source[from + i * move[1]] - zeroPoint;
+  const fromStride = move[1];
+  const toStride = move[2];
+  for (let left = move[0], i = from, j = to; left > 0; left--, i += fromStride, j += toStride) {
+    result[j] = source[i] - zeroPoint;
+  }
 }
 
 /**

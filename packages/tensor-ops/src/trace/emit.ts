@@ -11,7 +11,7 @@ import {
   vector,
 } from "@kernlet/kerngen";
 import { elementOf, type Storage } from "./operand.ts";
-import type { Formula, KernelStep, Mapping, MapStep } from "./steps.ts";
+import { type Formula, type KernelStep, type Mapping, type MapStep, mappingOf } from "./steps.ts";
 import { reshapeView, simplestShape, type View } from "./views.ts";
 
 /** A flat map is cut into tasks of about this many elements. */
@@ -20,10 +20,10 @@ const TASK_ELEMENTS = 4096;
 /** The formula of a plain copy. */
 export const identity: Formula = (value) => value;
 
-/** A step's kernel, and the place at which each of its parameters starts. */
-export interface BoundKernel {
-  readonly kernel: Kernel;
-  readonly bindings: readonly { readonly storage: Storage; readonly byteOffset: number }[];
+/** The place at which a parameter of a kernel starts. */
+export interface Binding {
+  readonly storage: Storage;
+  readonly byteOffset: number;
 }
 
 /** `sum(coordinates[i] * strides[i])`. */
@@ -146,24 +146,26 @@ function buildMap(k: KernelBuilder, given: Mapping, target: Target): void {
   }
 }
 
-/** Builds the kernel of a step. Offsets go into the bindings, so that steps which differ in them alone share code. */
-export function emitStep(step: MapStep | KernelStep, target: Target): BoundKernel {
-  const mapping = step.kind === "map" ? step.mapping : step.epilogue;
+/** Where each parameter of a step's kernel starts. Offsets go here, so that steps which differ in them alone share code. */
+export function bindingsOf(step: MapStep | KernelStep): Binding[] {
+  const mapping = mappingOf(step);
   const operands = step.kind === "map" ? [] : [...step.inputs, ...step.outputs];
   const views = mapping ? [...mapping.sources, mapping.destination] : [];
-  const bindings = [
+  return [
     ...operands.map(({ storage }) => ({ storage, byteOffset: 0 })),
     ...views.map(({ storage, offset, element }) => ({ storage, byteOffset: offset * elementBytes(element) })),
   ];
-  if (step.kind === "map") return { kernel: defineKernel("map", (k) => buildMap(k, step.mapping, target)), bindings };
+}
 
-  const kernel = defineKernel(step.name, (k) => {
+/** Builds the kernel of a step. */
+export function emitStep(step: MapStep | KernelStep, target: Target): Kernel {
+  if (step.kind === "map") return defineKernel("map", (k) => buildMap(k, step.mapping, target));
+  return defineKernel(step.name, (k) => {
     const buffers = [
       ...step.inputs.map((operand, i) => k.input(`input${i}`, elementOf(operand))),
       ...step.outputs.map((operand, i) => k.output(`output${i}`, elementOf(operand))),
     ];
-    const write = mapping && declareMapping(k, mapping);
+    const write = step.epilogue && declareMapping(k, step.epilogue);
     step.build(k, buffers, (row, column, values, count) => write?.([row, column], values[0].lanes, count, values));
   });
-  return { kernel, bindings };
 }

@@ -1,6 +1,6 @@
 import { hostWasmTarget, WasmKernels, WasmWorkspace } from "@kernlet/kerngen";
 import { bytesOf, copyTensor, KernletError, type Tensor, tensorFromBytes, zeros } from "@kernlet/tensor-types";
-import { type BoundKernel, emitStep } from "./emit.ts";
+import { type Binding, bindingsOf, emitStep } from "./emit.ts";
 import { type Operand, retype, type Storage } from "./operand.ts";
 import type { Step } from "./steps.ts";
 
@@ -14,18 +14,18 @@ export class Executable {
   private readonly steps: readonly Step[];
   private readonly inputs: readonly Operand[];
   private readonly outputs: readonly Operand[];
-  private readonly bindings: BoundKernel["bindings"][];
+  private readonly bindings: Binding[][];
   private readonly kernels: WasmKernels;
 
   constructor(steps: readonly Step[], inputs: readonly Operand[], outputs: readonly Operand[]) {
     const target = hostWasmTarget();
-    const bound = steps.flatMap((step) => (step.kind === "host" ? [] : emitStep(step, target)));
+    const generated = steps.filter((step) => step.kind !== "host");
     this.steps = steps;
     this.inputs = inputs;
     this.outputs = outputs;
-    this.bindings = bound.map(({ bindings }) => bindings);
+    this.bindings = generated.map(bindingsOf);
     this.kernels = new WasmKernels(
-      bound.map(({ kernel }) => kernel),
+      generated.map((step) => emitStep(step, target)),
       target,
     );
   }

@@ -1,4 +1,4 @@
-import type { Index, KernelBuffer, KernelBuilder, Value } from "@kernlet/kerngen";
+import type { Element, Index, KernelBuffer, KernelBuilder, Value } from "@kernlet/kerngen";
 import type { Shape, Tensor } from "@kernlet/tensor-types";
 import type { Operand, Storage } from "./operand.ts";
 import type { View } from "./views.ts";
@@ -58,6 +58,8 @@ export interface KernelStep extends StepBase {
   readonly failure?: Failure;
   /** The multiply-adds that the operator asks for. */
   readonly multiplyAdds?: number;
+  /** All that `build` depends on beside the types of the inputs, if it is plain data. Equal layers are then built once. */
+  readonly recipe?: { readonly result: Element; readonly settings: unknown };
   build(k: KernelBuilder, buffers: readonly KernelBuffer[], sink: Sink): void;
 }
 

@@ -84,6 +84,7 @@ export function multiplySparse(trace: Trace, input: Operand, weights: Operand, b
     name: "sparse",
     inputs: [input, ...compress(weights), ...(bias ? [bias] : [])],
     multiplyAdds: rows * columns * depth,
+    recipe: { result: "f32", settings: null },
     build(k, [source, values, places, starts, firsts], sink) {
       const [turned, results] = [depth, columns].map((size) => k.scratch("f32", size * height));
       k.parallel(Math.ceil(rows / height), (task) => {

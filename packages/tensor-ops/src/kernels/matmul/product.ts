@@ -167,6 +167,7 @@ export function multiply(trace: Trace, product: Product): Operand {
     name: "matmul",
     inputs: [left, packed, table, bias].filter((operand) => operand !== undefined),
     multiplyAdds: elementCount(shape) * right.taps * right.channels,
+    recipe: { result: arithmetic.sumType === "float32" ? "f32" : "i32", settings: [plan, rowsOutside, !table, !bias] },
     build(k, buffers, sink) {
       const job: TileJob = {
         k,

@@ -79,5 +79,6 @@ export function depthwise(trace: Trace, input: Operand, weights: DepthwiseWeight
   });
   const inputs = bias ? [input, packed, bias] : [input, packed];
   const type = { dtype: isFloat ? "float32" : "int32" } as const;
-  return slideWindow(trace, { name: "depthwise", inputs, slides, type, multiplies: true, fold });
+  const recipe = { result: zero.element, settings: slides };
+  return slideWindow(trace, { name: "depthwise", inputs, slides, type, multiplies: true, recipe, fold });
 }

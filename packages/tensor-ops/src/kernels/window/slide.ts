@@ -2,7 +2,7 @@ import { constant, type Index, type KernelBuffer, type KernelBuilder, type Range
 import type { TensorType } from "@kernlet/tensor-types";
 import { coordinatesOf, loopInPieces, offsetOf } from "../../trace/emit.ts";
 import type { Operand } from "../../trace/operand.ts";
-import type { Sink } from "../../trace/steps.ts";
+import type { KernelStep, Sink } from "../../trace/steps.ts";
 import type { Trace } from "../../trace/trace.ts";
 import { produce } from "../map.ts";
 import type { Slide } from "./geometry.ts";
@@ -180,6 +180,7 @@ export interface Window {
   readonly slides: readonly Slide[];
   readonly type: Omit<TensorType, "shape">;
   readonly multiplies?: boolean;
+  readonly recipe?: KernelStep["recipe"];
   fold(buffers: readonly KernelBuffer[]): Fold;
 }
 
@@ -190,6 +191,7 @@ export function slideWindow(trace: Trace, { name, inputs, slides: [y, x], type, 
   return produce(trace, { ...type, shape: [batches, y.output, x.output, channels] }, [pixels, channels], {
     name,
     inputs,
+    recipe: window.recipe,
     multiplyAdds: window.multiplies ? pixels * channels * y.taps * x.taps : 0,
     build(k, buffers, sink) {
       const fold = window.fold(buffers);

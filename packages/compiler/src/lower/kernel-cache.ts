@@ -1,0 +1,37 @@
+import { type Element, elementBytes, fingerprint, type Kernel, type Target } from "@kernlet/kerngen";
+import { emitStep, identity, type KernelStep, type Mapping, type MapStep } from "@kernlet/tensor-ops/authoring";
+import type { CodeBuilder } from "../settings.ts";
+
+/** A kernel that has been added to the code, under the name that it has there. */
+type Added = Pick<Kernel, "name" | "tasks" | "scratchBytes">;
+
+/** @param first The types that the formula takes before its sources. */
+function mappingKey({ shape, sources, destination, formula, overflow, wide }: Mapping, first: Element[]): string {
+  const views = [...sources, destination].map(({ element, strides }) => `${element} ${strides}`);
+  const loaded = sources.map(({ element }) => (element !== "bool" && elementBytes(element) < 4 ? "i32" : element));
+  const code = formula === identity ? "" : fingerprint([...first, ...loaded], formula);
+  return `${shape} ${views} ${overflow} ${wide} ${code}`;
+}
+
+/** Text that is equal for two steps only if their kernels are. */
+function keyOf(step: MapStep | KernelStep): string | undefined {
+  if (step.kind === "map") return mappingKey(step.mapping, []);
+  const { name, inputs, recipe, epilogue } = step;
+  if (!recipe || !epilogue) return undefined;
+  const types = inputs.map(({ dtype, shape }) => `${dtype} ${shape}`);
+  return `${name} ${types} ${JSON.stringify(recipe.settings)} ${mappingKey(epilogue, [recipe.result])}`;
+}
+
+/** Adds steps' kernels to `code`. Building them is most of a load's time, so a layer that repeats is built once. */
+export function kernelCache(code: CodeBuilder, target: Target): (step: MapStep | KernelStep) => Added {
+  const known = new Map<string | undefined, Added>();
+  return (step) => {
+    const key = keyOf(step);
+    const found = known.get(key);
+    if (found) return found;
+    const kernel = emitStep(step, target);
+    const added = { name: code.add(kernel), tasks: kernel.tasks, scratchBytes: kernel.scratchBytes };
+    if (key !== undefined) known.set(key, added);
+    return added;
+  };
+}
