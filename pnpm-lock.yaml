@@ -35,18 +35,27 @@ importers:
 
   packages/bench:
     dependencies:
+      '@kernlet/compiler':
+        specifier: workspace:^
+        version: link:../compiler
       '@kernlet/conformance':
         specifier: workspace:^
         version: link:../conformance
       '@kernlet/convert':
         specifier: workspace:^
         version: link:../convert
+      '@kernlet/runtime':
+        specifier: workspace:^
+        version: link:../runtime
       '@kernlet/tensor-ops':
         specifier: workspace:^
         version: link:../tensor-ops
       '@kernlet/tensor-types':
         specifier: workspace:^
         version: link:../tensor-types
+      '@kernlet/tflite':
+        specifier: workspace:^
+        version: link:../tflite
       '@litertjs/core':
         specifier: 2.5.3
         version: 2.5.3

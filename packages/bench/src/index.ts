@@ -1,12 +1,16 @@
-import { availableParallelism } from "node:os";
+import { writeFile } from "node:fs/promises";
+import { availableParallelism, cpus } from "node:os";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Command, InvalidArgumentError, Option } from "commander";
+import { drawChart } from "./chart.ts";
 import { benchConvert } from "./convert.ts";
 import { readModelCases, SUITES } from "./corpus.ts";
 import type { Host, HostOptions } from "./hosts/host.ts";
 import { benchLookup } from "./lookup.ts";
-import { report } from "./report.ts";
+import { nativeTable } from "./native/native-table.ts";
+import { type Row, report } from "./report.ts";
+import { scalingTable } from "./scaling/scaling-table.ts";
 import { speedTable } from "./speed/speed-table.ts";
 import { startupTable } from "./startup/startup-table.ts";
 
@@ -21,6 +25,9 @@ interface Options extends HostOptions {
   readonly suite: keyof typeof SUITES | "all";
   readonly host: keyof typeof HOSTS;
   readonly startup: boolean;
+  readonly scaling: boolean;
+  readonly native?: string;
+  readonly chart?: string;
   readonly convert: boolean;
   readonly lookup: boolean;
   readonly json: boolean;
@@ -32,20 +39,33 @@ function parseThreads(text: string): number {
   throw new InvalidArgumentError(`Expected a whole number from 1 to this machine's ${most}.`);
 }
 
-async function benchModels(models: readonly string[], options: Options): Promise<boolean> {
+/** pnpm runs scripts in the repository root; INIT_CWD is where the user typed the path. */
+function typedPath(path: string): string {
+  return resolve(process.env.INIT_CWD ?? ".", path);
+}
+
+async function benchModels(models: readonly string[], options: Options): Promise<Row<string>[]> {
   const { suite, json } = options;
-  // pnpm runs scripts in the repository root; INIT_CWD is where the user typed the path.
-  const corpus = resolve(process.env.INIT_CWD ?? ".", options.corpus ?? DEFAULT_CORPUS);
+  const corpus = typedPath(options.corpus ?? DEFAULT_CORPUS);
   const suiteModels = suite === "all" ? Object.values(SUITES).flat() : SUITES[suite];
   const cases = readModelCases(corpus, models.length > 0 ? models : suiteModels);
   if (options.startup) return report(await startupTable(cases, options), json);
+  if (options.scaling) return report(scalingTable(cases), json);
+  if (options.native) return report(nativeTable(cases, options.native), json);
   const host = await HOSTS[options.host](options);
   try {
-    return await report(speedTable(cases, host, options), json);
+    const rows = await report(speedTable(cases, host, options), json);
+    const bars = rows.flatMap(({ model, figures: { ratio } }) => (ratio ? { label: model, ratio } : []));
+    const setting = `${host.name}, threads: ${options.threads}, ${cpus()[0]?.model}`;
+    const chart = drawChart("How many times faster Kernlet is", setting, "LiteRT.js", bars);
+    if (options.chart) await writeFile(typedPath(options.chart), chart);
+    return rows;
   } finally {
     await host.close();
   }
 }
+
+const ONE_PROCESS = ["threads", "host", "startup", "selfCheck", "convert", "lookup"];
 
 const program = new Command("pnpm bench")
   .description("Times Kernlet beside LiteRT.js, and checks the outputs of both.")
@@ -56,6 +76,27 @@ const program = new Command("pnpm bench")
   .addOption(new Option("--host <name>", "where to run").choices(Object.keys(HOSTS)).default("node"))
   .addOption(
     new Option("--startup", "measure the first result in fresh Node processes").default(false).conflicts("host"),
+  )
+  .addOption(
+    new Option("--scaling", "measure what ten times the batch or the pixels costs")
+      .default(false)
+      .conflicts(ONE_PROCESS),
+  )
+  .addOption(
+    new Option("--native <python>", "time native TensorFlow Lite, in that Python, as the peer").conflicts([
+      ...ONE_PROCESS,
+      "scaling",
+    ]),
+  )
+  .addOption(
+    new Option("--chart <file>", "draw the speed-ups over LiteRT.js as SVG").conflicts([
+      "startup",
+      "scaling",
+      "native",
+      "convert",
+      "lookup",
+      "selfCheck",
+    ]),
   )
   .addOption(
     new Option("--convert", "time @kernlet/convert instead of models")
@@ -72,7 +113,9 @@ const program = new Command("pnpm bench")
   .action(async (models: string[], options: Options) => {
     const benchPackage = options.convert ? benchConvert : options.lookup ? benchLookup : undefined;
     if (benchPackage && models.length > 0) throw new Error("--convert and --lookup take no models");
-    const passed = benchPackage ? benchPackage(options.json) : await benchModels(models, options);
+    const passed = benchPackage
+      ? benchPackage(options.json)
+      : (await benchModels(models, options)).every(({ failure }) => !failure);
     process.exitCode = passed ? 0 : 1;
   });
 

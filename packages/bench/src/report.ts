@@ -85,8 +85,8 @@ function formatRow<Figure extends string>(row: Row<Figure>, columns: readonly Co
   return [formatLine(row.model, cells, columns, row.peer ?? ""), ...row.notes].join("\n  note: ");
 }
 
-/** Measures a table, and prints it row by row or at the end as JSON. Returns whether Kernlet got every model right. */
-export async function report<Figure extends string>(table: Table<Figure>, asJson: boolean): Promise<boolean> {
+/** Measures a table, and prints it row by row or at the end as JSON. */
+export async function report<Figure extends string>(table: Table<Figure>, asJson: boolean): Promise<Row<Figure>[]> {
   const { host, threads, columns } = table;
   const cpu = cpus()[0]?.model;
   const print = asJson ? (): void => {} : console.log;
@@ -109,7 +109,7 @@ export async function report<Figure extends string>(table: Table<Figure>, asJson
     }
   }
   if (asJson) console.log(JSON.stringify({ host, threads, cpu, rows, summaries }, undefined, 2));
-  return rows.every(({ failure }) => !failure);
+  return rows;
 }
 
 /** Measures each model in turn. An error fails that model's row, and the rest go on. */

@@ -41,7 +41,8 @@ function runtime(label, ms, { compute = (x) => 2 * x, mostThreads = 8 } = {}) {
 async function bench(subject, peers, threads = 1) {
   const log = vi.spyOn(console, "log").mockImplementation(() => {});
   const host = { name: "test", race: (job) => race(job, subject, peers) };
-  const ok = await report(speedTable([doubling], host, { threads, selfCheck: false }), true);
+  const rows = await report(speedTable([doubling], host, { threads, selfCheck: false }), true);
+  const ok = rows.every(({ failure }) => !failure);
   return { ok, ...JSON.parse(log.mock.lastCall[0]).rows[0] };
 }
 

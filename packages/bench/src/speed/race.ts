@@ -1,7 +1,7 @@
 import type { Named } from "@kernlet/conformance";
 import type { Tensor } from "@kernlet/tensor-types";
 import type { Runtime, Session } from "../runtimes/session.ts";
-import { type PairTiming, timePair } from "./timing.ts";
+import { type PairTiming, slicerOf, timePair } from "./timing.ts";
 
 /** One model to time. It and its result are plain data, so that they can cross into a page. */
 export interface Job {
@@ -55,11 +55,11 @@ function finish({ session, firstReplay }: Runner, job: Job): Entrant {
   return { label: session.label, threads: session.threads, replays };
 }
 
-function challenge(subject: Runner, rival: Runner, job: Job): Rival {
+async function challenge(subject: Runner, rival: Runner, job: Job): Promise<Rival> {
   const [inputs] = job.inputs;
-  const timing = timePair(
-    () => subject.session.run(inputs),
-    () => rival.session.run(inputs),
+  const timing = await timePair(
+    slicerOf(() => subject.session.run(inputs)),
+    slicerOf(() => rival.session.run(inputs)),
   );
   return { ...finish(rival, job), timing };
 }
@@ -81,12 +81,12 @@ export async function race(job: Job, runtime: Runtime, peers: readonly Runtime[]
     const peerErrors = new Set<string>();
     for (const peer of peers) {
       const runner = await enter(peer, job.threads).catch((error: unknown) => void peerErrors.add(String(error)));
-      if (runner) rivals.push(challenge(subject, runner, job));
+      if (runner) rivals.push(await challenge(subject, runner, job));
     }
     const peer = rivals.sort((a, b) => a.timing.ratio - b.timing.ratio).at(0);
-    const oneThread = job.threads > 1 ? challenge(subject, await enter(runtime, 1), job) : undefined;
+    const oneThread = job.threads > 1 ? await challenge(subject, await enter(runtime, 1), job) : undefined;
     // With no rival at all, the subject still gets its own time.
-    const { subjectMs } = (peer ?? oneThread ?? challenge(subject, subject, job)).timing;
+    const { subjectMs } = (peer ?? oneThread ?? (await challenge(subject, subject, job))).timing;
     return { subject: finish(subject, job), subjectMs, peer, peerErrors: [...peerErrors], oneThread };
   } finally {
     for (const session of sessions) session.dispose();

@@ -12,30 +12,34 @@ export interface PairTiming {
   readonly ratio: number;
 }
 
-function fastestRun(run: () => void, durationMs: number, now: () => number): number {
-  let fastest = Number.POSITIVE_INFINITY;
-  let start = now();
-  const deadline = start + durationMs;
-  do {
-    run();
-    const end = now();
-    fastest = Math.min(fastest, end - start);
-    start = end;
-  } while (start < deadline);
-  return fastest;
+/** Runs something again and again for a time, and gives the time of the fastest run. Both are in milliseconds. */
+export type Slicer = (durationMs: number) => number | Promise<number>;
+
+/** The {@link Slicer} of a function. */
+export function slicerOf(run: () => void, now = (): number => performance.now()): Slicer {
+  return (durationMs) => {
+    let fastest = Number.POSITIVE_INFINITY;
+    let start = now();
+    const deadline = start + durationMs;
+    do {
+      run();
+      const end = now();
+      fastest = Math.min(fastest, end - start);
+      start = end;
+    } while (start < deadline);
+    return fastest;
+  };
 }
 
 /**
- * Compares two functions on a machine whose speed drifts: warms each, alternates them in short slices, keeps the
+ * Compares two things on a machine whose speed drifts: warms each, alternates them in short slices, keeps the
  * fastest run of each slice, and takes the median ratio of neighbouring slices.
  */
-export function timePair(subject: () => void, other: () => void, now = (): number => performance.now()): PairTiming {
-  fastestRun(subject, WARM_UP_MS, now);
-  fastestRun(other, WARM_UP_MS, now);
-  const pairs = Array.from({ length: PAIRS }, () => ({
-    subjectMs: fastestRun(subject, SLICE_MS, now),
-    otherMs: fastestRun(other, SLICE_MS, now),
-  }));
+export async function timePair(subject: Slicer, other: Slicer): Promise<PairTiming> {
+  await subject(WARM_UP_MS);
+  await other(WARM_UP_MS);
+  const pairs: Omit<PairTiming, "ratio">[] = [];
+  while (pairs.length < PAIRS) pairs.push({ subjectMs: await subject(SLICE_MS), otherMs: await other(SLICE_MS) });
   return {
     subjectMs: median(pairs.map(({ subjectMs }) => subjectMs)),
     otherMs: median(pairs.map(({ otherMs }) => otherMs)),

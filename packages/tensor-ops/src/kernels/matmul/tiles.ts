@@ -22,9 +22,11 @@ const MOST_ROWS = 8;
 export function chooseTile(target: Target, rows: number, columns: number, temporaries: number): Tile {
   let { lanes } = target;
   while (lanes > 4 && columns % lanes !== 0 && columns < 4 * lanes) lanes /= 2;
-  const vectors = Math.max(1, Math.min(target.registers >= 32 ? 4 : 2, Math.ceil(columns / lanes)));
+  // Where products pass through a temporary, engines schedule two long rows better than four short ones.
+  const isFlat = target.registers < 32 && temporaries > 0 && lanes > 1 && columns % (4 * lanes) === 0;
+  const vectors = Math.max(1, Math.min(target.registers >= 32 || isFlat ? 4 : 2, Math.ceil(columns / lanes)));
   // Beside the sums: one register that engines reserve, a row of weights, and one broadcast input.
-  const room = target.registers - 2 - vectors - 3 * temporaries;
+  const room = isFlat ? BUSY_SUMS : target.registers - 2 - vectors - 3 * temporaries;
   const mostRows = Math.max(1, Math.min(MOST_ROWS, rows, Math.floor(room / vectors)));
 
   // The last tile overlaps the one before it, so a height that nearly divides the rows can beat the tallest.
