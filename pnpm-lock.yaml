@@ -94,11 +94,14 @@ importers:
   packages/cli:
     dependencies:
       '@kernlet/compiler':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../compiler
       '@kernlet/convert':
         specifier: workspace:^
         version: link:../convert
+      '@kernlet/func-registry':
+        specifier: workspace:^
+        version: link:../func-registry
       '@kernlet/graph':
         specifier: workspace:^
         version: link:../graph
@@ -108,6 +111,12 @@ importers:
       '@kernlet/npy':
         specifier: workspace:^
         version: link:../npy
+      '@kernlet/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+      '@kernlet/tensor-ops':
+        specifier: workspace:*
+        version: link:../tensor-ops
       '@kernlet/tensor-types':
         specifier: workspace:^
         version: link:../tensor-types
@@ -124,6 +133,9 @@ importers:
       '@kernlet/build-tools':
         specifier: workspace:*
         version: link:../build-tools
+      '@kernlet/conformance':
+        specifier: workspace:^
+        version: link:../conformance
 
   packages/compiler:
     dependencies:

@@ -4,25 +4,29 @@
 //
 // `--inline NAME` builds that entry with the dependencies that are pinned to an exact version inside it. That is for
 // hosts that run it with no bundler, where each further module to load takes milliseconds.
+//
+// `--standalone FOLDER/NAME` builds that file too, minified and with all that it imports inside it.
 import { execSync } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { build, transform } from "esbuild";
 
-const { inline } = parseArgs({ options: { inline: { type: "string" } } }).values;
+const { inline, standalone = [] } = parseArgs({
+  options: { inline: { type: "string" }, standalone: { type: "string", multiple: true } },
+}).values;
 const { exports, bin, main, dependencies = {} } = JSON.parse(readFileSync("package.json", "utf8"));
 const entries = new Set(
   [...JSON.stringify([exports, bin, main]).matchAll(/dist\/([\w-]+)\.js/g)].map(([, name]) => name),
 );
 
+const settings = { bundle: true, platform: "neutral", target: "es2023" };
+
 async function bundle(names, options) {
   const { outputFiles } = await build({
+    ...settings,
     entryPoints: names.map((name) => `src/${name}.ts`),
     outdir: "dist",
-    bundle: true,
     splitting: true,
-    platform: "neutral",
-    target: "es2023",
     write: false,
     ...options,
   });
@@ -40,4 +44,7 @@ if (entries.delete(inline)) {
   await bundle([inline], { external: ["node:*", ...shared] });
 }
 await bundle([...entries], { packages: "external" });
+for (const name of standalone) {
+  await build({ ...settings, entryPoints: [`src/${name}.ts`], outfile: `dist/${name}.js`, minify: true });
+}
 if (exports) execSync("tsc", { stdio: "inherit" });

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { addBench } from "./commands/bench.ts";
+import { addCompile } from "./commands/compile.ts";
 import { addInspect } from "./commands/inspect.ts";
 import { addRun } from "./commands/run.ts";
 import { EXIT, Failure } from "./failure.ts";
@@ -12,6 +13,7 @@ Examples:
   kernlet inspect model.tflite
   kernlet run model.tflite input.npy --out results
   kernlet bench model.tflite --profile
+  kernlet compile model.tflite --out compiled
 
 Exit codes:
   ${EXIT.failed}  the model failed while it ran
@@ -24,12 +26,12 @@ Exit codes:
 function createProgram(terminal: Terminal, writeUsageError: Terminal["error"]): Command {
   const { version } = createRequire(import.meta.url)("@kernlet/cli/package.json");
   const program = new Command("kernlet")
-    .description("Run, inspect and time .tflite models.")
+    .description("Run, inspect, time and compile .tflite models.")
     .version(version)
     .addHelpText("after", HELP)
     .configureOutput({ writeOut: terminal.out, writeErr: terminal.error, outputError: writeUsageError })
     .exitOverride();
-  for (const add of [addRun, addInspect, addBench]) add(program, terminal);
+  for (const add of [addRun, addInspect, addBench, addCompile]) add(program, terminal);
   for (const command of program.commands) command.option("--json", "print the report, or the error, as JSON");
   return program;
 }

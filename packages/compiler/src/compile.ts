@@ -2,8 +2,9 @@ import type { Graph } from "@kernlet/graph";
 import { hostWasmTarget, WasmModuleBuilder } from "@kernlet/kerngen";
 import { type Callee, type CompiledModel, DEFAULT_MEMORY_LIMIT } from "@kernlet/runtime";
 import { hasKnownShape, operatorRegistry } from "@kernlet/tensor-ops/authoring";
-import { KernletError, quote, type TensorType, typeOf } from "@kernlet/tensor-types";
+import { KernletError, type TensorType, typeOf } from "@kernlet/tensor-types";
 import { type CustomOperator, defineCustom } from "./custom-operators.ts";
+import { whyCalleeDeferred, whyShapesVary } from "./deferred.ts";
 import { entryOf, mainPorts } from "./entries.ts";
 import { checkFootprint } from "./footprint.ts";
 import { convolveBeforeResizing } from "./rewrite/convolve-before-resizing.ts";
@@ -64,7 +65,7 @@ function contextFor(given: Graph, options: CompileOptions): Context {
     state: new StateLayout(graph.variables),
     newCode: options.newCode ?? (() => new WasmModuleBuilder(target)),
     specialize: (region, args) => specialize(context, region, args),
-    defer: (region) => defer(context, region),
+    defer: (region, reason) => defer(context, region, reason),
   };
   return context;
 }
@@ -77,7 +78,9 @@ export function compile(given: Graph, options: CompileOptions = {}): CompiledMod
   const context = contextFor(given, options);
   const { subgraphs, signatures, initializers } = context.graph;
   let state: Specialized["types"] = context.state.tensors.map(({ initial }) => typeOf(initial));
-  const deferred = (index: number): Callee => context.defer(regionOf(subgraphs[index]));
+  const faults = new Map<number, string>();
+  const deferred = (index: number): Callee =>
+    context.defer(regionOf(subgraphs[index]), faults.get(index) ?? whyShapesVary(context.graph, index));
   const attempt = (index: number): Specialized | undefined => {
     const args = [...subgraphs[index].inputs.map((value) => typeOf(subgraphs[index].values[value])), ...state];
     const isKnown = args.every((type) => type && hasKnownShape(type));
@@ -96,10 +99,14 @@ export function compile(given: Graph, options: CompileOptions = {}): CompiledMod
   // A signature may read what only another one writes, so with state, a fault in one waits until it is called.
   const attempts = used.map((index) => {
     try {
-      return attempt(index);
+      const done = attempt(index);
+      const reason = done && whyCalleeDeferred(done.program);
+      if (reason) faults.set(index, reason);
+      return done;
     } catch (error) {
-      if (used.length > 1 && state.length > 0 && error instanceof KernletError) return undefined;
-      throw error;
+      if (used.length === 1 || state.length === 0 || !(error instanceof KernletError)) throw error;
+      faults.set(index, error.message);
+      return undefined;
     }
   });
   const isStable = used.every((index, i) => sameTypes(state, stateAfter(index, attempts[i])));
@@ -112,18 +119,4 @@ export function compile(given: Graph, options: CompileOptions = {}): CompiledMod
     state: context.state.tensors,
     setup,
   };
-}
-
-/** Whether any part of a callee is compiled only when it runs, and so still needs the graph. */
-function isDeferred(callee: Callee): boolean {
-  if ("compile" in callee || callee.next) return true;
-  return callee.instructions.some((instruction) => {
-    if (instruction.kind === "if") return isDeferred(instruction.ifTrue) || isDeferred(instruction.ifFalse);
-    return instruction.kind === "while" && (isDeferred(instruction.condition) || isDeferred(instruction.body));
-  });
-}
-
-/** Whether a model is compiled through and through, so that its graph is not read again once it is instantiated. */
-export function isFullyCompiled({ functions, setup }: CompiledModel): boolean {
-  return ![...functions, ...setup].some(isDeferred);
 }

@@ -1,3 +1,4 @@
-export { type CompileOptions, compile, isFullyCompiled, missingOperators } from "./compile.ts";
+export { type CompileOptions, compile, missingOperators } from "./compile.ts";
 export type { CustomKernelContext, CustomOperator } from "./custom-operators.ts";
+export { whyDeferred } from "./deferred.ts";
 export type { CodeBuilder } from "./settings.ts";

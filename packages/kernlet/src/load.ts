@@ -1,4 +1,4 @@
-import { type CustomOperator, compile, isFullyCompiled } from "@kernlet/compiler";
+import { type CustomOperator, compile, whyDeferred } from "@kernlet/compiler";
 import {
   type CompiledModel,
   checkLimit,
@@ -33,7 +33,7 @@ export interface Platform {
 /** A model that compiles more later goes on reading its file, which the caller may change. Others need no copy. */
 function compileBorrowed(bytes: Uint8Array, compileFile: (bytes: Uint8Array) => CompiledModel): CompiledModel {
   const trial = bytes.length > SMALL_FILE_BYTES && compileFile(bytes);
-  return trial && isFullyCompiled(trial) ? trial : compileFile(bytes.slice());
+  return trial && !whyDeferred(trial) ? trial : compileFile(bytes.slice());
 }
 
 export async function load(platform: Platform, source: ModelSource, options: LoadOptions): Promise<Model> {

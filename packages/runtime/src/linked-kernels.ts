@@ -8,6 +8,13 @@ import type { KernelFunction } from "./threads/protocol.ts";
 
 /** About what it takes for V8 to find a kernel hot. */
 const WARM_UP_MULTIPLY_ADDS = 400_000;
+/** A call never changes to optimised code midway, so the first run makes many short ones. */
+const FIRST_RUN_MULTIPLY_ADDS = 1_000_000;
+
+/** How many of a call's tasks hold so many multiply-adds, and at least one. */
+function tasksFor({ tasks, multiplyAdds }: KernelCall, wanted: number): number {
+  return Math.ceil((tasks * wanted) / multiplyAdds) || 1;
+}
 
 /** Told how many milliseconds each kernel call or host function took. */
 export type Observer = (
@@ -29,6 +36,7 @@ export class LinkedKernels {
   private readonly table: Allocation;
   private readonly arenaBytes: number;
   private arena = -1;
+  private hasRun = false;
 
   constructor({ code, constants, ...plan }: KernelRun, memory: KernelMemory, pool?: ThreadPool) {
     const module = code instanceof Uint8Array ? new WebAssembly.Module(code) : code;
@@ -73,7 +81,10 @@ export class LinkedKernels {
       const call = calls[i];
       const start = observer ? performance.now() : 0;
       if (!pool?.run(poolId, call, scratch, plan.scratchBytes)) {
-        this.functions[call.kernel](call.table, scratch, 0, call.tasks);
+        const step = this.hasRun ? call.tasks : tasksFor(plan.calls[i], FIRST_RUN_MULTIPLY_ADDS);
+        for (let begin = 0; begin < call.tasks; begin += step) {
+          this.functions[call.kernel](call.table, scratch, begin, Math.min(begin + step, call.tasks));
+        }
       }
       observer?.(plan.calls[i], performance.now() - start);
       const { failure, label } = plan.calls[i];
@@ -81,6 +92,7 @@ export class LinkedKernels {
       const [failed, detail] = new Int32Array(bytes.buffer, arena + failure.offset, 2);
       if (failed) throw new KernletError(failure.code, `${label}: ${failure.message.replace("{}", `${detail}`)}`);
     }
+    this.hasRun = true;
     for (const { register, offset, type } of plan.outputs) {
       registers[register] = tensorFromBytes(type, bytes.slice(arena + offset, arena + offset + byteLength(type)));
       made.add(registers[register].data);
@@ -101,8 +113,8 @@ export class LinkedKernels {
     this.fillTable(this.memory.arena(this.arenaBytes), residents);
     const warmed = new Set<number>();
     for (const [i, { kernel, table, tasks }] of this.calls.entries()) {
-      const enough = Math.ceil((tasks * WARM_UP_MULTIPLY_ADDS) / this.plan.calls[i].multiplyAdds);
-      if (!(2 * enough <= tasks) || warmed.has(kernel)) continue;
+      const enough = tasksFor(this.plan.calls[i], WARM_UP_MULTIPLY_ADDS);
+      if (2 * enough > tasks || warmed.has(kernel)) continue;
       warmed.add(kernel);
       this.functions[kernel](table, this.arena + this.plan.arenaBytes, 0, enough);
     }

@@ -13,6 +13,8 @@ export interface Program {
 
 /** A function that is compiled when its arguments are known, once for each key. */
 export interface Deferred {
+  /** Why it cannot be compiled sooner. */
+  readonly reason: string;
   keyOf(args: readonly Tensor[]): string;
   compile(args: readonly Tensor[]): Program;
 }

@@ -31,7 +31,7 @@ export interface Context extends Settings {
   /** Compiles a region now. */
   specialize(region: Region, args: readonly TensorType[]): Specialized;
   /** Compiles a region whenever it gets arguments of new shapes. */
-  defer(region: Region): Callee;
+  defer(region: Region, reason: string): Callee;
 }
 
 /** A whole subgraph as a region. */

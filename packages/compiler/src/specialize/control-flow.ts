@@ -30,7 +30,7 @@ function attempt({ context }: Frame, region: Region, args: readonly Operand[]): 
     return { callee: program, types };
   } catch (error) {
     if (!(error instanceof KernletError)) throw error;
-    return { callee: context.defer(region), types: [undefined] };
+    return { callee: context.defer(region, error.message), types: [undefined] };
   }
 }
 
@@ -77,7 +77,9 @@ function traceWhile(frame: Frame, args: readonly Operand[], node: Node): Operand
   const isStable = sameTypes(passed, compiled[1].types) && sameTypes(frame.state, compiled[0].types.slice(1));
   const [condition, repeated] = isStable
     ? compiled.map(({ callee }) => callee)
-    : regions.map((region) => frame.context.defer(region));
+    : regions.map((region) =>
+        frame.context.defer(region, `${node.label} changes the shapes of the values that it carries`),
+      );
   const results = addControl(
     frame,
     { kind: "while", condition, body: repeated },

@@ -10,7 +10,7 @@ import {
   type Operand,
   Trace,
 } from "@kernlet/tensor-ops/authoring";
-import { copyTensor, formatType, type Tensor, type TensorType, typeOf } from "@kernlet/tensor-types";
+import { copyTensor, formatType, quote, type Tensor, type TensorType, typeOf } from "@kernlet/tensor-types";
 import { lower } from "../lower/program.ts";
 import type { Context, Region, Specialized } from "./context.ts";
 import type { Frame } from "./intrinsic.ts";
@@ -66,7 +66,7 @@ export function specialize(
   const knownType = (operand: Operand | undefined): TensorType | undefined =>
     operand && hasKnownShape(operand) ? typeOf(operand) : undefined;
 
-  const cut = (start: number, byValue: readonly number[]): Specialized => {
+  const cut = (start: number, reason: string, byValue: readonly number[] = []): Specialized => {
     const last = lastReadsOf(subgraph);
     const live = [...operands].filter(([value]) => last[value] >= start);
     const passed = live.filter(([, operand]) => !isConstant(operand));
@@ -77,28 +77,36 @@ export function specialize(
       ...region.results.map((value) => knownType(operands.get(value))),
       ...frame.state.map(() => undefined),
     ];
-    return { program: { ...program, next: defer(context, rest, byValue) }, types };
+    return { program: { ...program, next: defer(context, rest, reason, byValue) }, types };
   };
 
   for (let at = region.start; at < subgraph.nodes.length; at++) {
     const node = subgraph.nodes[at];
     const unknown = valuesNeeded(context, node).filter((value) => !isConstant(operandOf(value)));
-    if (unknown.length > 0) return cut(at, unknown);
+    if (unknown.length > 0) {
+      return cut(
+        at,
+        `${node.label} takes its shape from the data of ${quote(subgraph.values[unknown[0]].name)}`,
+        unknown,
+      );
+    }
     const inputs = node.inputs.map((value) => (value === undefined ? value : operandOf(value)));
     const { state } = frame;
     const outputs = traceNode(frame, subgraph, at, inputs);
     for (const [i, value] of node.outputs.entries()) operands.set(value, outputs[i]);
     const isKnown = outputs.every(hasKnownShape) && (state === frame.state || frame.state.every(hasKnownShape));
-    if (!isKnown && at + 1 < subgraph.nodes.length) return cut(at + 1, []);
+    if (!isKnown && at + 1 < subgraph.nodes.length)
+      return cut(at + 1, `${node.label} gives a shape that depends on data`);
   }
   const results = [...region.results.map(operandOf), ...frame.state];
   return { program: lower(trace.steps, parameters, results, context), types: results.map(knownType) };
 }
 
 /** A region that is compiled for each combination of its arguments' shapes, and of the data of those in `byValue`. */
-export function defer(context: Context, region: Region, byValue: readonly number[] = []): Deferred {
+export function defer(context: Context, region: Region, reason: string, byValue: readonly number[] = []): Deferred {
   const positions = byValue.map((value) => region.parameters.indexOf(value));
   return {
+    reason,
     keyOf: (args) => args.map(formatType) + describe(positions.map((position) => args[position].data)),
     compile(args) {
       const given = new Map(byValue.map((value, i) => [value, copyTensor(args[positions[i]])]));

@@ -54,6 +54,8 @@ export class ThreadPool {
       this.workers.push(spawn(source, resolve, onEnd));
     };
     const starts = Array.from({ length: threads - 1 }, () => new Promise<void>(startOne));
+    // Chromium holds messages back until the page has seen the worker start, so only an answer shows that they flow.
+    this.send({ id: 0 });
     this.started = Promise.all(starts).catch(() => this.stop());
   }
 

@@ -60,7 +60,7 @@ export function runChunks(control: Int32Array, slots: Slots, modules: Modules, s
   }
 }
 
-/** Gives a worker a module to instantiate, or without one, lets it forget the module of that id. */
+/** Gives a worker a module to instantiate, or without one, lets it forget the module of that id. Id 0 is a greeting. */
 export interface Message {
   readonly control: Int32Array;
   readonly self: number;
@@ -84,6 +84,7 @@ export function serve(port: Port, slots: Slots, run: typeof runChunks): void {
     if (module && memory) {
       modules.set(id, Object.values(new WebAssembly.Instance(module, { env: { memory } }).exports) as KernelFunction[]);
     } else modules.delete(id);
+    if (id === 0) port.postMessage("ready");
     const handled = Atomics.add(control, slots.handled + self * slots.line, 1) + 1;
     // Waking up takes longer than most kernels, so a worker spins for a millisecond before it sleeps.
     for (let spins = 1, deadline = 0; Atomics.load(control, slots.sent) === handled; spins++) {
@@ -101,5 +102,4 @@ export function serve(port: Port, slots: Slots, run: typeof runChunks): void {
       }
     }
   });
-  port.postMessage("ready");
 }

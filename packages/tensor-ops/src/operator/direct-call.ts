@@ -27,7 +27,7 @@ function compile(operator: OperatorDefinition, inputs: Inputs, options: object):
   );
   const result = prepareUnfolded(trace, operator, operands, structuredClone(options));
   const present = operands.filter((operand) => operand !== undefined);
-  return { executable: new Executable(trace.steps, present, [result].flat()), givesList: Array.isArray(result) };
+  return { executable: new Executable(trace, present, [result].flat()), givesList: Array.isArray(result) };
 }
 
 /** Makes the function that runs an operator on plain tensors, compiling once for each combination of types. */

@@ -1,4 +1,4 @@
-import { hostWasmTarget } from "@kernlet/kerngen";
+import { portableWasmTarget } from "@kernlet/kerngen";
 import { KernletError, type Tensor } from "@kernlet/tensor-types";
 import { Executable } from "../trace/execute.ts";
 import {
@@ -68,14 +68,15 @@ export function prepareUnfolded(
 }
 
 function fold(trace: Trace, operator: OperatorDefinition, inputs: Inputs, options: object): readonly Operand[] {
-  const own = new Trace(hostWasmTarget(), trace.memoryLimit);
+  // Portable code gives the same constants on every machine.
+  const own = new Trace(portableWasmTarget, trace.memoryLimit);
   const outputs = [prepareUnfolded(own, operator, inputs, options)].flat();
   if (own.steps.length === 0) return outputs;
   const bytes = [...new Set(own.steps.flatMap(writesOf))].reduce((sum, { byteLength }) => sum + byteLength, 0);
   if (bytes > trace.memoryLimit) {
     throw new KernletError("MemoryLimit", `a constant needs ${bytes} bytes, and memoryLimit is ${trace.memoryLimit}`);
   }
-  const compute = (): Tensor[] => new Executable(own.steps, [], outputs).run([]);
+  const compute = (): Tensor[] => new Executable(own, [], outputs).run([]);
   const depth = 1 + inputs.reduce((deepest, input) => Math.max(deepest, input?.storage.depth ?? 0), 0);
   if (bytes <= MOST_KEPT_BYTES || depth > DEEPEST_FOLD || outputs.length > 1 || !outputs.every(hasKnownShape)) {
     return compute().map(constantOf);

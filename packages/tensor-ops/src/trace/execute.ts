@@ -1,8 +1,9 @@
-import { hostWasmTarget, WasmKernels, WasmWorkspace } from "@kernlet/kerngen";
+import { WasmKernels, WasmWorkspace } from "@kernlet/kerngen";
 import { bytesOf, copyTensor, KernletError, type Tensor, tensorFromBytes, zeros } from "@kernlet/tensor-types";
 import { type Binding, bindingsOf, emitStep } from "./emit.ts";
 import { type Operand, retype, type Storage } from "./operand.ts";
 import type { Step } from "./steps.ts";
+import type { Trace } from "./trace.ts";
 
 /** A workspace that has grown past this is dropped after use, so that one large call does not hold its memory. */
 const MOST_IDLE_BYTES = 2 ** 27;
@@ -17,8 +18,7 @@ export class Executable {
   private readonly bindings: Binding[][];
   private readonly kernels: WasmKernels;
 
-  constructor(steps: readonly Step[], inputs: readonly Operand[], outputs: readonly Operand[]) {
-    const target = hostWasmTarget();
+  constructor({ steps, target }: Trace, inputs: readonly Operand[], outputs: readonly Operand[]) {
     const generated = steps.filter((step) => step.kind !== "host");
     this.steps = steps;
     this.inputs = inputs;

@@ -1,0 +1,65 @@
+import { createHash } from "node:crypto";
+import type { CompiledModel, Constant } from "@kernlet/runtime";
+import { bytesOf, type Tensor } from "@kernlet/tensor-types";
+import { FORMAT_VERSION, HEADER_BYTES, ID_SECTION, MAGIC, type Span, type Stored } from "../../standalone/format.ts";
+
+/** A compiled model as its two files. */
+export interface StoredModel {
+  readonly wasm: Uint8Array;
+  readonly bin: Uint8Array;
+  readonly callsHost: boolean;
+}
+
+/** A WebAssembly custom section, short enough for its lengths to take one byte each. */
+function customSection(name: string, content: string): Buffer {
+  return Buffer.concat([Buffer.of(0, 1 + name.length + content.length, name.length), Buffer.from(name + content)]);
+}
+
+/** @param code The one module that holds the kernels of all of the model's programs. */
+export function writeModel(model: CompiledModel, code: Uint8Array): StoredModel {
+  const pieces: Uint8Array[] = [];
+  const spans = new Map<object, Span>();
+  let [end, callsHost] = [0, false];
+  const spanOf = (owner: object, read: () => Uint8Array): Span => {
+    if (!spans.has(owner)) {
+      const bytes = read();
+      pieces.push(bytes);
+      spans.set(owner, [end, end + bytes.length]);
+      end += bytes.length;
+    }
+    return spans.get(owner) as Span;
+  };
+  const packed = ({ byteLength, write }: Constant): Uint8Array => {
+    const bytes = new Uint8Array(byteLength);
+    write(bytes);
+    return bytes;
+  };
+  function replace(this: Record<string, unknown>, key: string, item: unknown): Stored | unknown {
+    if (key === "code" && this.kind === "kernels") return { $: "code" };
+    if (key === "constants" && this.kind === "kernels") {
+      return (item as Constant[]).map((constant) => ({
+        $: "constant",
+        span: spanOf(constant, () => packed(constant)),
+      }));
+    }
+    if (key === "host" && this.kind === "host") {
+      callsHost = true;
+      return { $: "host", name: (item as { name: string }).name };
+    }
+    const own = this[key];
+    if (ArrayBuffer.isView(own)) {
+      return { $: "data", dtype: this.dtype, span: spanOf(own, () => bytesOf(this as unknown as Tensor)) };
+    }
+    return typeof item === "number" && !Number.isFinite(item) ? { $: "number", text: `${item}` } : item;
+  }
+
+  const text = JSON.stringify(model, replace);
+  const id = createHash("sha256").update(code).update(text).digest("hex");
+  const json = Buffer.from(`{"id":"${id}","model":${text}}`);
+  const header = new Uint8Array(Uint32Array.of(MAGIC, FORMAT_VERSION, json.length).buffer, 0, HEADER_BYTES);
+  return {
+    wasm: Buffer.concat([code, customSection(ID_SECTION, id)]),
+    bin: Buffer.concat([header, json, ...pieces]),
+    callsHost,
+  };
+}

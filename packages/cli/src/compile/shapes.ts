@@ -1,0 +1,74 @@
+import type { Graph, Subgraph } from "@kernlet/graph";
+import { formatShape, formatType, quote, type Shape } from "@kernlet/tensor-types";
+import { EXIT, Failure } from "../failure.ts";
+
+/** A `--shape` argument. Without a name, it is for the only input that has a dynamic dimension. */
+interface GivenShape {
+  readonly name?: string;
+  readonly shape: Shape;
+}
+
+/** An input that callers pass, and the names under which it is known. */
+interface Entrance {
+  readonly subgraph: number;
+  readonly value: number;
+  readonly names: readonly string[];
+}
+
+function usage(problem: string): Failure {
+  return new Failure(EXIT.usage, "InvalidArgument", problem);
+}
+
+function parseShape(text: string): GivenShape {
+  const [, name, sizes] = /^(?:(.*)=)?\s*\[?\s*(\d+(?:\s*[,x]\s*\d+)*)\s*\]?\s*$/is.exec(text) ?? [];
+  if (sizes === undefined) throw usage(`--shape takes NAME=SIZES, such as image=1,224,224,3; got ${quote(text)}`);
+  return { name, shape: sizes.split(/[,x]/i).map(Number) };
+}
+
+function entrancesOf({ subgraphs, signatures }: Graph): Entrance[] {
+  return [...new Set([0, ...signatures.map(({ subgraph }) => subgraph)])].flatMap((subgraph) =>
+    subgraphs[subgraph].inputs.map((value) => {
+      const ports = signatures.flatMap((signature) => (signature.subgraph === subgraph ? signature.inputs : []));
+      const aliases = ports.filter((port) => port.value === value).map(({ name }) => name);
+      return { subgraph, value, names: [subgraphs[subgraph].values[value].name, ...aliases] };
+    }),
+  );
+}
+
+/** Gives every dynamic input its shape from the `--shape` arguments. A batch dimension that none gives is 1. */
+export function withFixedShapes(graph: Graph, texts: readonly string[]): Graph {
+  const entrances = entrancesOf(graph);
+  const subgraphs = graph.subgraphs.map((subgraph) => ({ ...subgraph, values: [...subgraph.values] }));
+  const declared = ({ subgraph, value }: Entrance): Subgraph["values"][number] =>
+    graph.subgraphs[subgraph].values[value];
+  const dynamic = entrances.filter((entrance) => declared(entrance).shape.includes(-1));
+  const chosen = new Map<Entrance, Shape>();
+
+  for (const { name, shape } of texts.map(parseShape)) {
+    const matches =
+      name === undefined
+        ? dynamic.length > 0
+          ? dynamic
+          : entrances
+        : entrances.filter(({ names }) => names.includes(name));
+    if (matches.length === 0 || (name === undefined && matches.length > 1)) {
+      const problem = name === undefined ? "--shape must name its input" : `there is no input ${quote(name)}`;
+      throw usage(`${problem}; the model has ${entrances.map(({ names }) => quote(names[0])).join(", ")}`);
+    }
+    for (const entrance of matches) chosen.set(entrance, shape);
+  }
+
+  for (const entrance of entrances) {
+    const value = declared(entrance);
+    const shape =
+      chosen.get(entrance) ??
+      value.shape.map((size, axis) => (axis === 0 && size === -1 && value.shape.length > 1 ? 1 : size));
+    const input = `input ${quote(value.name)} is ${formatType(value)}`;
+    if (shape.includes(-1)) throw usage(`${input}: give its sizes with --shape NAME=SIZES`);
+    if (shape.length !== value.shape.length || value.shape.some((size, axis) => size !== -1 && size !== shape[axis])) {
+      throw usage(`${input}, and cannot take the shape ${formatShape(shape)}`);
+    }
+    subgraphs[entrance.subgraph].values[entrance.value] = { ...value, shape };
+  }
+  return { ...graph, subgraphs };
+}

@@ -1,0 +1,22 @@
+import { findDetections, selectBoxes } from "./host/boxes.ts";
+import { projectByHash } from "./host/hash-projection.ts";
+import { findNonzero, findUnique } from "./host/selection.ts";
+import { idsToStrings, stringsToIds } from "./host/string-ids.ts";
+import { countKeys, findInTable } from "./host/tables.ts";
+import { listGrams, pickStrings } from "./host/text.ts";
+import type { HostFunction } from "./trace/steps.ts";
+
+/** Every built-in host function, so that a stored program can find its own by name. */
+export const hostFunctions: readonly HostFunction[] = [
+  countKeys,
+  findDetections,
+  findInTable,
+  findNonzero,
+  findUnique,
+  idsToStrings,
+  listGrams,
+  pickStrings,
+  projectByHash,
+  selectBoxes,
+  stringsToIds,
+];
