@@ -2,7 +2,7 @@ import type { Graph } from "@kernlet/graph";
 import { hostWasmTarget, WasmModuleBuilder } from "@kernlet/kerngen";
 import { type Callee, type CompiledModel, DEFAULT_MEMORY_LIMIT } from "@kernlet/runtime";
 import { hasKnownShape, operatorRegistry } from "@kernlet/tensor-ops/authoring";
-import { KernletError, type TensorType, typeOf } from "@kernlet/tensor-types";
+import { KernletError, quote, type TensorType, typeOf } from "@kernlet/tensor-types";
 import { type CustomOperator, defineCustom } from "./custom-operators.ts";
 import { whyCalleeDeferred, whyShapesVary } from "./deferred.ts";
 import { entryOf, mainPorts } from "./entries.ts";
