@@ -35,6 +35,9 @@ importers:
 
   packages/bench:
     dependencies:
+      '@kernlet/cli':
+        specifier: workspace:^
+        version: link:../cli
       '@kernlet/compiler':
         specifier: workspace:^
         version: link:../compiler

@@ -27,6 +27,7 @@ interface Options extends HostOptions {
   readonly startup: boolean;
   readonly scaling: boolean;
   readonly native?: string;
+  readonly cc?: string;
   readonly chart?: string;
   readonly convert: boolean;
   readonly lookup: boolean;
@@ -49,9 +50,10 @@ async function benchModels(models: readonly string[], options: Options): Promise
   const corpus = typedPath(options.corpus ?? DEFAULT_CORPUS);
   const suiteModels = suite === "all" ? Object.values(SUITES).flat() : SUITES[suite];
   const cases = readModelCases(corpus, models.length > 0 ? models : suiteModels);
+  if (options.cc && !options.native) throw new Error("--cc needs --native");
   if (options.startup) return report(await startupTable(cases, options), json);
   if (options.scaling) return report(scalingTable(cases), json);
-  if (options.native) return report(nativeTable(cases, options.native), json);
+  if (options.native) return report(nativeTable(cases, { ...options, native: options.native }), json);
   const host = await HOSTS[options.host](options);
   try {
     const rows = await report(speedTable(cases, host, options), json);
@@ -108,6 +110,7 @@ const program = new Command("pnpm bench")
       .default(false)
       .conflicts(["corpus", "suite", "threads", "host", "startup", "selfCheck", "convert"]),
   )
+  .option("--cc <compiler>", "with --native, time the output of kernlet compile --target c")
   .option("--self-check", "time LiteRT.js against itself, to see this machine's noise", false)
   .option("--json", "print the results as JSON", false)
   .action(async (models: string[], options: Options) => {

@@ -1,11 +1,17 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
+import type { Tensor } from "@kernlet/tensor-types";
 import type { Slicer } from "../speed/timing.ts";
 
 /** A program that answers each line, a duration in milliseconds, with its fastest run in that time. */
 export interface TimedProcess {
   readonly slice: Slicer;
   close(): void;
+}
+
+/** Something to time, and what it computed. */
+export interface Subject extends TimedProcess {
+  readonly outputs: readonly Tensor[];
 }
 
 /** Starts a {@link TimedProcess}. What it writes to standard error is shown only if it fails. */

@@ -1,38 +1,60 @@
 import { join } from "node:path";
 import { quote, typeOf } from "@kernlet/tensor-types";
 import { readTflite } from "@kernlet/tflite";
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { TensorInfo } from "kernlet";
+import { type COptions, type CompiledC, compileToC } from "../compile/c/index.ts";
 import { compileToJavaScript, type JavaScriptOptions } from "../compile/javascript/index.ts";
 import { writeFiles } from "../compile/output.ts";
 import { withFixedShapes } from "../compile/shapes.ts";
-import { EXIT, stage } from "../failure.ts";
+import { EXIT, Failure, stage } from "../failure.ts";
 import { readModelFile } from "../models/open.ts";
 import { tensorCells } from "../outputs/types.ts";
 import { printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
-import { formatBytes, section, table } from "../terminal/text.ts";
+import { formatBytes, formatCount, section, table } from "../terminal/text.ts";
 
 const EXAMPLES = `
 Examples:
   kernlet compile model.tflite --out compiled
-  kernlet compile model.tflite --out compiled --shape tokens=1,128 --relaxed-simd`;
+  kernlet compile model.tflite --out compiled --shape tokens=1,128 --relaxed-simd
+  kernlet compile model.tflite --out native --target c
+  kernlet compile model.tflite --out firmware --target c --scalar --name wake_word`;
 
-interface CompileOptions extends ReportOptions, JavaScriptOptions {
+const C_FLAGS = ["name", "vectorBits", "scalar", "registers", "byteDot"] as const;
+
+interface CompileOptions extends ReportOptions, JavaScriptOptions, COptions {
   readonly out: string;
+  readonly target: "js" | "c";
   readonly shape?: readonly string[];
+  readonly scalar?: boolean;
 }
 
-interface CompileReport {
+interface CompileReport extends Partial<Pick<CompiledC, "target" | "needs">> {
   readonly inputs: readonly TensorInfo[];
   readonly outputs: readonly TensorInfo[];
   readonly files: readonly { readonly path: string; readonly bytes: number }[];
 }
 
+function checkFlags(options: CompileOptions): void {
+  const stray = options.target === "c" ? options.relaxedSimd && "relaxedSimd" : C_FLAGS.find((flag) => flag in options);
+  if (!stray) return;
+  const flag = stray.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  throw new Failure(EXIT.usage, "InvalidArgument", `--${flag} is not for --target ${options.target}`);
+}
+
 async function compile(path: string, options: CompileOptions): Promise<CompileReport> {
+  checkFlags(options);
   const { bytes } = await readModelFile(path);
-  const { model, files } = await stage(EXIT.badModel, quote(path), () =>
-    compileToJavaScript(withFixedShapes(readTflite(bytes), options.shape ?? []), options),
+  const compiled = await stage(
+    EXIT.badModel,
+    quote(path),
+    (): Pick<CompiledC, "model" | "files"> & Partial<CompiledC> => {
+      const graph = withFixedShapes(readTflite(bytes), options.shape ?? []);
+      if (options.target === "js") return compileToJavaScript(graph, options);
+      return compileToC(graph, options.scalar ? { ...options, vectorBits: 0 } : options);
+    },
   );
+  const { model, files, target, needs } = compiled;
   await stage(EXIT.cannotWrite, quote(options.out), () => writeFiles(options.out, files));
   const infoOf = (port: TensorInfo): TensorInfo => ({ name: port.name, ...typeOf(port) });
   return {
@@ -42,36 +64,75 @@ async function compile(path: string, options: CompileOptions): Promise<CompileRe
       path: join(options.out, name),
       bytes: Buffer.byteLength(content),
     })),
+    target,
+    needs,
   };
 }
 
-function format({ inputs, outputs, files }: CompileReport): string[] {
+function needsLines({ target, needs }: CompileReport): string[] {
+  if (!target || !needs) return [];
+  const { lanes, registers, byteDot } = target;
+  const code =
+    needs.estimatedCodeBytes === undefined ? "code" : `about ${formatBytes(needs.estimatedCodeBytes)} of code`;
+  const vectors = lanes === 1 ? "no vectors" : `${32 * lanes}-bit vectors`;
+  return table([
+    ["Flash", `${formatCount(needs.weightBytes)} bytes of weights, and ${code}`],
+    ["RAM", `${formatCount(needs.arenaBytes)} bytes of arena, inputs and outputs included`],
+    ["Machine", `${vectors}, ${registers} registers${byteDot ? `, ${byteDot} dot products` : ""}`],
+  ]);
+}
+
+function format(report: CompileReport): string[] {
+  const written = report.files.map(({ path, bytes }) => [formatBytes(bytes), path]);
   return [
-    ...section("Inputs", table(inputs.map(tensorCells))),
-    ...section("Outputs", table(outputs.map(tensorCells))),
-    ...section(
-      "Wrote",
-      table(
-        files.map(({ path, bytes }) => [formatBytes(bytes), path]),
-        1,
-      ),
-    ),
+    ...section("Inputs", table(report.inputs.map(tensorCells))),
+    ...section("Outputs", table(report.outputs.map(tensorCells))),
+    ...section("Needs", needsLines(report)),
+    ...section("Wrote", table(written, 1)),
   ].slice(1);
+}
+
+/** Takes an option's text if it matches. */
+function matching<T>(pattern: RegExp, expected: string, parse: (text: string) => T): (text: string) => T {
+  return (text) => {
+    if (pattern.test(text)) return parse(text);
+    throw new InvalidArgumentError(`Expected ${expected}.`);
+  };
 }
 
 /** Adds `kernlet compile`. */
 export function addCompile(program: Command, terminal: Terminal): void {
   program
     .command("compile")
-    .description("Compile a model ahead of time, into files that run it with no compiler.")
+    .description("Compile a model ahead of time, to JavaScript and WebAssembly or to C.")
     .argument("<model>", "a .tflite file")
     .requiredOption("-o, --out <folder>", "where to write the files")
+    .addOption(new Option("--target <language>", "what to write").choices(["js", "c"]).default("js"))
     .option(
       "--shape <name=sizes>",
       "the shape of a dynamic input; repeat it for each",
       (text, texts: string[] = []) => [...texts, text],
     )
-    .addOption(new Option("--relaxed-simd", "use fused multiply-adds, which Node 20 and Safari lack"))
+    .option("--relaxed-simd", "js: use fused multiply-adds, which need relaxed SIMD")
+    .option(
+      "--name <prefix>",
+      "c: what every symbol starts with (default: model)",
+      matching(/^[a-z]\w{0,63}$/i, "a letter, then letters, digits or underscores", String),
+    )
+    .option(
+      "--vector-bits <bits>",
+      "c: 128, 256 or 512 (default: as on this machine)",
+      matching(/^(128|256|512)$/, "128, 256 or 512", Number),
+    )
+    .addOption(new Option("--scalar", "c: no vectors, as on a microcontroller").conflicts(["vectorBits", "byteDot"]))
+    .option(
+      "--registers <count>",
+      "c: how many vector registers there are",
+      matching(/^([89]|[1-5]\d|6[0-4])$/, "8 to 64", Number),
+    )
+    .addOption(
+      new Option("--byte-dot <type>", "c: u8 for x86 with VNNI, i8 for Arm with SDOT").choices(["u8", "i8", "none"]),
+    )
     .addHelpText("after", EXAMPLES)
     .action(async (path: string, options: CompileOptions) =>
       printReport(terminal, options, await compile(path, options), format),

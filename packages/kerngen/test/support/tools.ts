@@ -14,7 +14,7 @@ export function skipIfMissing(context, missing) {
   if (!missing) return;
   if (process.env.KERNLET_REQUIRE_TOOLS === "1") throw new Error(`KERNLET_REQUIRE_TOOLS is set, but ${missing}`);
   // Reporters may hide the console of a test that does not fail.
-  process.stderr.write(`SKIPPED kerngen: ${context.task.name}: ${missing}\n`);
+  process.stderr.write(`SKIPPED ${context.task.name}: ${missing}\n`);
   context.skip(missing);
 }
 

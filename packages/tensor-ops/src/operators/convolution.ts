@@ -124,11 +124,10 @@ export const depthwiseConv2d = defineOperator(
         multiplier === 1 ? image : copyStrided(trace, image, [elementCount(image.shape), multiplier], [1, 0]);
       return depthwise(trace, reshaped(repeated, image.shape.with(3, channels)), { filter, zeroPoint, bias }, slides);
     };
-    return applyLinear(
-      trace,
-      { input, weights: filter, bias, channelAxis: 3, depth: height * width, independentAxes: 1, sums },
-      options,
-    );
+    // Vectors multiply a widened input sooner. Scalar code gains nothing by one, and is often short of memory.
+    const takesBytes = trace.target.lanes === 1;
+    const linear = { input, weights: filter, bias, channelAxis: 3, depth: height * width, independentAxes: 1, sums };
+    return applyLinear(trace, { ...linear, takesBytes }, options);
   },
 );
 

@@ -142,7 +142,7 @@ function buildMap(k: KernelBuilder, given: Mapping, target: Target): void {
     // Tasks are equally long, so the last one starts early and repeats a few elements.
     const tasks = Math.ceil(length / TASK_ELEMENTS);
     const size = tasks === 1 ? length : Math.ceil(length / tasks / width) * width;
-    k.parallel(tasks, (task) => writeRun([], task.mul(size).min(length - size), size));
+    k.parallel(tasks, (task) => writeRun([], tasks === 1 ? 0 : task.mul(size).min(length - size), size));
   }
 }
 

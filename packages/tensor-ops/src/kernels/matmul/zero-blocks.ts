@@ -40,7 +40,9 @@ export function withoutZeroBlocks(packed: Operand, blockSize: number): readonly 
       if (at < (block + 1) * blockSize) kept.push(block);
       starts[Math.floor(block / perPanel) + 1] = kept.length;
     }
-    if (kept.length > MOST_KEPT_SHARE * panels * perPanel) return [];
+    const blockBytes = blockSize * data.BYTES_PER_ELEMENT;
+    const growsNoLarger = blockBytes / (blockBytes + Int32Array.BYTES_PER_ELEMENT);
+    if (kept.length > Math.min(MOST_KEPT_SHARE, growsNoLarger) * panels * perPanel) return [];
     const blocks = zeros(packed.dtype, [kept.length, blockSize]) as Tensor<"float32">;
     for (const [i, block] of kept.entries())
       blocks.data.set(data.subarray(block * blockSize, (block + 1) * blockSize), i * blockSize);

@@ -1,4 +1,5 @@
 import { constant, type KernelBuffer, type Value } from "@kernlet/kerngen";
+import { perTensor } from "../../operator/checks.ts";
 import { offsetOf } from "../../trace/emit.ts";
 import type { Operand } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
@@ -23,13 +24,14 @@ function interleave(a: Value, b: Value, half: number): Value {
   );
 }
 
-/** Convolves each channel with its own filter: float32 from float32, and int32 from int16. */
+/** Convolves each channel with its own filter: float32 from float32, and int32 from int16 or quantized bytes. */
 export function depthwise(trace: Trace, input: Operand, weights: DepthwiseWeights, slides: readonly Slide[]): Operand {
   const { filter, zeroPoint, bias } = weights;
   const { lanes, registers, fusedMultiplyAdd } = trace.target;
   const [y, x] = slides;
   const channels = input.shape[3];
   const isFloat = input.dtype === "float32";
+  const inputZeroPoint = isFloat || input.dtype === "int16" ? 0 : perTensor("input", input).zeroPoint;
   // Integers go two taps at a time through the 16-bit dot product, which yields two vectors of sums.
   const group = !isFloat && lanes > 1 && isUnrolled(x) ? 2 : 1;
   const width = group * lanes;
@@ -65,7 +67,10 @@ export function depthwise(trace: Trace, input: Operand, weights: DepthwiseWeight
       vectors
         .filter((v) => v * lanes < count)
         .map((v) => firsts?.load(start.add(v * lanes), lanes, { count: Math.min(lanes, count - v * lanes) }) ?? zero),
-    load: (index, count) => image.load(index, width, group === 2 ? { count, as: "i16" } : { count }),
+    load(index, count) {
+      const value = image.load(index, width, group === 2 ? { count, as: "i16" } : { count });
+      return inputZeroPoint ? value.sub(inputZeroPoint) : value;
+    },
     gather(values) {
       if (group === 1) return values as Value[];
       const [a, b] = values.map((value) => value ?? constant("i16", 0, width));
@@ -79,6 +84,6 @@ export function depthwise(trace: Trace, input: Operand, weights: DepthwiseWeight
   });
   const inputs = bias ? [input, packed, bias] : [input, packed];
   const type = { dtype: isFloat ? "float32" : "int32" } as const;
-  const recipe = { result: zero.element, settings: slides };
+  const recipe = { result: zero.element, settings: [slides, inputZeroPoint] };
   return slideWindow(trace, { name: "depthwise", inputs, slides, type, multiplies: true, recipe, fold });
 }

@@ -1,0 +1,141 @@
+import type { Instruction, KernelRun, Program, Source } from "@kernlet/runtime";
+import { byteLength, bytesOf, KernletError, type Tensor } from "@kernlet/tensor-types";
+import { addressOf, type Location, type Memory } from "./memory.ts";
+import { comment } from "./text.ts";
+
+type Control = Exclude<Instruction, KernelRun>;
+
+/** What the functions of one file share. */
+export interface Unit {
+  readonly memory: Memory;
+  /** The kernels that take scratch memory. */
+  readonly usesScratch: ReadonlySet<string>;
+  /** The message of each status from 1 on. */
+  readonly failures: string[];
+  readonly stateCount: number;
+}
+
+/** The error for what C code cannot do. */
+export function unsupported(problem: string): KernletError {
+  return new KernletError("Unsupported", `it cannot be compiled to C: ${problem}`);
+}
+
+function isSame(a: Location, b: Location): boolean {
+  return a.base === b.base && a.offset === b.offset;
+}
+
+/** Writes the body of one C function, in which `arena` points to bytes. */
+export class FunctionWriter {
+  readonly lines: string[] = [];
+  private readonly unit: Unit;
+  private depth = 1;
+
+  constructor(unit: Unit) {
+    this.unit = unit;
+  }
+
+  /** Runs a program on arguments at these places. Its results are valid until the next kernel runs. */
+  program({ instructions, results }: Program, args: readonly Location[]): Location[] {
+    const registers = [...args];
+    const locate = (source: Source): Location =>
+      "constant" in source ? this.constant(source.constant) : registers[source.register];
+    for (const instruction of instructions) {
+      if (instruction.kind === "kernels") {
+        this.kernels(instruction, registers);
+        for (const { register, offset, type } of instruction.outputs) {
+          const made = { base: "arena", offset, bytes: byteLength(type) };
+          registers[register] = instruction === instructions.at(-1) ? made : this.keep([made])[0];
+        }
+      } else {
+        const made = this.control(instruction, instruction.inputs.map(locate));
+        for (const [i, register] of instruction.outputs.entries()) registers[register] = made[i];
+      }
+    }
+    return results.map(locate);
+  }
+
+  constant(tensor: Tensor): Location {
+    if (tensor.dtype === "string") throw unsupported("it has a tensor of strings");
+    const bytes = bytesOf(tensor);
+    return this.unit.memory.locate({ byteLength: bytes.length, write: (target) => target.set(bytes) });
+  }
+
+  /** Copies tensors to places of their own. */
+  keep(sources: readonly Location[]): Location[] {
+    const places = sources.map(({ bytes }) => this.unit.memory.reserve(bytes));
+    this.assign(places, sources);
+    return places;
+  }
+
+  /** Copies as if all at once: a loop may swap its values. */
+  assign(places: readonly Location[], sources: readonly Location[]): void {
+    const isOverwritten = (source: Location): boolean =>
+      source.bytes > 0 && places.some((place, i) => isSame(place, source) && !isSame(place, sources[i]));
+    const safe = sources.map((source) => (isOverwritten(source) ? this.keep([source])[0] : source));
+    for (const [i, place] of places.entries()) {
+      if (place.bytes > 0 && !isSame(place, safe[i]))
+        this.line(`memcpy(${addressOf(place)}, ${addressOf(safe[i])}, ${place.bytes});`);
+    }
+  }
+
+  private line(text: string): void {
+    this.lines.push("  ".repeat(this.depth) + text);
+  }
+
+  private block(opening: string, body: () => void): void {
+    this.line(`${opening} {`);
+    this.depth++;
+    body();
+    this.depth--;
+    this.line("}");
+  }
+
+  private kernels(run: KernelRun, registers: readonly Location[]): void {
+    const { memory, usesScratch, failures } = this.unit;
+    const given = run.inputs.map(({ register }) => registers[register]);
+    this.assign(
+      run.inputs.map(({ offset }, i) => ({ ...given[i], base: "arena", offset })),
+      given,
+    );
+    for (const { kernel, parameters, tasks, label, failure } of run.calls) {
+      const addresses = parameters.map(({ constant, offset }) =>
+        addressOf({ base: constant === undefined ? "arena" : memory.locate(run.constants[constant]).base, offset }),
+      );
+      if (usesScratch.has(kernel)) addresses.push(addressOf({ base: "arena", offset: run.arenaBytes }));
+      this.line(comment(label));
+      this.line(`${kernel}(${[...addresses.map((address) => `AT(${address})`), 0, tasks].join(", ")});`);
+      if (!failure) continue;
+      const status = failures.push(`${label}: ${failure.message.replace("{}", "(a value)")}`);
+      this.line(`if (is_set(arena + ${failure.offset}, 4)) return ${status};`);
+    }
+  }
+
+  private control(instruction: Control, inputs: readonly Location[]): Location[] {
+    if (instruction.kind === "host") throw unsupported(`${instruction.label} needs JavaScript`);
+    const isTrue = (condition: Location): string => `is_set(${addressOf(condition)}, ${condition.bytes})`;
+    if (instruction.kind === "if") {
+      const [condition, ...args] = inputs;
+      let results: Location[] = [];
+      this.block(`if (${isTrue(condition)})`, () => {
+        results = this.keep(this.program(instruction.ifTrue as Program, args));
+      });
+      this.block("else", () => {
+        const others = this.program(instruction.ifFalse as Program, args);
+        if (others.some(({ bytes }, i) => bytes !== results[i].bytes)) {
+          throw unsupported(`${instruction.label} gives a shape that depends on data`);
+        }
+        this.assign(results, others);
+      });
+      return results;
+    }
+    const carried = this.keep(inputs);
+    this.block("for (;;)", () => {
+      const [answer, ...state] = this.program(instruction.condition as Program, carried);
+      const [kept] = state.length > 0 ? this.keep([answer]) : [answer];
+      this.assign(carried.slice(carried.length - this.unit.stateCount), state);
+      this.line(`if (!${isTrue(kept)}) break;`);
+      this.assign(carried, this.program(instruction.body as Program, carried));
+    });
+    return carried;
+  }
+}

@@ -1,0 +1,37 @@
+import { describe, expect, test } from "vitest";
+import { needCommand } from "../../kerngen/test/support/tools.ts";
+import { runInC, SANITIZERS } from "./c-programs.ts";
+import { modelCases, operatorCases } from "./compiled-cases.ts";
+
+/** Building takes a second for each case, so by default one in 48 is run. `KERNLET_C_EVERY=1` runs all. */
+const every = Number(process.env.KERNLET_C_EVERY ?? 48);
+
+/** The cases take turns at these. The compiler spells out what the testing machine lacks. */
+const SETTINGS = [
+  [{ vectorBits: 0 }, "gcc", ["-O1", ...SANITIZERS]],
+  [{ vectorBits: 256 }, "clang", ["-O1", "-march=native", ...SANITIZERS]],
+  [{ vectorBits: 128, registers: 32, byteDot: "i8" }, "clang", ["-O1", ...SANITIZERS]],
+  [{ vectorBits: 512, byteDot: "u8" }, "clang", ["-O1", "-march=native", ...SANITIZERS]],
+  [{ vectorBits: 256 }, "gcc", ["-O2"]],
+];
+
+describe("compiled to C", () => {
+  const picked = operatorCases
+    .filter((_, i) => i % every === 0)
+    .map((item, i) => [item.name, item, SETTINGS[i % SETTINGS.length]]);
+  test.for(picked)("%s passes, or is refused for an operator", async ([, testCase, setting], context) => {
+    needCommand(context, setting[1]);
+    const { refusal, ...outcome } = await runInC(testCase, ...setting);
+    if (refusal) expect(refusal).toMatch(/\b[A-Z][A-Z_0-9]+\b|TFLite_|string/);
+    else expect(outcome).toMatchObject({ verdict: "passed" });
+  });
+
+  test.for(modelCases.map((item) => [item.name, item]))(
+    "%s passes, unless it needs JavaScript",
+    async ([, testCase]) => {
+      const { refusal, ...outcome } = await runInC(testCase, {}, "gcc", ["-O2", "-march=native"]);
+      if (refusal) expect(refusal).toMatch(/needs JavaScript/);
+      else expect(outcome).toMatchObject({ verdict: "passed" });
+    },
+  );
+});
