@@ -58,6 +58,14 @@ test("the object has no mutable data and calls no allocator, and two models link
   expect(decodeNamesBlob(Buffer.from(await execute(cwd, "./a.out")))).toEqual(["reset", "run"]);
 });
 
+test("the manual's example builds", async (context) => {
+  needCommand(context, "gcc");
+  const { cwd } = await compiled(dense, "--scalar");
+  const [, code] = /```c\n(.*?)```/s.exec(readFileSync(new URL("../../../docs/c.md", import.meta.url), "utf8"));
+  writeFileSync(join(cwd, "use.c"), code);
+  expect(await execute(cwd, "gcc", ...STRICT, "-std=c11", "-pedantic", "-c", "use.c", "model.c")).toBe("");
+});
+
 test("names stay text", async (context) => {
   needCommand(context, "gcc");
   const name = '*/ /* "\\\n#error é ??/\n%s\\';

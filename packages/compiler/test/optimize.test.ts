@@ -21,6 +21,40 @@ function optimized(build, input = IMAGE, target = TARGETS[0]) {
   return kernelsOf(graph);
 }
 
+describe("repeated layers", () => {
+  test.each(TARGETS)("that differ in one thing do not share a kernel on %j", (target) => {
+    const layers = (g, x) => {
+      const window = (operator, shape, options, ...bias) => g.op(operator, [x, weights(g, shape), ...bias], options);
+      const geometries = [{}, { strides: [2, 1] }, { strides: [1, 2] }, { dilations: [1, 2] }, { padding: "same" }];
+      const edges = [
+        [1, 0],
+        [0, 1],
+      ].map((sides) => ({ padding: [sides, sides] }));
+      return [
+        ...[...geometries, ...edges, { activation: "relu" }, { activation: "relu1" }].flatMap((options) => [
+          window("conv2d", [7, 2, 2, 7], options),
+          window("conv2d", [7, 2, 2, 7], options, weights(g, [7])),
+          window("depthwiseConv2d", [1, 2, 2, 7], options),
+        ]),
+        ...[0.1, 0.2].map((alpha) => g.op("leakyRelu", [pointwise(g, x)], { alpha })),
+        ...[[7], [6, 1], []].flatMap((shape) => [
+          g.op("subtract", [x, weights(g, shape)]),
+          g.op("subtract", [weights(g, shape), x]),
+        ]),
+      ];
+    };
+    optimized(layers, IMAGE, target);
+  });
+
+  test("that are equal are built once", () => {
+    const g = new GraphBuilder();
+    const graph = g.graph([depthwise(g, padded(g, g.input(IMAGE))), depthwise(g, padded(g, g.inputs[0]))]);
+    const built = [];
+    compilePortably(graph, { newCode: () => ({ add: ({ name }) => `${built.push(name)}`, finish: () => null }) });
+    expect(built).toEqual(["depthwise"]);
+  });
+});
+
 describe("fusion", () => {
   test("makes one kernel of a chain of maps", () => {
     expect(optimized((g, x) => g.op("multiply", [g.op("sigmoid", [g.op("add", [x, weights(g, [7])])]), x]))).toEqual([

@@ -1,10 +1,27 @@
-import { compileKernel, constant, defineKernel, vector } from "@kernlet/kerngen";
+import { compileKernel, constant, defineKernel, fingerprint, vector } from "@kernlet/kerngen";
 import { expect, test } from "vitest";
 
 const failure = (code, message) => expect.objectContaining({ code, message: expect.stringContaining(message) });
 const nothing = () => {};
 const f32 = (lanes) => constant("f32", 1, lanes);
 const i32 = (lanes) => constant("i32", 1, lanes);
+
+test("fingerprints are equal for formulas that compute the same, and for no others", () => {
+  const formulas = [
+    (a, b) => a.sub(b),
+    (a, b) => b.sub(a),
+    (a, b) => a.add(b),
+    (a) => a.add(0),
+    (a) => a.add(-0),
+    (a) => a,
+    (_, b) => b,
+    (a) => a.to("i32"),
+    (a) => a.bitcast("i32"),
+  ];
+  const prints = formulas.map((formula) => fingerprint(["f32", "f32"], formula));
+  expect(new Set([...prints, fingerprint(["f64", "f64"], formulas[0])]).size).toBe(formulas.length + 1);
+  expect(fingerprint(["f32", "f32"], (x, y) => x.sub(y))).toBe(prints[0]);
+});
 
 function escaped(k, make) {
   let made = null;

@@ -1,6 +1,6 @@
-import { type Element, elementBytes, fingerprint, type Kernel, type Target } from "@kernlet/kerngen";
+import { type Element, elementBytes, fingerprint, type Kernel } from "@kernlet/kerngen";
 import { emitStep, identity, type KernelStep, type Mapping, type MapStep } from "@kernlet/tensor-ops/authoring";
-import type { CodeBuilder } from "../settings.ts";
+import type { CodeBuilder, Settings } from "../settings.ts";
 
 /** A kernel that has been added to the code, under the name that it has there. */
 type Added = Pick<Kernel, "name" | "tasks" | "scratchBytes">;
@@ -23,10 +23,10 @@ function keyOf(step: MapStep | KernelStep): string | undefined {
 }
 
 /** Adds steps' kernels to `code`. Building them is most of a load's time, so a layer that repeats is built once. */
-export function kernelCache(code: CodeBuilder, target: Target): (step: MapStep | KernelStep) => Added {
+export function kernelCache(code: CodeBuilder, { target, optimize }: Settings): (step: MapStep | KernelStep) => Added {
   const known = new Map<string | undefined, Added>();
   return (step) => {
-    const key = keyOf(step);
+    const key = optimize ? keyOf(step) : undefined;
     const found = known.get(key);
     if (found) return found;
     const kernel = emitStep(step, target);

@@ -61,7 +61,7 @@ export function kernelRun(
   const offsetOf = (storage: Storage): number => offsets.get(storage) ?? 0;
 
   const code = settings.newCode();
-  const kernelOf = kernelCache(code, target);
+  const kernelOf = kernelCache(code, settings);
   let scratchBytes = 0;
   const calls = steps.map((step): KernelCall => {
     const kernel = kernelOf(step);
