@@ -45,6 +45,7 @@ if (entries.delete(inline)) {
 }
 await bundle([...entries], { packages: "external" });
 for (const name of standalone) {
-  await build({ ...settings, entryPoints: [`src/${name}.ts`], outfile: `dist/${name}.js`, minify: true });
+  const files = { entryPoints: [`src/${name}.ts`], outfile: `dist/${name}.js` };
+  await build({ ...settings, ...files, external: ["node:*"], minify: true });
 }
 if (exports) execSync("tsc", { stdio: "inherit" });

@@ -17,5 +17,6 @@ export {
   type TensorType,
   tensor,
 } from "@kernlet/tensor-types";
-export type { LoadOptions } from "./load.ts";
-export type { ModelSource } from "./source.ts";
+export type { LoadOptions, WorkerLoadOptions } from "./options.ts";
+export type { ModelSource, Progress } from "./source.ts";
+export type { WorkerModel, WorkerSignature } from "./worker/proxy.ts";

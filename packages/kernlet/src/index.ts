@@ -1,7 +1,11 @@
 import type { Model } from "@kernlet/runtime";
-import { type LoadOptions, load } from "./load.ts";
+import { load } from "./load.ts";
+import type { LoadOptions, WorkerLoadOptions } from "./options.ts";
+import { startWebWorker } from "./platforms/start-web-worker.ts";
 import { webPlatform } from "./platforms/web.ts";
 import type { ModelSource } from "./source.ts";
+import { loadInWorker } from "./worker/load.ts";
+import type { WorkerModel } from "./worker/proxy.ts";
 
 export * from "./api.ts";
 
@@ -9,6 +13,11 @@ export * from "./api.ts";
  * Loads a `.tflite` model and generates kernels for it.
  * @throws `KernletError` if the source cannot be read, is no valid model, or uses operators that Kernlet lacks.
  */
-export function loadModel(source: ModelSource, options: LoadOptions = {}): Promise<Model> {
-  return load(webPlatform, source, options);
+export function loadModel(source: ModelSource, options?: LoadOptions): Promise<Model>;
+/** With `worker: true`, the model is compiled and run in a worker, and has no `runSync` or `profile`. */
+export function loadModel(source: ModelSource, options: WorkerLoadOptions): Promise<WorkerModel>;
+export function loadModel(source: ModelSource, options: LoadOptions | WorkerLoadOptions = {}): Promise<WorkerModel> {
+  return options.worker
+    ? loadInWorker(startWebWorker, webPlatform.read, source, options)
+    : load(webPlatform, source, options);
 }

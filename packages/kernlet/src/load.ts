@@ -1,30 +1,17 @@
-import { type CustomOperator, compile, whyDeferred } from "@kernlet/compiler";
-import {
-  type CompiledModel,
-  checkLimit,
-  instantiate,
-  type Model,
-  type RuntimeOptions,
-  type SpawnWorker,
-  ThreadPool,
-} from "@kernlet/runtime";
+import { compile, whyDeferred } from "@kernlet/compiler";
+import { type CompiledModel, instantiate, type Model, type SpawnWorker, ThreadPool } from "@kernlet/runtime";
 import { readTflite } from "@kernlet/tflite";
-import { borrowedBytes, type ModelSource } from "./source.ts";
+import { untilAborted } from "./abort.ts";
+import { checkOptions, type LoadOptions } from "./options.ts";
+import { checkHostCompiles, explainRefusalsInRuns } from "./refusal.ts";
+import { borrowedBytes, type ModelSource, type ReadSource, reportWhole } from "./source.ts";
 
 /** Copying a file up to this size is quicker than finding out whether it needs a copy. */
 const SMALL_FILE_BYTES = 2 ** 21;
 
-/** The options of `loadModel`. */
-export interface LoadOptions extends RuntimeOptions {
-  /** The most threads to run on. 1 by default. With more, `dispose` ends the workers without waiting for collection. */
-  readonly threads?: number;
-  /** Operators that Kernlet lacks, by the names that the model gives them. */
-  readonly customOps?: Readonly<Record<string, CustomOperator>>;
-}
-
 /** What differs between Node and other hosts. */
 export interface Platform {
-  read(source: ModelSource): Promise<Uint8Array>;
+  readonly read: ReadSource;
   /** How many threads can share memory and run at once. */
   mostThreads(): number;
   readonly spawnWorker: SpawnWorker;
@@ -36,18 +23,26 @@ function compileBorrowed(bytes: Uint8Array, compileFile: (bytes: Uint8Array) => 
   return trial && !whyDeferred(trial) ? trial : compileFile(bytes.slice());
 }
 
-export async function load(platform: Platform, source: ModelSource, options: LoadOptions): Promise<Model> {
-  const { customOps, memoryLimit, threads: wanted = 1 } = options;
-  if (memoryLimit !== undefined) checkLimit("memoryLimit", memoryLimit);
-  const threads = checkLimit("threads", wanted, 1) < 2 ? 1 : Math.min(Math.floor(wanted), platform.mostThreads());
+export async function load(
+  platform: Platform,
+  source: ModelSource,
+  options: Omit<LoadOptions, "worker">,
+): Promise<Model> {
+  const { customOps, memoryLimit, signal, threads: wanted = 1 } = options;
+  checkOptions(options);
+  checkHostCompiles();
+  const threads = wanted < 2 ? 1 : Math.min(Math.floor(wanted), platform.mostThreads());
   const pool = threads > 1 ? new ThreadPool(threads, platform.spawnWorker) : undefined;
   try {
     const settings = { customOps, memoryLimit, sharedMemory: threads > 1 };
     const compileFile = (bytes: Uint8Array): CompiledModel => compile(readTflite(bytes), settings);
     const borrowed = borrowedBytes(source);
-    const compiled = borrowed ? compileBorrowed(borrowed, compileFile) : compileFile(await platform.read(source));
+    const compiled = borrowed
+      ? compileBorrowed(reportWhole(borrowed, options), compileFile)
+      : compileFile(await platform.read(source, options));
     const model = instantiate(compiled, options, pool);
-    await pool?.started;
+    if (whyDeferred(compiled)) explainRefusalsInRuns(model);
+    await untilAborted(pool?.started, signal);
     return model;
   } catch (error) {
     pool?.stop();

@@ -1,11 +1,19 @@
 import type { Model } from "@kernlet/runtime";
-import { type LoadOptions, load } from "./load.ts";
-import { nodePlatform } from "./platforms/node.ts";
+import { load } from "./load.ts";
+import type { LoadOptions, WorkerLoadOptions } from "./options.ts";
+import { nodePlatform, startNodeWorker } from "./platforms/node.ts";
 import type { ModelSource } from "./source.ts";
+import { loadInWorker } from "./worker/load.ts";
+import type { WorkerModel } from "./worker/proxy.ts";
 
 export * from "./api.ts";
 
 /** The Node form of `loadModel`, which also reads paths and `file:` URLs. */
-export function loadModel(source: ModelSource, options: LoadOptions = {}): Promise<Model> {
-  return load(nodePlatform, source, options);
+export function loadModel(source: ModelSource, options?: LoadOptions): Promise<Model>;
+/** With `worker: true`, the model is compiled and run in a worker, and has no `runSync` or `profile`. */
+export function loadModel(source: ModelSource, options: WorkerLoadOptions): Promise<WorkerModel>;
+export function loadModel(source: ModelSource, options: LoadOptions | WorkerLoadOptions = {}): Promise<WorkerModel> {
+  return options.worker
+    ? loadInWorker(startNodeWorker, nodePlatform.read, source, options)
+    : load(nodePlatform, source, options);
 }

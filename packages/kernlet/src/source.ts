@@ -1,7 +1,32 @@
 import { KernletError, quote } from "@kernlet/tensor-types";
+import { untilAborted } from "./abort.ts";
 
 /** Where a model comes from. A string is a URL, or in Node a path. */
 export type ModelSource = ArrayBufferLike | ArrayBufferView | Blob | Response | PromiseLike<Response> | URL | string;
+
+/** How much of a model's file has been read, in bytes. */
+export interface Progress {
+  readonly loaded: number;
+  /** The file's size, where it is known. The last report always has it. */
+  readonly total: number | undefined;
+}
+
+/** How to follow, and to end, the reading of a model. */
+export interface ReadOptions {
+  /** Ends the load, which then rejects with the signal's reason. It has no effect on a model that has loaded. */
+  readonly signal?: AbortSignal;
+  /** Called as the file arrives, and at least once. */
+  readonly onProgress?: (progress: Progress) => void;
+}
+
+/** Reads a source that is not in memory yet. */
+export type ReadSource = (source: ModelSource, options: ReadOptions) => Promise<Uint8Array>;
+
+/** Reports a file that came in one piece. */
+export function reportWhole(bytes: Uint8Array, { onProgress }: ReadOptions): Uint8Array {
+  onProgress?.({ loaded: bytes.length, total: bytes.length });
+  return bytes;
+}
 
 /** The bytes of a model that the caller holds in memory, if it does. */
 export function borrowedBytes(source: ModelSource): Uint8Array | undefined {
@@ -21,27 +46,14 @@ function reasonOf(error: unknown): string {
     : error.message;
 }
 
-/** The error for a source that cannot be read. */
-export function unreadable(source: unknown, cause: unknown): KernletError {
-  const name = typeof source === "string" || source instanceof URL ? quote(String(source)) : "the model";
-  return new KernletError("LoadFailed", `cannot read ${name}: ${reasonOf(cause)}`, { cause });
-}
-
-/** Reads a source that is not in memory yet. */
-export async function download(source: ModelSource): Promise<Uint8Array> {
+/** Does one step of reading a source. It fails with the signal's reason, or else with a `KernletError`. */
+export async function reading<T>(source: unknown, { signal }: ReadOptions, step: () => T | PromiseLike<T>): Promise<T> {
   try {
-    const body = await (typeof source === "string" || source instanceof URL ? fetch(source) : source);
-    if (typeof body !== "object" || body === null || !("arrayBuffer" in body)) {
-      throw new KernletError("InvalidArgument", "a model must be given as bytes, a URL, a Response or a Blob");
-    }
-    if ("ok" in body && !body.ok) {
-      throw new KernletError(
-        "LoadFailed",
-        `the server answered HTTP ${body.status} for ${body.url ? quote(body.url) : "the model"}`,
-      );
-    }
-    return new Uint8Array(await body.arrayBuffer());
-  } catch (error) {
-    throw error instanceof KernletError ? error : unreadable(source, error);
+    return await untilAborted(step(), signal);
+  } catch (cause) {
+    signal?.throwIfAborted();
+    if (cause instanceof KernletError) throw cause;
+    const name = typeof source === "string" || source instanceof URL ? quote(String(source)) : "the model";
+    throw new KernletError("LoadFailed", `cannot read ${name}: ${reasonOf(cause)}`, { cause });
   }
 }

@@ -1,4 +1,4 @@
-export type { Input, Inputs } from "./inputs.ts";
+export { type Input, InputScope, type Inputs } from "./inputs.ts";
 export {
   checkLimit,
   DEFAULT_MEMORY_LIMIT,

@@ -31,6 +31,12 @@ export async function load(options: StandaloneOptions, findHost?: FindHost): Pro
     (name: string) =>
     (cause: unknown): never => {
       signal?.throwIfAborted();
+      if (cause instanceof WebAssembly.CompileError && /\bCSP\b|Content.Security.Policy/i.test(cause.message)) {
+        const remedy = "add 'wasm-unsafe-eval' to its script-src";
+        throw new KernletError("CompileRefused", `the content security policy forbids WebAssembly: ${remedy}`, {
+          cause,
+        });
+      }
       throw new KernletError("LoadFailed", `cannot load ${name}: ${cause}`, { cause });
     };
   const [code, file] = await Promise.all([

@@ -1,6 +1,8 @@
 import { createRequire } from "node:module";
+import { download } from "../download.ts";
 import type { Platform } from "../load.ts";
-import { download, unreadable } from "../source.ts";
+import { reading, reportWhole } from "../source.ts";
+import type { StartWorker } from "../worker/connection.ts";
 
 interface Builtins {
   "node:fs/promises": typeof import("node:fs/promises");
@@ -15,15 +17,13 @@ function builtin<Name extends keyof Builtins>(name: Name): Builtins[Name] {
 
 /** Node, and hosts that offer its modules. */
 export const nodePlatform: Platform = {
-  async read(source) {
+  async read(source, options) {
     const isUrl = typeof source === "string" && /^(https?|file|data|blob):/i.test(source) && URL.canParse(source);
     const place = isUrl ? new URL(source) : source;
-    if (typeof place !== "string" && !(place instanceof URL && place.protocol === "file:")) return download(place);
-    try {
-      return await builtin("node:fs/promises").readFile(place);
-    } catch (error) {
-      throw unreadable(source, error);
-    }
+    if (typeof place !== "string" && !(place instanceof URL && place.protocol === "file:"))
+      return download(place, options);
+    const readFile = (): Promise<Uint8Array> => builtin("node:fs/promises").readFile(place, { signal: options.signal });
+    return reportWhole(await reading(source, options, readFile), options);
   },
   mostThreads: () => builtin("node:os").availableParallelism(),
   spawnWorker(source, onReady, onEnd) {
@@ -39,4 +39,13 @@ export const nodePlatform: Platform = {
         onReady();
       });
   },
+};
+
+export const startNodeWorker: StartWorker = (onReply, onEnd) => {
+  const { Worker } = builtin("node:worker_threads");
+  return new Worker(new URL("./node-worker.js", import.meta.url), { execArgv: [] })
+    .on("message", onReply)
+    .on("messageerror", () => onEnd("sent an answer that cannot be read"))
+    .on("error", (error) => onEnd(`failed: ${error.message}`))
+    .on("exit", () => onEnd("has ended"));
 };

@@ -1,5 +1,5 @@
+import { download } from "../download.ts";
 import type { Platform } from "../load.ts";
-import { download } from "../source.ts";
 
 /** Browsers, workers, and any other host with the web's APIs. */
 export const webPlatform: Platform = {

@@ -1,0 +1,45 @@
+import type { CustomOperator } from "@kernlet/compiler";
+import { checkLimit, type RuntimeOptions } from "@kernlet/runtime";
+import { KernletError } from "@kernlet/tensor-types";
+import type { ReadOptions } from "./source.ts";
+
+/** The options that are plain numbers, and so can be sent to a worker. */
+export interface Limits extends RuntimeOptions {
+  /** The most threads to run on. 1 by default. With more, `dispose` ends the workers without waiting for collection. */
+  readonly threads?: number;
+}
+
+/** The options of `loadModel`. */
+export interface LoadOptions extends Limits, ReadOptions {
+  /** Operators that Kernlet lacks, by the names that the model gives them. */
+  readonly customOps?: Readonly<Record<string, CustomOperator>>;
+  readonly worker?: false;
+}
+
+/** The options of `loadModel` for a model in a worker. */
+export interface WorkerLoadOptions extends Limits, ReadOptions {
+  /** Compiles and runs the model in a worker, which leaves the calling thread free. */
+  readonly worker: boolean;
+  /** Functions cannot be sent to a worker. */
+  readonly customOps?: undefined;
+}
+
+/** Refuses bad options, and a signal that has been aborted already, before any work starts. */
+export function checkOptions({
+  threads,
+  memoryLimit,
+  maxLoopIterations,
+  signal,
+  onProgress,
+}: Limits & ReadOptions): void {
+  if (threads !== undefined) checkLimit("threads", threads, 1);
+  if (memoryLimit !== undefined) checkLimit("memoryLimit", memoryLimit);
+  if (maxLoopIterations !== undefined) checkLimit("maxLoopIterations", maxLoopIterations);
+  if (onProgress && typeof onProgress !== "function") {
+    throw new KernletError("InvalidArgument", "onProgress must be a function");
+  }
+  if (signal && typeof signal.throwIfAborted !== "function") {
+    throw new KernletError("InvalidArgument", "signal must be an AbortSignal");
+  }
+  signal?.throwIfAborted();
+}

@@ -1,0 +1,41 @@
+import type { Model, Signature } from "@kernlet/runtime";
+import { KernletError } from "@kernlet/tensor-types";
+
+const EMPTY_MODULE = [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
+
+function explain(cause: unknown): string {
+  if (typeof WebAssembly === "undefined") return "this host has no WebAssembly, or has it turned off";
+  return /\bCSP\b|Content.Security.Policy/i.test(String(cause))
+    ? "the content security policy forbids WebAssembly: add 'wasm-unsafe-eval' to its script-src"
+    : "this host does not let WebAssembly be compiled here: compile the model ahead of time with `kernlet compile`";
+}
+
+/** @throws `CompileRefused`, with the remedy, if the host would not compile any WebAssembly at this moment. */
+export function checkHostCompiles(): void {
+  try {
+    new WebAssembly.Module(new Uint8Array(EMPTY_MODULE));
+  } catch (cause) {
+    throw new KernletError("CompileRefused", explain(cause), { cause });
+  }
+}
+
+function explaining<Args extends unknown[], Result>(call: (...args: Args) => Result): (...args: Args) => Result {
+  return (...args) => {
+    try {
+      return call(...args);
+    } catch (error) {
+      if (!(error instanceof KernletError)) checkHostCompiles();
+      throw error;
+    }
+  };
+}
+
+/** For a model that compiles in its runs: workerd lets it load at start-up, and refuses only once a request has come. */
+export function explainRefusalsInRuns(model: Model): void {
+  for (const signature of [model, ...Object.values(model.signatures)] as Signature[]) {
+    const runSync = explaining(signature.runSync);
+    signature.runSync = runSync;
+    signature.run = async (inputs) => runSync(inputs);
+    signature.profile = explaining(signature.profile);
+  }
+}

@@ -1,0 +1,5 @@
+// The script of a model's worker on the web. It is built with all that it imports inside it.
+import { webPlatform } from "./platforms/web.ts";
+import { type Port, serve } from "./worker/serve.ts";
+
+serve(self as unknown as Port, webPlatform);

@@ -1,0 +1,84 @@
+import { InputScope, type Model, type Signature } from "@kernlet/runtime";
+import { copyTensor, KernletError } from "@kernlet/tensor-types";
+import type { Connection } from "./connection.ts";
+import type { Description, Ports } from "./protocol.ts";
+
+/** The members that give their result at once, which a worker cannot. */
+type Blocking = "runSync" | "profile";
+
+/** A signature of a model in a worker. */
+export type WorkerSignature = Omit<Signature, Blocking>;
+
+/** A model in a worker. Runs and resets happen in the order of their calls, and `dispose` ends those that wait. */
+export interface WorkerModel extends Omit<Model, Blocking | "signatures"> {
+  readonly signatures: Readonly<Record<string, WorkerSignature>>;
+}
+
+/** All of a model's functions reach the worker through this, so once it has been collected, none can be called. */
+interface Lease {
+  readonly connection: Connection;
+  /** Runs that wait hold the lease too. */
+  waiting: number;
+}
+
+/** Made on first use: not every host has one. */
+let abandoned: FinalizationRegistry<Connection> | undefined;
+
+function unavailable(name: Blocking, remedy: string): () => never {
+  return () => {
+    throw new KernletError("InvalidArgument", `a model in a worker has no ${name}: ${remedy}`);
+  };
+}
+
+function signatureOf(lease: Lease, ports: Ports, signature?: string): Signature {
+  const scope = new InputScope(structuredClone(ports.inputs).map((info, position) => ({ ...info, position })));
+  return {
+    ...ports,
+    async run(given) {
+      lease.connection.checkOpen();
+      // Posting a view would clone the whole of its buffer, or share it, if the buffer is shared.
+      const inputs = scope.bind(given).map(copyTensor);
+      const arrays = inputs.map(({ data }) => data);
+      lease.waiting++;
+      try {
+        return await lease.connection.ask({ kind: "run", signature, inputs }, arrays);
+      } finally {
+        lease.waiting--;
+      }
+    },
+    runSync: unavailable("runSync", "use run"),
+    profile: unavailable("profile", "load it without the worker option"),
+  };
+}
+
+/** Stands in for the model that the worker has loaded. */
+export function proxyOf(connection: Connection, description: Description): WorkerModel {
+  const lease: Lease = { connection, waiting: 0 };
+  abandoned ??= new FinalizationRegistry(closeAbandoned);
+  abandoned.register(lease, connection);
+  const dispose = (): void => lease.connection.close();
+  // Where a host lacks the symbol, compilers of `using` look for this one.
+  const DISPOSE: typeof Symbol.dispose = Symbol.dispose ?? Symbol.for("Symbol.dispose");
+  const named = description.signatures.map(([name, ports]) => [name, signatureOf(lease, ports, name)]);
+  return {
+    ...signatureOf(lease, description.main),
+    signatures: Object.setPrototypeOf(Object.fromEntries(named), null),
+    get threads(): number {
+      return lease.connection.status.threads;
+    },
+    get memoryBytes(): number {
+      return lease.connection.status.memoryBytes;
+    },
+    reset() {
+      // Only the worker's end can fail a reset, and the next call reports that.
+      lease.connection.ask({ kind: "reset" }).catch(() => {});
+    },
+    dispose,
+    [DISPOSE]: dispose,
+  };
+}
+
+/** Declared out here, since a closure made beside a lease would keep it alive. */
+function closeAbandoned(connection: Connection): void {
+  connection.close();
+}
