@@ -116,6 +116,22 @@ describe("rewriting", () => {
     expect(optimized(build)).toEqual(["matmul", "interpolate", "interpolate"]);
   });
 
+  test.each([0, 1])("splits a pointwise convolution of a join whose part %i is enlarged", (position) => {
+    const build = (g, x) => {
+      const small = g.op("maxPool2d", [x], { window: [3, 3], strides: [2, 2] }, { ...IMAGE, shape: [1, 2, 2, 7] });
+      const large = g.op("resizeBilinear", [small, g.ints([5, 6])], {}, IMAGE);
+      const joined = g.op("concat", [x].toSpliced(position, 0, large), { axis: 3 });
+      return g.op("conv2d", [joined, weights(g, [9, 1, 1, 14]), weights(g, [9])], { ...VALID, activation: "relu" });
+    };
+    expect(optimized(build).sort()).toEqual(["interpolate", "interpolate", "matmul", "matmul", "pool"]);
+  });
+
+  test("keeps a long map apart from a kernel that gives one value at a time", () => {
+    const build = (g, x) => g.op("sigmoid", [g.op("conv2d", [x, weights(g, [1, 1, 1, 7])], VALID)]);
+    expect(optimized(build, random("float32", [1, 40, 40, 7], 0))).toEqual(["matmul", "map"]);
+    expect(optimized(build)).toEqual(["matmul"]);
+  });
+
   test("computes constants while compiling, and drops what no output needs", () => {
     const build = (g, x) => {
       pointwise(g, x);

@@ -1,4 +1,13 @@
-import { type MapStep, mappingOf, readsOf, type Step, type Storage, writesOf } from "@kernlet/tensor-ops/authoring";
+import type { Target } from "@kernlet/kerngen";
+import {
+  identity,
+  type MapStep,
+  mappingOf,
+  readsOf,
+  type Step,
+  type Storage,
+  writesOf,
+} from "@kernlet/tensor-ops/authoring";
 import { compose } from "./compose.ts";
 
 /** Bounds the size of a kernel, however long a chain of maps is. */
@@ -11,8 +20,13 @@ interface Item {
   size: number;
 }
 
-function fused(first: Step, second: MapStep): Step | undefined {
+/** An epilogue over one column has one lane. From this many rows on, a vector pass of its own is quicker. */
+const MOST_SCALAR_ROWS = 1024;
+
+function fused(first: Step, second: MapStep, { lanes }: Target): Step | undefined {
   const own = mappingOf(first);
+  const isScalar = first.kind === "kernel" && own?.shape[1] === 1 && own.shape[0] > MOST_SCALAR_ROWS;
+  if (isScalar && lanes > 1 && second.mapping.formula !== identity) return undefined;
   const mapping = own && compose(own, second.mapping, first.kind === "kernel");
   if (!mapping) return undefined;
   const labels = [...first.labels, ...second.labels];
@@ -23,7 +37,7 @@ function fused(first: Step, second: MapStep): Step | undefined {
  * Fuses each map with the steps whose results only it reads: with other maps into a chain, and with one kernel as
  * its epilogue. The fused step stands where the map stood, since all of its inputs exist by then.
  */
-export function fuse(steps: readonly Step[], results: readonly Storage[]): Step[] {
+export function fuse(steps: readonly Step[], results: readonly Storage[], target: Target): Step[] {
   const items: Item[] = steps.map((step, position) => ({ step, position, size: 1 }));
   const kept = new Set(results);
   const readers = new Map<Storage, Set<Item>>();
@@ -42,7 +56,7 @@ export function fuse(steps: readonly Step[], results: readonly Storage[]): Step[
       // Maps go first, as they may share a kernel's result; of kernels, the latest moves least.
       .sort((a, b) => Number(b.step.kind === "map") - Number(a.step.kind === "map") || b.position - a.position);
     for (const writer of candidates) {
-      const both = fused(writer.step, step);
+      const both = fused(writer.step, step, target);
       if (!both) continue;
       for (const storage of readsOf(writer.step)) readers.get(storage)?.add(item).delete(writer);
       item.step = both;

@@ -29,7 +29,7 @@ export function lower(
 ): Program {
   const resultStorages = results.map(({ storage }) => storage);
   const needed = prune(traced, resultStorages);
-  const steps = settings.optimize ? fuse(needed, resultStorages) : needed;
+  const steps = settings.optimize ? fuse(needed, resultStorages, settings.target) : needed;
 
   const lastRead = new Map<Storage, number>();
   for (const [at, step] of steps.entries()) for (const storage of readsOf(step)) lastRead.set(storage, at);

@@ -1,18 +1,56 @@
 import type { Node, Subgraph, Value } from "@kernlet/graph";
-import { elementCount, type Shape } from "@kernlet/tensor-types";
+import { type Shape, tensor } from "@kernlet/tensor-types";
+import { Enlargements } from "./enlargements.ts";
 
-/** The activations that exist as operators of the same name. */
-const ACTIVATIONS: readonly unknown[] = ["relu", "relu6", "tanh"];
+/** A subgraph that is being rewritten. */
+interface Draft {
+  readonly found: Enlargements;
+  readonly values: Value[];
+}
 
-function isPointwise(filter: Shape | undefined, { operator, attributes }: Node): boolean {
-  const { strides, padding, activation } = attributes;
-  return (
-    operator === "conv2d" &&
-    `${filter?.slice(1, 3)}` === "1,1" &&
-    `${strides}` === "1,1" &&
-    typeof padding === "string" &&
-    (activation === undefined || ACTIVATIONS.includes(activation))
-  );
+function newFloats({ values }: Draft, shape: Shape = []): number {
+  return values.push({ name: "", dtype: "float32", shape }) - 1;
+}
+
+function newInts({ values }: Draft, numbers: readonly number[]): number {
+  const data = tensor("int32", [numbers.length], numbers);
+  return values.push({ name: "", dtype: data.dtype, shape: data.shape, read: () => data }) - 1;
+}
+
+/** A pointwise convolution, moved to before the enlarging of its input if there is any. */
+function moved(draft: Draft, node: Node): Node[] {
+  const resize = draft.found.enlarger(node.inputs[0]);
+  if (!resize) return [node];
+  const { activation, ...attributes } = node.attributes;
+  const [small, large] = [newFloats(draft), activation ? newFloats(draft) : node.outputs[0]];
+  return [
+    { ...node, attributes, inputs: node.inputs.with(0, resize.inputs[0]), outputs: [small] },
+    { ...resize, inputs: resize.inputs.with(0, small), outputs: [large] },
+    ...(activation ? [{ ...node, operator: String(activation), attributes: {}, inputs: [large] }] : []),
+  ];
+}
+
+/** A pointwise convolution of two joined images, as in a decoder, as the sum of two that can each be moved. */
+function split(draft: Draft, node: Node, filter: Shape, { inputs: parts, attributes: joining }: Node): Node[] {
+  const channels = parts.map((part) => draft.values[part ?? -1]?.shape[3]);
+  const isPlain = parts.length === 2 && !joining.activation && (joining.axis === 3 || joining.axis === -1);
+  // Enlarging the result instead must not cost much more.
+  const pays = parts.some((part, i) => draft.found.enlarger(part) && filter[0] <= 2 * channels[i]);
+  if (!isPlain || !pays || !channels.every((count) => count > 0) || channels[0] + channels[1] !== filter[3])
+    return [node];
+
+  const { activation, ...attributes } = node.attributes;
+  const [, weights, bias] = node.inputs;
+  const sums = parts.map(() => newFloats(draft));
+  const halves = parts.flatMap((part, i): Node[] => {
+    const own = newFloats(draft);
+    const bounds = [[0, 0, 0, i * channels[0]], filter.with(3, channels[i])].map((numbers) => newInts(draft, numbers));
+    return [
+      { operator: "slice", label: node.label, attributes: {}, inputs: [weights, ...bounds], outputs: [own] },
+      ...moved(draft, { ...node, attributes, inputs: [part, own, i === 0 ? bias : undefined], outputs: [sums[i]] }),
+    ];
+  });
+  return [...halves, { ...node, operator: "add", attributes: { activation }, inputs: sums }];
 }
 
 /**
@@ -20,39 +58,13 @@ function isPointwise(filter: Shape | undefined, { operator, attributes }: Node):
  * The result is the same, as interpolation is linear and its weights add up to 1.
  */
 export function convolveBeforeResizing(subgraph: Subgraph): Subgraph {
-  const reads = new Map<number | undefined, number>();
-  for (const value of [...subgraph.nodes.flatMap(({ inputs }) => inputs), ...subgraph.outputs])
-    reads.set(value, (reads.get(value) ?? 0) + 1);
-  const values: Value[] = [...subgraph.values];
-  const enlarges = ({ operator, inputs: [from = -1], outputs: [to] }: Node): boolean =>
-    operator === "resizeBilinear" &&
-    values[from]?.dtype === "float32" &&
-    reads.get(to) === 1 &&
-    elementCount(values[to].shape.map(Math.abs)) > elementCount(values[from].shape.map(Math.abs));
-  const resizes = new Map<number | undefined, Node>(
-    subgraph.nodes.filter(enlarges).map((node) => [node.outputs[0], node]),
-  );
-  const writers = new Map<number | undefined, Node>(subgraph.nodes.map((node) => [node.outputs[0], node]));
-  /** The shape of float weights. Only a constant's declared shape can be relied on, so it looks through conversions. */
-  const constantShapeOf = (value = -1): Shape | undefined => {
-    let source = values[value]?.dtype === "float32" ? value : -1;
-    for (let step = 0; step < 2 && /^(dequantize|identity)$/.test(writers.get(source)?.operator ?? ""); step++) {
-      source = writers.get(source)?.inputs[0] ?? -1;
-    }
-    return values[source]?.read && values[source].shape;
-  };
-
-  const nodes = subgraph.nodes.flatMap((node): Node[] => {
-    const resize = resizes.get(node.inputs[0]);
-    if (!resize || !isPointwise(constantShapeOf(node.inputs[1]), node)) return [node];
-    const { activation, ...attributes } = node.attributes;
-    const newValue = (): number => values.push(values[node.outputs[0]]) - 1;
-    const [small, large] = [newValue(), activation ? newValue() : node.outputs[0]];
-    return [
-      { ...node, attributes, inputs: node.inputs.with(0, resize.inputs[0]), outputs: [small] },
-      { ...resize, inputs: resize.inputs.with(0, small), outputs: [large] },
-      ...(activation ? [{ ...node, operator: String(activation), attributes: {}, inputs: [large] }] : []),
-    ];
+  if (!subgraph.nodes.some(({ operator }) => operator === "resizeBilinear")) return subgraph;
+  const draft: Draft = { found: new Enlargements(subgraph), values: [...subgraph.values] };
+  const nodes = subgraph.nodes.flatMap((node) => {
+    const filter = draft.found.pointwiseFilter(node);
+    if (!filter) return [node];
+    const join = draft.found.soleSource(node.inputs[0], "concat");
+    return join ? split(draft, node, filter, join) : moved(draft, node);
   });
-  return { ...subgraph, values, nodes };
+  return { ...subgraph, values: draft.values, nodes };
 }
