@@ -27,11 +27,11 @@ export async function emptyProject(scratch: string, manifest: object = {}): Prom
   return project;
 }
 
-/** A new project in which npm has installed one package, with tarballs standing in for the registry's Kernlet. */
-export async function projectWith(scratch: string, name: string): Promise<string> {
+/** A new project in which npm has installed one package and `more`, with tarballs standing in for the registry's Kernlet. */
+export async function projectWith(scratch: string, name: string, more: object = {}): Promise<string> {
   const [own, ...others] = closureOf(name).map((item) => [item, `file:${tarballOf(scratch, item)}`]);
   const project = await emptyProject(scratch, {
-    dependencies: Object.fromEntries([own]),
+    dependencies: { ...Object.fromEntries([own]), ...more },
     overrides: Object.fromEntries(others),
   });
   await run(project, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund");

@@ -1,0 +1,21 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { root } from "../../src/workspace.ts";
+
+const page = readFileSync(join(root, "docs/deploying.md"), "utf8");
+const blocksIn = (language) =>
+  [...page.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\`$`, "gms"))].map(([, code]) => code);
+
+/** The page's scripts, by the file name in their first line. */
+export const scripts = Object.fromEntries(blocksIn("js").map((code) => [/^\/\/ (.*)/.exec(code)[1], code]));
+
+/** The page's sets of headers. */
+export const [isolation, policy, policyForThreads] = blocksIn("http").map((block) =>
+  Object.fromEntries([...block.matchAll(/^(.*?): (.*)$/gm)].map(([, name, value]) => [name, value])),
+);
+
+/** The words of the page's `kernlet compile` command. */
+export const compileCommand = blocksIn("sh")
+  .find((code) => code.startsWith("kernlet compile"))
+  .trim()
+  .split(" ");
