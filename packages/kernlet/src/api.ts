@@ -2,7 +2,6 @@ export type { CustomKernelContext, CustomOperator } from "@kernlet/compiler";
 export type {
   Input,
   Inputs,
-  Model,
   Outputs,
   ProfileEntry,
   ProfileOptions,
@@ -17,6 +16,8 @@ export {
   type TensorType,
   tensor,
 } from "@kernlet/tensor-types";
+export * from "./helpers/index.ts";
+export type { Model } from "./model.ts";
 export type { LoadOptions, WorkerLoadOptions } from "./options.ts";
 export type { ModelSource, Progress } from "./source.ts";
 export type { WorkerModel, WorkerSignature } from "./worker/proxy.ts";

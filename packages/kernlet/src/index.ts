@@ -1,5 +1,5 @@
-import type { Model } from "@kernlet/runtime";
 import { load } from "./load.ts";
+import type { Model } from "./model.ts";
 import type { LoadOptions, WorkerLoadOptions } from "./options.ts";
 import { startWebWorker } from "./platforms/start-web-worker.ts";
 import { webPlatform } from "./platforms/web.ts";

@@ -1,7 +1,8 @@
 import { compile, whyDeferred } from "@kernlet/compiler";
-import { type CompiledModel, instantiate, type Model, type SpawnWorker, ThreadPool } from "@kernlet/runtime";
-import { readTflite } from "@kernlet/tflite";
+import { type CompiledModel, instantiate, type SpawnWorker, ThreadPool } from "@kernlet/runtime";
+import { readTflite, readTfliteMetadata } from "@kernlet/tflite";
 import { untilAborted } from "./abort.ts";
+import type { Model } from "./model.ts";
 import { checkOptions, type LoadOptions } from "./options.ts";
 import { checkHostCompiles, explainRefusalsInRuns } from "./refusal.ts";
 import { borrowedBytes, type ModelSource, type ReadSource, reportWhole } from "./source.ts";
@@ -37,13 +38,13 @@ export async function load(
     const settings = { customOps, memoryLimit, sharedMemory: threads > 1 };
     const compileFile = (bytes: Uint8Array): CompiledModel => compile(readTflite(bytes), settings);
     const borrowed = borrowedBytes(source);
-    const compiled = borrowed
-      ? compileBorrowed(reportWhole(borrowed, options), compileFile)
-      : compileFile(await platform.read(source, options));
+    const file = borrowed ? reportWhole(borrowed, options) : await platform.read(source, options);
+    const compiled = borrowed ? compileBorrowed(file, compileFile) : compileFile(file);
     const model = instantiate(compiled, options, pool);
     if (whyDeferred(compiled)) explainRefusalsInRuns(model);
+    const metadata = await readTfliteMetadata(file);
     await untilAborted(pool?.started, signal);
-    return model;
+    return Object.assign(model, { metadata });
   } catch (error) {
     pool?.stop();
     throw error;

@@ -1,5 +1,5 @@
-import type { Model } from "@kernlet/runtime";
 import { load } from "./load.ts";
+import type { Model } from "./model.ts";
 import type { LoadOptions, WorkerLoadOptions } from "./options.ts";
 import { nodePlatform, startNodeWorker } from "./platforms/node.ts";
 import type { ModelSource } from "./source.ts";

@@ -1,1 +1,2 @@
+export { readTfliteMetadata } from "./metadata/read-metadata.ts";
 export { readTflite } from "./read-model.ts";

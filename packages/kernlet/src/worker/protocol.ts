@@ -1,5 +1,6 @@
-import type { Model, Outputs, Signature } from "@kernlet/runtime";
+import type { Outputs, Signature } from "@kernlet/runtime";
 import type { Tensor } from "@kernlet/tensor-types";
+import type { Model } from "../model.ts";
 import type { Limits } from "../options.ts";
 
 /** What a model's worker is asked to do. It answers each request, in order. */
@@ -13,6 +14,7 @@ export type Ports = Pick<Signature, "inputs" | "outputs">;
 /** The members of a model that are plain data, and never change. */
 export interface Description {
   readonly main: Ports;
+  readonly metadata: Model["metadata"];
   readonly signatures: readonly (readonly [name: string, ports: Ports])[];
 }
 

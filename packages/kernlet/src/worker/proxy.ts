@@ -1,5 +1,6 @@
-import { InputScope, type Model, type Signature } from "@kernlet/runtime";
+import { InputScope, type Signature } from "@kernlet/runtime";
 import { copyTensor, KernletError } from "@kernlet/tensor-types";
+import type { Model } from "../model.ts";
 import type { Connection } from "./connection.ts";
 import type { Description, Ports } from "./protocol.ts";
 
@@ -62,6 +63,7 @@ export function proxyOf(connection: Connection, description: Description): Worke
   const named = description.signatures.map(([name, ports]) => [name, signatureOf(lease, ports, name)]);
   return {
     ...signatureOf(lease, description.main),
+    metadata: description.metadata,
     signatures: Object.setPrototypeOf(Object.fromEntries(named), null),
     get threads(): number {
       return lease.connection.status.threads;

@@ -1,6 +1,7 @@
-import type { Model, Outputs, Signature } from "@kernlet/runtime";
+import type { Outputs, Signature } from "@kernlet/runtime";
 import { KernletError } from "@kernlet/tensor-types";
 import { load, type Platform } from "../load.ts";
+import type { Model } from "../model.ts";
 import { type Description, type Failure, movableBuffers, type Ports, type Reply, type Request } from "./protocol.ts";
 
 /** A worker's end of its channel. */
@@ -16,6 +17,7 @@ function portsOf({ inputs, outputs }: Signature): Ports {
 function describe(model: Model): Description {
   return {
     main: portsOf(model),
+    metadata: model.metadata,
     signatures: Object.entries(model.signatures).map(([name, signature]) => [name, portsOf(signature)]),
   };
 }

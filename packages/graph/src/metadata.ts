@@ -1,0 +1,52 @@
+/** What one of a box's four numbers is. */
+export type BoxField = "left" | "top" | "right" | "bottom" | "width" | "height" | "centerX" | "centerY";
+
+/** How a tensor holds boxes, four numbers each. */
+export interface BoxLayout {
+  /** The four numbers, in the order in which they are stored. */
+  readonly fields: readonly BoxField[];
+  /** Fractions of the input image's width and height, or its pixels. */
+  readonly units: "fraction" | "pixel";
+}
+
+/** The model wants `(value - mean) / std`, before any quantization. Each has one number, or one for each channel. */
+export interface Normalization {
+  readonly mean: readonly number[];
+  readonly std: readonly number[];
+}
+
+/** What a model's author says about one input or output. Anything may be left unsaid. */
+export interface TensorMetadata {
+  readonly name?: string;
+  readonly description?: string;
+  readonly content?: "features" | "image" | "boxes" | "audio";
+  readonly normalization?: Normalization;
+  readonly labels?: readonly string[];
+  /** Whether the labels name the positions along the tensor's last axis, or the whole numbers that it holds. */
+  readonly labelsFor?: "positions" | "values";
+  /** The token that each id stands for. */
+  readonly vocabulary?: readonly string[];
+  /** The score below which a result is best ignored. */
+  readonly scoreThreshold?: number;
+  readonly colorSpace?: "rgb" | "gray";
+  readonly boxLayout?: BoxLayout;
+  /** Audio samples a second. */
+  readonly sampleRate?: number;
+  /** How many audio channels are interleaved. */
+  readonly channels?: number;
+}
+
+/** What a model's author says about it, as plain data. */
+export interface Metadata {
+  readonly name?: string;
+  readonly description?: string;
+  readonly version?: string;
+  readonly author?: string;
+  readonly license?: string;
+  /** An entry for each input of the main subgraph, in their order. */
+  readonly inputs: readonly TensorMetadata[];
+  /** An entry for each output of the main subgraph, in their order. */
+  readonly outputs: readonly TensorMetadata[];
+  /** What was damaged or too large, and is therefore left out. */
+  readonly problems: readonly string[];
+}

@@ -1,0 +1,32 @@
+import { convert, dequantize } from "@kernlet/convert";
+import { KernletError, type Tensor } from "@kernlet/tensor-types";
+
+/** One of the things that a model tells apart. */
+export interface ScoredClass {
+  readonly index: number;
+  /** Absent where the model has no label for it. */
+  readonly label?: string;
+  readonly score: number;
+}
+
+/** The real numbers that a tensor stands for, dequantized if it is quantized. A float32 tensor is returned as it is. */
+export function toFloat32(tensor: Tensor): Tensor<"float32"> {
+  if (tensor?.dtype === "float32") return tensor;
+  return tensor?.quantization && tensor.dtype.includes("int") ? dequantize(tensor) : convert(tensor, "float32");
+}
+
+/** The `count` greatest real numbers of a tensor, greatest first. Equal ones keep their order, and NaN is left out. */
+export function topK(scores: Tensor, count = 5, labels: readonly string[] = []): ScoredClass[] {
+  if (!(count >= 0)) throw new KernletError("InvalidArgument", `count must be 0 or more, got ${count}`);
+  const { data } = toFloat32(scores);
+  const least =
+    data
+      .filter((score) => !Number.isNaN(score))
+      .sort()
+      .at(-count) ?? -Infinity;
+  return [...data.keys()]
+    .filter((index) => data[index] >= least)
+    .sort((a, b) => data[b] - data[a])
+    .slice(0, count)
+    .map((index) => ({ index, label: labels[index], score: data[index] }));
+}
