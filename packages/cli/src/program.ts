@@ -5,13 +5,12 @@ import { addCompile } from "./commands/compile.ts";
 import { addInspect } from "./commands/inspect.ts";
 import { addRun } from "./commands/run.ts";
 import { EXIT, Failure } from "./failure.ts";
-import { formatJson, type Terminal } from "./terminal/report.ts";
-import { printable } from "./terminal/text.ts";
+import { printError, type Terminal } from "./terminal/report.ts";
 
 const HELP = `
 Examples:
   kernlet inspect model.tflite
-  kernlet run model.tflite input.npy --out results
+  kernlet run model.tflite photo.jpg
   kernlet bench model.tflite --profile
   kernlet compile model.tflite --out compiled
 
@@ -41,7 +40,7 @@ export async function runCommand(args: readonly string[], terminal: Terminal): P
   // A usage error comes before the options have been parsed.
   const wantsJson = args.includes("--json");
   const complain = (code: string, message: string): void =>
-    terminal.error(`${wantsJson ? formatJson({ error: { code, message } }) : `error: ${printable(message)}`}\n`);
+    printError(terminal, { json: wantsJson }, "error", { code, message });
   const complainOfUsage = (text: string): void =>
     complain("InvalidArgument", text.trim().replace("error: ", "").replaceAll("\n", " "));
 

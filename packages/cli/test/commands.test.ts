@@ -20,7 +20,7 @@ test("inspect describes a model", async () => {
     operators: [{ name: "FULLY_CONNECTED", count: 1 }],
     constants: [{ dtype: "float32", values: 12, bytes: 48 }],
     multiplyAdds: { count: 24, estimated: false },
-    metadata: [{ name: "note", bytes: 5 }],
+    blocks: [{ name: "note", bytes: 5 }],
   });
   expect(description.memoryBytes).toBeGreaterThan(48);
   expect((await kernlet("inspect", dense)).out).toMatch(/Signature predict\n +input +rows +float32\[2, 3]/);

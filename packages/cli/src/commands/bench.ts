@@ -41,11 +41,11 @@ async function bench(path: string, files: readonly string[], options: BenchOptio
   const model = await openModel(file, { threads: options.threads });
   const load = performance.now() - start;
   try {
-    const signature = pickSignature(model, options.signature);
+    const signature = pickSignature(file, model, options.signature);
     const generated = files.length === 0;
     const inputs = generated
       ? exampleInputs(readTflite(file.bytes), signature, options.signature)
-      : await readInputs(signature.inputs, files);
+      : await readInputs(signature, files);
     const run = (): unknown => signature.runSync(inputs);
     const firstRun = timeOnce(run);
     // The engine optimises a kernel only once it is hot.
@@ -101,7 +101,7 @@ export function addBench(program: Command, terminal: Terminal): void {
     .command("bench")
     .description("Time a model's load, first run and warm runs.")
     .argument("<model>", "a .tflite file")
-    .argument("[inputs...]", "a .npy file for each input, in order or as NAME=FILE; generated if there are none")
+    .argument("[inputs...]", "a file for each input, in order or as NAME=FILE; generated if there are none")
     .option("-s, --signature <name>", "time this signature instead of the main graph")
     .option("-t, --threads <count>", "how many threads to run on", parseThreads, 1)
     .option("--seconds <time>", "how long to time warm runs", parseSeconds, 1)

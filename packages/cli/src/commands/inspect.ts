@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { Ports } from "../models/declared.ts";
 import { type Description, describeModel } from "../models/describe.ts";
+import { formatMetadata } from "../models/metadata.ts";
 import { readModelFile } from "../models/open.ts";
 import { tensorCells } from "../outputs/types.ts";
 import { printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
@@ -37,14 +38,15 @@ function format(model: Description): string[] {
     model.missingOperators.includes(name) ? "missing" : "",
   ]);
   const constants = model.constants.map(({ dtype, values, bytes }) => [formatCount(values), formatBytes(bytes), dtype]);
-  const metadata = model.metadata.map(({ name, bytes }) => [formatBytes(bytes), formatName(name)]);
+  const blocks = model.blocks.map(({ name, bytes }) => [formatBytes(bytes), formatName(name)]);
   return [
     ...formatOverview(model),
     ...section("Main graph", formatPorts(model)),
     ...model.signatures.flatMap((entry) => section(`Signature ${formatName(entry.name)}`, formatPorts(entry))),
     ...section("Operators", table(operators, 1)),
     ...section("Constant values", table(constants, 2)),
-    ...section("Metadata", table(metadata, 1)),
+    ...section("Metadata", model.metadata ? formatMetadata(model.metadata) : []),
+    ...section("Attached blocks", table(blocks, 1)),
   ];
 }
 

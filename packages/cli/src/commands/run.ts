@@ -1,62 +1,160 @@
-import { typeOf } from "@kernlet/tensor-types";
+import { readFile } from "node:fs/promises";
+import { quote } from "@kernlet/tensor-types";
 import type { Command } from "commander";
-import type { TensorInfo } from "kernlet";
-import { readInputs } from "../inputs/read.ts";
+import type { AnswerOptions } from "kernlet";
+import { EXIT, Failure, stage } from "../failure.ts";
+import { assignFiles } from "../inputs/assign.ts";
+import { addInputFlags, number } from "../inputs/flags.ts";
+import { readInput } from "../inputs/read.ts";
+import type { InputOptions, Prepared } from "../inputs/reader.ts";
 import { openModel, pickSignature, readModelFile } from "../models/open.ts";
-import { saveOutputs } from "../outputs/save.ts";
-import { formatSummary, type Summary, summarize } from "../outputs/summarize.ts";
+import { formatAnswer } from "../outputs/answers.ts";
+import { type Destination, destinationsOf } from "../outputs/destinations.ts";
+import { onlyClassifies, type RunResult, runOnce } from "../outputs/run-once.ts";
+import { formatSummary } from "../outputs/summarize.ts";
 import { tensorCells } from "../outputs/types.ts";
-import { printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
+import { withProgress } from "../terminal/progress.ts";
+import { printError, printRecord, type ReportOptions, type Terminal } from "../terminal/report.ts";
 
 const EXAMPLES = `
 Examples:
-  kernlet run model.tflite input.npy
-  kernlet run model.tflite ids=ids.npy mask=mask.npy --out results
-  kernlet run model.tflite x.npy --signature encode --json`;
+  kernlet run classifier.tflite photo.jpg
+  kernlet run detector.tflite photo.jpg --out boxes.png
+  kernlet run model.tflite photos/*.jpg --range -1,1 --labels labels.txt --json
+  kernlet run sounds.tflite clip.wav --top 3
+  kernlet run model.tflite ids=ids.npy mask=mask.json --signature encode --out results`;
 
-interface RunOptions extends ReportOptions {
+interface RunOptions extends ReportOptions, InputOptions, Omit<AnswerOptions, "labels"> {
   readonly out?: string;
   readonly signature?: string;
+  readonly labels?: string;
+  readonly raw?: boolean;
 }
 
-interface RunReport {
-  readonly outputs: readonly (TensorInfo & { readonly summary: Summary; readonly file?: string })[];
+interface RunReport extends RunResult {
+  readonly inputs: readonly (Pick<Prepared, "preprocessing" | "assumption"> & {
+    readonly name: string;
+    readonly file: string;
+  })[];
 }
 
-async function run(path: string, files: readonly string[], options: RunOptions): Promise<RunReport> {
-  const signature = pickSignature(await openModel(await readModelFile(path)), options.signature);
-  const results = await signature.run(await readInputs(signature.inputs, files));
-  const names = signature.outputs.map(({ name }) => name);
-  const tensors = names.map((name) => results[name]);
-  const saved = options.out === undefined ? [] : await saveOutputs(options.out, names, tensors);
-  return {
-    outputs: tensors.map((tensor, i) => ({
-      name: names[i],
-      ...typeOf(tensor),
-      summary: summarize(tensor),
-      file: saved[i],
-    })),
+const indent = (line: string): string => `  ${line}`;
+
+function readLabels(file: string): Promise<string[]> {
+  return stage(EXIT.badInput, quote(file), async () =>
+    new TextDecoder()
+      .decode(await readFile(file))
+      .trimEnd()
+      .split(/\r\n?|\n/),
+  );
+}
+
+/** `subject` heads the report of one run among many. `isNew` lets each note be said once. */
+function format(
+  { inputs, answer, picture, outputs }: RunReport,
+  options: RunOptions,
+  subject: string | undefined,
+  isNew: (note: string) => boolean,
+): string[] {
+  const heads = inputs.flatMap(({ file, preprocessing }) =>
+    preprocessing ? `${file}: ${preprocessing}` : file === subject ? `${file}:` : [],
+  );
+  const notes = inputs.flatMap(({ assumption }) => assumption ?? []);
+  if (options.labels && !answer) notes.push("no output has one score for each of the labels");
+  const wrote = (file?: string): string[] => (file ? [`wrote ${file}`] : []);
+  const results =
+    answer && !options.raw
+      ? [...formatAnswer(answer), ...outputs.flatMap(({ file }) => wrote(file))]
+      : outputs.flatMap((output) => [
+          tensorCells(output).join("  "),
+          ...[...formatSummary(output.summary), ...wrote(output.file)].map(indent),
+        ]);
+  const body = [...notes.filter(isNew).map((note) => `note: ${note}`), ...results, ...wrote(picture)];
+  return [...heads, ...(heads.length > 0 ? body.map(indent) : body)];
+}
+
+async function run(terminal: Terminal, path: string, args: readonly string[], options: RunOptions): Promise<void> {
+  const modelFile = await readModelFile(path);
+  const loaded = await openModel(modelFile);
+  const model = pickSignature(modelFile, loaded, options.signature);
+  const { runs, varying } = assignFiles(model.inputs, args);
+  const subjects = runs.map((files) => files[varying] ?? "");
+  const destinations = destinationsOf(options.out, subjects, runs.flat());
+  const labels = options.labels === undefined ? undefined : await readLabels(options.labels);
+  const settings = { ...options, labels, everyWindow: onlyClassifies(model, labels) };
+  const said = new Set<string>();
+  const isNew = (note: string): boolean => !said.has(note) && Boolean(said.add(note));
+  for (const problem of loaded.metadata?.problems ?? [])
+    printError(terminal, options, "warning", {
+      code: "InvalidMetadata",
+      message: `the metadata is left out in part: ${problem}`,
+    });
+
+  // The files that all runs share are read once, and a fault in one of them ends the command.
+  const shared: Prepared[] = [];
+  for (const [i, file] of runs[0].entries()) if (i !== varying) shared[i] = await readInput(model, i, file, settings);
+
+  const runFiles = async (files: readonly string[], destination: Destination): Promise<RunReport> => {
+    const prepared = [...shared];
+    if (files.length > 0) prepared[varying] = await readInput(model, varying, files[varying], settings);
+    loaded.reset();
+    const inputs = prepared.map(({ preprocessing, assumption }, i) => ({
+      name: model.inputs[i].name,
+      file: files[i],
+      preprocessing,
+      assumption,
+    }));
+    return { inputs, ...(await runOnce(model, prepared, destination, settings)) };
   };
-}
 
-function format({ outputs }: RunReport): string[] {
-  return outputs.flatMap((output) => [
-    tensorCells(output).join("  "),
-    ...[...formatSummary(output.summary), ...(output.file ? [`wrote ${output.file}`] : [])].map((line) => `  ${line}`),
-  ]);
+  const failures: Failure[] = [];
+  for (const [i, files] of runs.entries()) {
+    const subject = runs.length > 1 ? subjects[i] : undefined;
+    try {
+      const report = await withProgress(terminal, i, runs.length, () => runFiles(files, destinations[i]));
+      // A mask is too large for a report. `--out` has its scores.
+      const record = { ...report, answer: report.answer && { ...report.answer, mask: undefined } };
+      printRecord(terminal, options, record, () => format(report, options, subject, isNew));
+    } catch (error) {
+      if (subject === undefined) throw error;
+      const failure = Failure.from(error, EXIT.failed, quote(subject));
+      printError(terminal, options, "error", { code: failure.code, message: failure.message, file: subject });
+      failures.push(failure);
+    }
+  }
+  if (failures.length > 0)
+    throw new Failure(failures[0].exitCode, "FilesFailed", `${failures.length} of ${runs.length} files failed`);
 }
 
 /** Adds `kernlet run`. */
 export function addRun(program: Command, terminal: Terminal): void {
-  program
+  const command = program
     .command("run")
-    .description("Run a model, and summarise its outputs.")
+    .description("Run a model, and print its classes, boxes or segments, or else a summary of its outputs.")
     .argument("<model>", "a .tflite file")
-    .argument("[inputs...]", "a .npy file for each input, in order or as NAME=FILE")
-    .option("-o, --out <folder>", "write each output there as a .npy file")
+    .argument(
+      "[inputs...]",
+      "an image, WAV, JSON or .npy file for each input, in order or as NAME=FILE; many files for one input make a run each",
+    )
+    .option(
+      "-o, --out <path>",
+      "a .png, .jpg or .webp file to draw the answer in, or a folder for that and the outputs as .npy",
+    )
     .option("-s, --signature <name>", "run this signature instead of the main graph")
+    .option("--labels <file>", "the names of the classes, one on each line")
+    .option(
+      "--top <count>",
+      "the most classes or boxes to show; 5 classes by default",
+      number("a whole number of 1 or more", (count) => Number.isInteger(count) && count > 0),
+    )
+    .option(
+      "--threshold <score>",
+      "the least score to show; for boxes, the metadata's or 0.5 by default",
+      number("a number"),
+    )
+    .option("--raw", "summarise the outputs even where their meaning is known");
+  addInputFlags(command)
+    .optionsGroup("Options:")
     .addHelpText("after", EXAMPLES)
-    .action(async (path: string, files: string[], options: RunOptions) =>
-      printReport(terminal, options, await run(path, files, options), format),
-    );
+    .action((path: string, files: string[], options: RunOptions) => run(terminal, path, files, options));
 }

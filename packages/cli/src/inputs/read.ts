@@ -1,20 +1,48 @@
 import { readFile } from "node:fs/promises";
 import { readNpy } from "@kernlet/npy";
 import { quote, type Tensor } from "@kernlet/tensor-types";
-import type { TensorInfo } from "kernlet";
-import { EXIT, stage } from "../failure.ts";
+import type { DescribedModel } from "kernlet";
+import { EXIT, Failure, stage } from "../failure.ts";
 import { assignFiles } from "./assign.ts";
 import { fitInput } from "./fit.ts";
+import { readImage } from "./image.ts";
+import { readJson } from "./json.ts";
+import type { InputOptions, Prepared, Reader } from "./reader.ts";
+import { readSound } from "./sound.ts";
 
-async function readInput(file: string, input: TensorInfo): Promise<Tensor> {
-  return fitInput(readNpy(await readFile(file)), input);
+const readArray: Reader = (bytes, { input }) => ({ tensors: [fitInput(readNpy(bytes), input)] });
+
+/** JSON has no signature, so it alone goes by the file's name. */
+function readerFor(file: string, bytes: Buffer): Reader {
+  const start = bytes.toString("latin1", 0, 12);
+  if (start.startsWith("\x93NUMPY")) return readArray;
+  if (start.endsWith("WAVE")) return readSound;
+  if (/\.json$/i.test(file)) return readJson;
+  return /\.np[yz]$/i.test(file) ? readArray : readImage;
 }
 
-/** Reads the files that a command line names, as a model's inputs in order. */
-export async function readInputs(inputs: readonly TensorInfo[], args: readonly string[]): Promise<Tensor[]> {
+/** Reads a file as the model's input at `position`. */
+export function readInput(
+  model: DescribedModel,
+  position: number,
+  file: string,
+  options: InputOptions,
+): Promise<Prepared> {
+  return stage(EXIT.badInput, quote(file), async () => {
+    const bytes = await readFile(file);
+    return readerFor(file, bytes)(
+      bytes,
+      { input: model.inputs[position], about: model.metadata?.inputs[position] ?? {} },
+      options,
+    );
+  });
+}
+
+/** Reads the files that a command line names for a single run, as a model's inputs in order. */
+export async function readInputs(model: DescribedModel, args: readonly string[]): Promise<Tensor[]> {
+  const { runs } = assignFiles(model.inputs, args);
+  if (runs.length > 1) throw new Failure(EXIT.usage, "UnknownInput", `too many files (${args.length}) for one run`);
   const tensors: Tensor[] = [];
-  for (const [i, file] of assignFiles(inputs, args).entries()) {
-    tensors.push(await stage(EXIT.badInput, quote(file), () => readInput(file, inputs[i])));
-  }
+  for (const [i, file] of runs[0].entries()) tensors.push((await readInput(model, i, file, {})).tensors[0]);
   return tensors;
 }

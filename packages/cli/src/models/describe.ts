@@ -1,8 +1,8 @@
 import { missingOperators } from "@kernlet/compiler";
 import type { Graph } from "@kernlet/graph";
 import { KernletError, quote } from "@kernlet/tensor-types";
-import { readTflite } from "@kernlet/tflite";
-import { loadModel, type Model } from "kernlet";
+import { readTflite, readTfliteMetadata } from "@kernlet/tflite";
+import { loadModel, type Metadata, type Model } from "kernlet";
 import { EXIT, stage } from "../failure.ts";
 import { exampleInputs } from "../inputs/examples.ts";
 import { countConstants, countOperators, declaredPorts, estimateMultiplyAdds, type Ports } from "./declared.ts";
@@ -21,7 +21,9 @@ export interface Description extends Ports {
   readonly multiplyAdds: { readonly count: number; readonly estimated: boolean };
   readonly fileBytes: number;
   readonly memoryBytes?: number;
-  readonly metadata: readonly { readonly name: string; readonly bytes: number }[];
+  readonly metadata?: Metadata;
+  /** The named blocks of bytes that came with the model. */
+  readonly blocks: readonly { readonly name: string; readonly bytes: number }[];
 }
 
 function refusal(error: unknown): KernletError {
@@ -59,6 +61,7 @@ export async function describeModel({ path, bytes }: ModelFile): Promise<Descrip
     multiplyAdds: multiplyAddsOf(graph, model),
     fileBytes: bytes.length,
     memoryBytes: model?.memoryBytes,
-    metadata: [...graph.metadata].map(([name, { length }]) => ({ name, bytes: length })),
+    metadata: await readTfliteMetadata(bytes),
+    blocks: [...graph.metadata].map(([name, { length }]) => ({ name, bytes: length })),
   };
 }

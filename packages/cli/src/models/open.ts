@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { quote } from "@kernlet/tensor-types";
-import { type LoadOptions, loadModel, type Model, type Signature } from "kernlet";
+import { readTflite } from "@kernlet/tflite";
+import { type DescribedModel, type LoadOptions, loadModel, type Metadata, type Model, type Signature } from "kernlet";
 import { EXIT, Failure, stage } from "../failure.ts";
 
 /** A model's file, in memory. */
@@ -23,10 +24,25 @@ export function openModel({ path, bytes }: ModelFile, options?: LoadOptions): Pr
   return stage(EXIT.badModel, quote(path), () => loadModel(bytes, options));
 }
 
+/** A main graph or a signature, with the metadata of its own inputs and outputs. */
+export type Runnable = Signature & DescribedModel;
+
+/** Metadata follows the order of the main graph's inputs and outputs, which a signature may change. */
+function metadataOfSignature({ bytes }: ModelFile, metadata: Metadata, name: string): Runnable["metadata"] {
+  const { subgraphs, signatures } = readTflite(bytes);
+  const signature = signatures.find((own) => own.name === name);
+  if (signature?.subgraph !== 0) return undefined;
+  const [inputs, outputs] = (["inputs", "outputs"] as const).map((side) =>
+    signature[side].map(({ value }) => metadata[side][subgraphs[0][side].indexOf(value)] ?? {}),
+  );
+  return { inputs, outputs };
+}
+
 /** The signature of that name, or without a name the model's main graph. */
-export function pickSignature(model: Model, name?: string): Signature {
-  const signature = name === undefined ? model : model.signatures[name];
-  if (signature) return signature;
-  const names = Object.keys(model.signatures).map(quote).join(", ") || "none";
-  throw new Failure(EXIT.usage, "NameNotFound", `there is no signature ${quote(String(name))}; the model has ${names}`);
+export function pickSignature(file: ModelFile, model: Model, name?: string): Runnable {
+  if (name === undefined) return model;
+  const { signatures, metadata } = model;
+  if (signatures[name]) return { ...signatures[name], metadata: metadata && metadataOfSignature(file, metadata, name) };
+  const names = Object.keys(signatures).map(quote).join(", ") || "none";
+  throw new Failure(EXIT.usage, "NameNotFound", `there is no signature ${quote(name)}; the model has ${names}`);
 }

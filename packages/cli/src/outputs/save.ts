@@ -9,7 +9,7 @@ const LONGEST_STEM = 100;
 const WINDOWS_DEVICE = /^(con|prn|aux|nul|com\d|lpt\d)$/i;
 
 /** A file name without extension for each name: safe on every system, and unique even where case is ignored. */
-function fileStems(names: readonly string[]): string[] {
+export function fileStems(names: readonly string[]): string[] {
   const taken = new Set<string>();
   return names.map((name) => {
     const plain = name.replace(/\W+/g, "_").slice(0, LONGEST_STEM) || "output";

@@ -1,0 +1,64 @@
+import type { Metadata, TensorMetadata } from "kernlet";
+import { formatCount, formatNumber, table } from "../terminal/text.ts";
+
+const SHOWN_WORDS = 3;
+const LONGEST_TEXT = 500;
+
+/** The rows that have a value, each on one line. */
+function rows(entries: Record<string, string | number | undefined | false>): string[] {
+  const oneLine = (text: string): string => text.replace(/\s+/g, " ").slice(0, LONGEST_TEXT);
+  return table(
+    Object.entries(entries).flatMap(([name, value]) => (value || value === 0 ? [[name, oneLine(String(value))]] : [])),
+  );
+}
+
+function formatWords(words?: readonly string[]): string | undefined {
+  return (
+    words &&
+    `${formatCount(words.length)}: ${[...words.slice(0, SHOWN_WORDS), ...(words.length > SHOWN_WORDS ? ["..."] : [])].join(", ")}`
+  );
+}
+
+function formatTensor(about: TensorMetadata): string[] {
+  const { normalization, boxLayout, sampleRate, channels, scoreThreshold } = about;
+  const list = (values: readonly number[]): string => values.map((value) => formatNumber(value)).join(",");
+  const content = [
+    about.content,
+    about.colorSpace,
+    sampleRate && `${sampleRate} Hz`,
+    channels && (channels === 1 ? "mono" : `${channels} channels`),
+  ];
+  return rows({
+    Name: about.name,
+    Description: about.description,
+    Content: content.filter(Boolean).join(", "),
+    Normalization: normalization && `mean ${list(normalization.mean)}, std ${list(normalization.std)}`,
+    Boxes: boxLayout && `${boxLayout.fields.join(", ")}, in ${boxLayout.units}s`,
+    Threshold: scoreThreshold !== undefined && formatNumber(scoreThreshold),
+    Labels: formatWords(about.labels),
+    Vocabulary: formatWords(about.vocabulary),
+  });
+}
+
+/** A model's metadata as lines, with long lists and texts cut short. */
+export function formatMetadata({
+  name,
+  description,
+  version,
+  author,
+  license,
+  inputs,
+  outputs,
+  problems,
+}: Metadata): string[] {
+  const side = (title: string, tensors: readonly TensorMetadata[]): string[] =>
+    tensors
+      .map(formatTensor)
+      .flatMap((lines, i) => (lines.length > 0 ? [`${title} ${i}`, ...lines.map((line) => `  ${line}`)] : []));
+  return [
+    ...rows({ Name: name, Description: description, Version: version, Author: author, Licence: license }),
+    ...side("Input", inputs),
+    ...side("Output", outputs),
+    ...problems.map((problem) => `Left out: ${problem}`),
+  ];
+}
