@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { beforeAll, inject, test } from "vitest";
+import { beforeAll, expect, inject, test } from "vitest";
 import { buildModel } from "../../tflite/test/build-model.ts";
 import { projectWith } from "../src/project.ts";
 import { examplesOf } from "../src/readme.ts";
 import { root } from "../src/workspace.ts";
-import { expectExampleHolds } from "./examples.ts";
+import { expectExampleHolds, typeCheck } from "./examples.ts";
 
 /** A subgraph from `x` to `y`, through one operator that gets `x` as each of its inputs. */
 function single(operator, arity, type) {
@@ -68,3 +68,17 @@ beforeAll(async () => {
 test.each(examplesOf(readFileSync(join(root, "docs/api.md"), "utf8")))("example %$ of the API page holds", (example) =>
   expectExampleHolds(project, example),
 );
+
+test("the types rule out what a model in a worker cannot do", async () => {
+  const code = `
+    import { loadModel } from "kernlet";
+    (await loadModel("", { worker: false, customOps: {} })).runSync([]);
+    const model = await loadModel("", { worker: true });
+    // @ts-expect-error
+    model.runSync([]);
+    // @ts-expect-error
+    model.signatures.main.profile([]);
+    // @ts-expect-error
+    loadModel("", { worker: true, customOps: {} });`;
+  expect(await typeCheck(project, code, { module: "NodeNext" })).toBe("");
+});
