@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { buildMetadata, withMetadata, zip } from "../../tflite/test/build-metadata.ts";
 import { adder, denseLayer } from "./models.ts";
 import { runScript } from "./script.ts";
 
@@ -34,5 +35,12 @@ test.each([
 test("a model that is kept holds its memory, but not its file", async () => {
   const { memories, files } = await runScript(denseLayer(8), loadMany("kept.push(model)", Infinity));
   expect(memories).toBeGreaterThanOrEqual(200);
+  expect(files).toBeLessThan(3);
+});
+
+test("metadata that is kept does not hold its file", async () => {
+  const subgraphs = [{ tensors: [{ name: "x", shape: [1, 2] }], inputs: [0], outputs: [0] }];
+  const file = withMetadata({ subgraphs }, buildMetadata([], [{ files: { l: 2 } }]), zip({ l: "a\nb" }, 0));
+  const { files } = await runScript(file, loadMany("kept.push(model.metadata)"));
   expect(files).toBeLessThan(3);
 });

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { beforeAll, expect, inject, test } from "vitest";
+import { colorClassifier } from "../../tflite/test/build-metadata.ts";
 import { buildModel } from "../../tflite/test/build-model.ts";
 import { projectWith } from "../src/project.ts";
 import { examplesOf } from "../src/readme.ts";
@@ -63,6 +64,7 @@ beforeAll(async () => {
   project = await projectWith(inject("scratch"), "kernlet");
   for (const [name, model] of Object.entries(models))
     await writeFile(join(project, `${name}.tflite`), buildModel(model));
+  await writeFile(join(project, "colors.tflite"), colorClassifier());
 });
 
 test.each(examplesOf(readFileSync(join(root, "docs/api.md"), "utf8")))("example %$ of the API page holds", (example) =>

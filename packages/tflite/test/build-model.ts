@@ -26,7 +26,8 @@ export const byte = (value: number): Field => ({ byte: value });
 export const float = (value: number): Field => ({ float: value });
 export const ints = (values?: readonly number[]): Field => values && Int32Array.from(values);
 
-function serialize(root: Fields): Uint8Array {
+/** Writes a flatbuffer. */
+export function serialize(root: Fields, identifier = "TFL3"): Uint8Array {
   const builder = new Builder();
   builder.forceDefaults(true);
   const offsets = new Map<object, number>();
@@ -67,7 +68,7 @@ function serialize(root: Fields): Uint8Array {
       }
       return builder.endObject();
     });
-  builder.finish(writeTable(root), "TFL3");
+  builder.finish(writeTable(root), identifier);
   return builder.asUint8Array().slice();
 }
 

@@ -4,7 +4,7 @@ import type { Command } from "commander";
 import type { AnswerOptions } from "kernlet";
 import { EXIT, Failure, stage } from "../failure.ts";
 import { assignFiles } from "../inputs/assign.ts";
-import { addInputFlags, number } from "../inputs/flags.ts";
+import { addInputFlags, count, number } from "../inputs/flags.ts";
 import { readInput } from "../inputs/read.ts";
 import type { InputOptions, Prepared } from "../inputs/reader.ts";
 import { openModel, pickSignature, readModelFile } from "../models/open.ts";
@@ -142,11 +142,7 @@ export function addRun(program: Command, terminal: Terminal): void {
     )
     .option("-s, --signature <name>", "run this signature instead of the main graph")
     .option("--labels <file>", "the names of the classes, one on each line")
-    .option(
-      "--top <count>",
-      "the most classes or boxes to show; 5 classes by default",
-      number("a whole number of 1 or more", (count) => Number.isInteger(count) && count > 0),
-    )
+    .option("--top <count>", "the most classes or boxes to show; 5 classes by default", count)
     .option(
       "--threshold <score>",
       "the least score to show; for boxes, the metadata's or 0.5 by default",

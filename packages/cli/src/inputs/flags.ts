@@ -15,6 +15,9 @@ export function number(rule: string, isValid: (value: number) => boolean = () =>
   return (text) => numbers(rule, (list) => list.length === 1 && isValid(list[0]))(text)[0];
 }
 
+/** Parses a whole number of 1 or more. */
+export const count = number("a whole number of 1 or more", (value) => Number.isInteger(value) && value > 0);
+
 function parseSize(text: string): InputOptions["size"] {
   const [, width, height] = /^([1-9]\d*)x([1-9]\d*)$/i.exec(text) ?? [];
   if (width) return { width: Number(width), height: Number(height) };
@@ -26,10 +29,6 @@ export function addInputFlags(command: Command): Command {
   const isPerChannel = ({ length }: number[]): boolean => length === 1 || length === 3;
   const range = numbers("two different numbers, such as -1,1", (list) => list.length === 2 && list[0] !== list[1]);
   const std = numbers("1 or 3 numbers other than 0", (list) => isPerChannel(list) && !list.includes(0));
-  const rate = number(
-    "a whole number from 1000 to 768000",
-    (value) => Number.isInteger(value) && value >= 1000 && value <= 768_000,
-  );
   return command
     .optionsGroup("Images and sound:")
     .addOption(
@@ -46,5 +45,5 @@ export function addInputFlags(command: Command): Command {
     .option("--std <r,g,b>", "then divide by this", std)
     .addOption(new Option("--layout <axes>", "where the input's shape allows both").choices(["nhwc", "nchw"]))
     .option("--size <WxH>", "for an input of dynamic size; the image's own by default", parseSize)
-    .option("--sample-rate <hertz>", "resample sound to this rate", rate);
+    .option("--sample-rate <hertz>", "resample sound to this rate", count);
 }

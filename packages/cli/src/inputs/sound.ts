@@ -4,7 +4,7 @@ import type { TensorInfo } from "kernlet";
 import { formatNumber } from "../terminal/text.ts";
 import type { Reader } from "./reader.ts";
 import { resample } from "./resample.ts";
-import { decodeWav } from "./wav.ts";
+import { checkFormat, decodeWav } from "./wav.ts";
 
 const PCM16 = { scale: 2 ** -15, zeroPoint: 0 };
 
@@ -49,6 +49,7 @@ export const readSound: Reader = async (bytes, { input, about }, options) => {
   const sound = await decodeWav(bytes);
   const wanted = options.sampleRate ?? about.sampleRate;
   const [rate, channels] = [wanted ?? sound.sampleRate, about.channels ?? 1];
+  checkFormat("the model's", channels, rate);
   const samples = interleave(
     sound.channels.map((channel) => resample(channel, sound.sampleRate, rate)),
     channels,

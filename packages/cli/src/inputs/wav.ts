@@ -16,6 +16,15 @@ interface Format {
 
 const CODEC = { pcm: 1, float: 3, aLaw: 6, muLaw: 7, extensible: 0xfffe } as const;
 const SAMPLE_RATES = { least: 1000, most: 768_000 } as const;
+const MOST_CHANNELS = 64;
+
+/** Refuses a format that no recording has, before it costs time or memory. */
+export function checkFormat(whose: string, channels: number, rate: number): void {
+  const { least, most } = SAMPLE_RATES;
+  if (channels > 0 && channels <= MOST_CHANNELS && rate >= least && rate <= most) return;
+  const limits = `1 to ${MOST_CHANNELS} channels at ${least} to ${most} Hz`;
+  throw new KernletError("LimitExceeded", `${whose} sound must have ${limits}, got ${channels} at ${rate} Hz`);
+}
 
 /** Decodes a WAV file of integers, floats, A-law or mu-law. */
 export async function decodeWav(bytes: Uint8Array): Promise<Sound> {
@@ -27,12 +36,7 @@ export async function decodeWav(bytes: Uint8Array): Promise<Sound> {
   if (!isCompanded && codec !== CODEC.pcm && codec !== CODEC.float) {
     throw new KernletError("InvalidType", `the WAV file is compressed (format ${codec}); save it as PCM`);
   }
-  if (numChannels === 0 || sampleRate < SAMPLE_RATES.least || sampleRate > SAMPLE_RATES.most) {
-    throw new KernletError(
-      "InvalidValue",
-      `a WAV file needs a channel and ${SAMPLE_RATES.least} to ${SAMPLE_RATES.most} Hz, got ${numChannels} at ${sampleRate} Hz`,
-    );
-  }
+  checkFormat("the file's", numChannels, sampleRate);
   if (audioFormat === CODEC.aLaw) wav.fromALaw();
   if (audioFormat === CODEC.muLaw) wav.fromMuLaw();
 

@@ -19,7 +19,7 @@ export function imageInput(model: DescribedModel, pixels: Pixels, options: Image
   const { input: position = 0, background = [255, 255, 255] } = options;
   const input = model.inputs[position];
   if (!input) throw new KernletError("UnknownInput", `there is no input at position ${position}`);
-  if (background.length !== 3 || !background.every(Number.isFinite)) {
+  if (!Array.isArray(background) || background.length !== 3 || !background.every(Number.isFinite)) {
     throw new KernletError("InvalidArgument", `background must be [red, green, blue], got ${background}`);
   }
   checkPixels(pixels);
