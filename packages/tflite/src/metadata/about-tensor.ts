@@ -99,11 +99,14 @@ const labels: Part = async (table, archive) => {
 function tokensById(lines: string[]): string[] {
   const tokens: string[] = [];
   for (const line of lines) {
-    const [, token, id] = /^(\S+) (\d+)$/.exec(line) ?? [];
-    if (!(Number(id) < lines.length + MOST_SKIPPED_IDS)) return lines;
-    tokens[Number(id)] = token;
+    if (!/^\S+ \d+$/.test(line)) return lines;
+    const space = line.indexOf(" ");
+    const id = Number(line.slice(space));
+    if (id >= lines.length + MOST_SKIPPED_IDS) return lines;
+    while (tokens.length < id) tokens.push("");
+    tokens[id] = line.slice(0, space);
   }
-  return Array.from(tokens, (token) => token ?? "");
+  return tokens;
 }
 
 const vocabulary: Part = async (table, archive, subgraphUnits) => {
