@@ -1,3 +1,4 @@
+export { KernletError } from "@kernlet/tensor-types";
 export type { ConvertOptions } from "./arrays/output.ts";
 export { convert } from "./convert.ts";
 export { convertValue, storageElement } from "./formulas/convert-value.ts";

@@ -1,3 +1,4 @@
+export { KernletError } from "@kernlet/tensor-types";
 export type { Index, KernelBuffer, LoadOptions, StoreOptions } from "./ir/buffer.ts";
 export { defineKernel, type KernelBuilder, type Range, type Variable } from "./ir/builder.ts";
 export { type Element, elementBytes } from "./ir/elements.ts";

@@ -3,7 +3,7 @@ import type { Op } from "../ir/nodes.ts";
 
 /** Value types. */
 export const I32 = 0x7f;
-export const I64 = 0x7e;
+const I64 = 0x7e;
 export const F32 = 0x7d;
 export const F64 = 0x7c;
 export const V128 = 0x7b;

@@ -75,7 +75,7 @@ export function expm1OfNegative(x: Value): Value {
 }
 
 /** A float32 of 0 or more, given the sign of another. */
-export function withSign(magnitude: Value, sign: Value): Value {
+function withSign(magnitude: Value, sign: Value): Value {
   return magnitude
     .bitcast("i32")
     .or(sign.bitcast("i32").and(2 ** 31))

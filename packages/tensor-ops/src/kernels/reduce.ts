@@ -29,7 +29,7 @@ interface Job extends Required<Reduction> {
 }
 
 /** Runs `body` at every position of some axes. */
-export function loopOverAxes(k: KernelBuilder, axes: readonly Axis[], body: (offset: Value) => void): void {
+function loopOverAxes(k: KernelBuilder, axes: readonly Axis[], body: (offset: Value) => void): void {
   const strides = axes.map(({ stride }) => stride);
   loopOver(
     k,
@@ -39,7 +39,7 @@ export function loopOverAxes(k: KernelBuilder, axes: readonly Axis[], body: (off
 }
 
 /** Where a row-major position among some axes lies. */
-export function offsetAt(position: Value, axes: readonly Axis[]): Value {
+function offsetAt(position: Value, axes: readonly Axis[]): Value {
   const coordinates = coordinatesOf(
     position,
     axes.map(({ size }) => size),

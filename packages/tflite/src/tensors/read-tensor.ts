@@ -33,8 +33,8 @@ const TYPES: readonly (DataType | "handle" | undefined)[] = [
 /** Where a tensor's contents come from: the subgraph's caller, an operator, the last run, or else the file. */
 export type Origin = "input" | "operator" | "state" | "file";
 
-/** The data type of a `TensorType` code, as tensors and some options hold it. */
-export function dataType(code: number): DataType {
+/** The data type of a `TensorType` code. */
+function dataType(code: number): DataType {
   const dtype = TYPES[code];
   if (!dtype) throw unsupported(`tensor type ${code}`);
   return dtype === "handle" ? "string" : dtype;
