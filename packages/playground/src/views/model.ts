@@ -1,0 +1,38 @@
+import type { TensorInfo, TensorMetadata } from "kernlet";
+import type { ModelReport } from "../engine/reports.ts";
+import { byId, element, fill, list, terms } from "./dom.ts";
+import { counted, formatNumber, tensorRow } from "./parts.ts";
+
+function port(info: TensorInfo, about: TensorMetadata = {}): HTMLElement {
+  const { quantization: steps } = info;
+  const facts = [
+    steps &&
+      (steps.axis === undefined
+        ? `scale ${formatNumber(steps.scale)}, zero point ${steps.zeroPoint}`
+        : `quantized along axis ${steps.axis}`),
+    about.labels && counted(about.labels.length, "label"),
+    about.vocabulary && counted(about.vocabulary.length, "token"),
+    about.sampleRate && `${about.sampleRate} Hz`,
+  ];
+  return tensorRow(info, about.description, facts.filter(Boolean).join(" · "));
+}
+
+/** Shows a model's metadata, inputs and outputs. */
+export function showModel({ inputs, outputs, metadata, fileBytes }: ModelReport): void {
+  fill(
+    byId("model"),
+    terms("facts", {
+      Name: metadata?.name,
+      Description: metadata?.description,
+      Version: metadata?.version,
+      Author: metadata?.author,
+      Licence: metadata?.license,
+      File: `${formatNumber(fileBytes / 1e6, 3)} MB${metadata ? "" : ", with no metadata"}`,
+    }),
+    ...(metadata?.problems ?? []).map((problem) => element("p.warning", `Left out of the metadata: ${problem}`)),
+    element("h3", "Inputs"),
+    list("tensors", inputs, (input, i) => port(input, metadata?.inputs[i])),
+    element("h3", "Outputs"),
+    list("tensors", outputs, (output, i) => port(output, metadata?.outputs[i])),
+  );
+}
