@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { beforeAll, expect, inject, test } from "vitest";
+import { beforeAll, describe, expect, inject, test } from "vitest";
 import { colorClassifier } from "../../tflite/test/build-metadata.ts";
 import { buildModel } from "../../tflite/test/build-model.ts";
 import { projectWith } from "../src/project.ts";
@@ -67,9 +67,11 @@ beforeAll(async () => {
   await writeFile(join(project, "colors.tflite"), colorClassifier());
 });
 
-test.each(examplesOf(readFileSync(join(root, "docs/api.md"), "utf8")))("example %$ of the API page holds", (example) =>
-  expectExampleHolds(project, example),
-);
+describe.each(["api.md", "migrating.md"])("%s", (page) => {
+  test.each(examplesOf(readFileSync(join(root, "docs", page), "utf8")))("example %$ holds", (example) =>
+    expectExampleHolds(project, example),
+  );
+});
 
 test("the types rule out what a model in a worker cannot do", async () => {
   const code = `
