@@ -12,7 +12,7 @@ const SETTINGS = [
   [{ vectorBits: 256 }, "clang", ["-O1", "-march=native", ...SANITIZERS]],
   [{ vectorBits: 128, registers: 32, byteDot: "i8" }, "clang", ["-O1", ...SANITIZERS]],
   [{ vectorBits: 512, byteDot: "u8" }, "clang", ["-O1", "-march=native", ...SANITIZERS]],
-  [{ vectorBits: 256 }, "gcc", ["-O2"]],
+  [{ vectorBits: 256 }, "gcc", ["-O2", ...SANITIZERS]],
 ];
 
 describe("compiled to C", () => {

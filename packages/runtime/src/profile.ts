@@ -14,7 +14,7 @@ export interface ProfileEntry {
   readonly kernel: string;
   /** How often a run calls it: more than once only in a loop. */
   readonly calls: number;
-  /** The time of those calls, in the run where it was least. */
+  /** The time of those calls, in the run where it was least. Where the clock is too coarse for that, the mean. */
   readonly milliseconds: number;
   /** Its part of the sum of all entries' times. */
   readonly share: number;
@@ -31,26 +31,32 @@ export function profile(
   run: (observer: Observer) => void,
   { milliseconds = 500 }: ProfileOptions = {},
 ): ProfileEntry[] {
-  const best = new Map<Step, { calls: number; milliseconds: number }>();
+  const tallies = new Map<Step, { calls: number; least: number; sum: number }>();
   const end = performance.now() + milliseconds;
+  let runs = 0;
   do {
-    const totals: typeof best = new Map();
-    run((step, time) => {
-      const { calls, milliseconds } = totals.get(step) ?? { calls: 0, milliseconds: 0 };
-      totals.set(step, { calls: calls + 1, milliseconds: milliseconds + time });
+    const totals = new Map<Step, { calls: number; time: number }>();
+    run((step, elapsed) => {
+      const { calls, time } = totals.get(step) ?? { calls: 0, time: 0 };
+      totals.set(step, { calls: calls + 1, time: time + elapsed });
     });
-    for (const [step, total] of totals) {
-      if (total.milliseconds <= (best.get(step)?.milliseconds ?? Infinity)) best.set(step, total);
+    for (const [step, { calls, time }] of totals) {
+      const { least, sum } = tallies.get(step) ?? { least: Infinity, sum: 0 };
+      tallies.set(step, { calls, least: Math.min(least, time), sum: sum + time });
     }
+    runs++;
   } while (performance.now() < end);
 
-  const sum = [...best.values()].reduce((total, { milliseconds }) => total + milliseconds, 0);
-  return [...best].map(([{ label, kernel, multiplyAdds, bytes }, { calls, milliseconds }]) => ({
+  // A page's clock may tick more slowly than a kernel runs. Least times are then too low, while means are still true.
+  const isClockCoarse = [...tallies.values()].some(({ least }) => least === 0);
+  const times = [...tallies.values()].map(({ least, sum }) => (isClockCoarse ? sum / runs : least));
+  const total = times.reduce((a, b) => a + b, 0);
+  return [...tallies].map(([{ label, kernel, multiplyAdds, bytes }, { calls }], i) => ({
     label,
     kernel,
     calls,
-    milliseconds,
-    share: sum && milliseconds / sum,
+    milliseconds: times[i],
+    share: total && times[i] / total,
     multiplyAdds: calls * multiplyAdds,
     bytes: calls * bytes,
   }));

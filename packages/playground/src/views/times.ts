@@ -30,7 +30,7 @@ export function showTimes(times?: TimeReport): void {
       "Later runs": formatTime(laterRuns),
     }),
     element("h3", "By operator"),
-    element("small", `Mean times of ${counted(kernels, "kernel")} on one thread. Fused operators share a row.`),
+    element("small", `The times of ${counted(kernels, "kernel")} on one thread. Fused operators share a row.`),
     chart(operators),
   );
 }

@@ -70,6 +70,8 @@ export function imageKernel(dtype: NumericType, { preparation, quantization }: P
         const rgb = sum
           .div(255)
           .add(background)
+          .max(0)
+          .min(255)
           .mul(isInside(rows, y).and(isInside(columns, x)).to("f32"));
         const color =
           channels === 3
