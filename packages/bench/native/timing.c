@@ -1,4 +1,5 @@
-/* Times a compiled model of one input: ./timing INPUT. It answers standard input as tflite.py does. */
+/* Times a compiled model that has been built with -DINPUTS="X(0) X(1)...": ./timing INPUT...
+   It answers standard input as tflite.py does. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -7,7 +8,14 @@
 #include "model.h"
 
 static _Alignas(MODEL_ARENA_ALIGNMENT) unsigned char arena[MODEL_ARENA_BYTES];
-static unsigned char input[MODEL_INPUT0_BYTES];
+#define X(i) static unsigned char input##i[MODEL_INPUT##i##_BYTES];
+INPUTS
+#undef X
+
+static int read_file(const char *path, void *data, size_t bytes) {
+  FILE *file = fopen(path, "rb");
+  return file && fread(data, 1, bytes, file) == bytes;
+}
 
 static double milliseconds(void) {
   struct timespec now;
@@ -16,15 +24,15 @@ static double milliseconds(void) {
 }
 
 int main(int argc, char **argv) {
-  FILE *file = argc == 2 ? fopen(argv[1], "rb") : NULL;
-  if (!file || fread(input, 1, sizeof input, file) != sizeof input || model_reset(arena) != 0) {
-    fputs("expected one input file\n", stderr);
-    return 1;
-  }
+#define X(i) if (argc <= i + 1 || !read_file(argv[i + 1], input##i, sizeof input##i)) return 2;
+  INPUTS
+#undef X
+  if (model_reset(arena) != 0) return 1;
   for (double duration; scanf("%lf", &duration) == 1;) {
     double fastest = INFINITY, deadline = milliseconds() + duration, end;
     do {
-      memcpy(model_input0(arena), input, sizeof input);
+#define X(i) memcpy(model_input##i(arena), input##i, sizeof input##i);
+      INPUTS
       double start = milliseconds();
       if (model_run(arena) != 0) return 1;
       end = milliseconds();

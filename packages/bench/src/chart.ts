@@ -6,9 +6,12 @@ export interface Bar {
 
 const [WIDTH, LEFT, RIGHT, TOP, ROW] = [720, 235, 55, 68, 24];
 
+function escaped(content: string): string {
+  return content.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
 function text(x: number, y: number, content: string, attributes = ""): string {
-  const escaped = content.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
-  return `<text x="${x.toFixed(1)}" y="${y}" ${attributes}>${escaped}</text>`;
+  return `<text x="${x.toFixed(1)}" y="${y}" ${attributes}>${escaped(content)}</text>`;
 }
 
 /** An SVG bar chart of speed-ups, with a line where the peer stands. */
@@ -25,6 +28,7 @@ export function drawChart(title: string, subtitle: string, peer: string, bars: r
   });
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${WIDTH} ${bottom + 32}" width="${WIDTH}" font-family="sans-serif" font-size="13" fill="#222">`,
+    `<title>${escaped(title)}</title>`,
     '<rect width="100%" height="100%" fill="#fff"/>',
     text(16, 28, title, 'font-size="17" font-weight="bold"'),
     text(16, 48, subtitle, 'fill="#666"'),

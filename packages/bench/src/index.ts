@@ -58,8 +58,8 @@ async function benchModels(models: readonly string[], options: Options): Promise
   try {
     const rows = await report(speedTable(cases, host, options), json);
     const bars = rows.flatMap(({ model, figures: { ratio } }) => (ratio ? { label: model, ratio } : []));
-    const setting = `${host.name}, threads: ${options.threads}, ${cpus()[0]?.model}`;
-    const chart = drawChart("How many times faster Kernlet is", setting, "LiteRT.js", bars);
+    const setting = `${host.name}, ${options.threads} thread${options.threads > 1 ? "s" : ""}, ${cpus()[0]?.model}`;
+    const chart = drawChart("Speed as a multiple of LiteRT.js's", setting, "LiteRT.js", bars);
     if (options.chart) await writeFile(typedPath(options.chart), chart);
     return rows;
   } finally {

@@ -41,6 +41,19 @@ describe("float formulas over the whole range", () => {
     expect(misses(ops.atan2(vector(dtype, xs), vector(dtype, ys)), Math.atan2, 3, dtype)).toEqual([]);
   });
 
+  test("gelu is within 1e-6 of the integral that defines it", () => {
+    const density = (t) => Math.exp((-t * t) / 2) / Math.sqrt(2 * Math.PI);
+    const exact = (x) => {
+      let simpson = density(0) - density(x);
+      for (let i = 1; i <= 1000; i++) simpson += (i % 2 ? 4 : 2) * density((x * i) / 1000);
+      return x * (0.5 + (simpson * x) / 3000);
+    };
+    const points = spread(9, 1);
+    const results = list(ops.gelu(floats(points)));
+    expect(points.filter((x, i) => !(Math.abs(results[i] - exact(x)) <= 1e-6))).toEqual([]);
+    expect(list(ops.gelu(floats([3e38, -3e38, NaN])))).toEqual([Math.fround(3e38), -0, NaN]);
+  });
+
   test("pow is within 1 ulp, and exact on whole numbers", () => {
     const exact = (x, y) => (x === 1 || (x === -1 && Math.abs(y) === Infinity) ? 1 : x ** y);
     expect(misses(ops.pow(floats(xs), floats(ys)), exact, 1)).toEqual([]);

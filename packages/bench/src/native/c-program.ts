@@ -31,7 +31,17 @@ export async function startInC(
   );
   await execute(compiler, "-O2", "-march=native", "-Wall", "-Werror", "-c", "model.c");
   await execute(compiler, "-O2", "model.o", "main.c", "-lm", "-o", "model");
-  await execute(compiler, "-O2", "-I.", "model.o", TIMING, "-lm", "-o", "timing");
+  await execute(
+    compiler,
+    "-O2",
+    "-I.",
+    `-DINPUTS=${inputs.map((_, i) => `X(${i})`).join(" ")}`,
+    "model.o",
+    TIMING,
+    "-lm",
+    "-o",
+    "timing",
+  );
 
   const expected = testCase.runs[0].outputs;
   const files = expected.map((_, i) => join(cwd, `output${i}`));

@@ -94,12 +94,14 @@ export function tanh(x: Value): Value {
   return withSign(e.div(e.add(2)).abs(), x);
 }
 
-/** The normal distribution function, (1 + erf(x / sqrt 2)) / 2, to 1e-7: Abramowitz and Stegun's formula 7.1.26. */
+/** The normal distribution function, (1 + erf(x / sqrt 2)) / 2, to 1e-6: Abramowitz and Stegun's formula 7.1.28. */
 export function normalCdf(x: Value): Value {
-  const t = constant("f32", 1).div(x.abs().mulAdd(0.3275911 * Math.SQRT1_2, 1));
-  const halved = [0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429].map((c) => c / 2);
-  const tail = polynomial(t, halved)
-    .mul(t)
-    .mul(expOfNegative(x.mul(x).mul(-0.5)));
+  const terms = [1, 0.0705230784, 0.0422820123, 0.0092705272, 0.0001520143, 0.0002765672, 0.0000430638];
+  let power = polynomial(
+    x.abs(),
+    terms.map((term, degree) => term * Math.SQRT1_2 ** degree),
+  );
+  for (let squarings = 0; squarings < 4; squarings++) power = power.mul(power);
+  const tail = constant("f32", 0.5).div(power);
   return x.lt(0).select(tail, constant("f32", 1).sub(tail));
 }
