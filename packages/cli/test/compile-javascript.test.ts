@@ -4,11 +4,13 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { runCase } from "@kernlet/conformance";
+import { readTfliteMetadata } from "@kernlet/tflite";
 import { describe, expect, test } from "vitest";
+import { colorClassifier } from "../../tflite/test/build-metadata.ts";
 import { compileToJavaScript } from "../src/compile/javascript/index.ts";
 import { loadModel as loadWithHosts } from "../src/standalone/with-hosts.ts";
 import { compileCase, modelCases, operatorCases } from "./compiled-cases.ts";
-import { denseTensors, folder, identity, kernlet, model, report } from "./helpers.ts";
+import { denseTensors, file, folder, identity, kernlet, model, report } from "./helpers.ts";
 
 let folders = 0;
 const newFolder = () => join(folder, `compiled-${folders++}`);
@@ -53,6 +55,12 @@ test("model.mjs runs the model in a plain Node process, and is small", async () 
   const code = readFileSync(join(out, "model.mjs"));
   expect(gzipSync(code).length).toBeLessThan(10_000);
   expect(`${code}`).not.toMatch(/\bimport\s*["({*]/);
+});
+
+test("the metadata is kept", async () => {
+  const { loadModel } = await compiled(file(colorClassifier()));
+  expect((await loadModel()).metadata).toEqual(await readTfliteMetadata(colorClassifier()));
+  expect((await loadModel()).metadata.outputs[0].labels).toEqual(["red", "green", "blue"]);
 });
 
 test("the same input gives the same bytes", async () => {

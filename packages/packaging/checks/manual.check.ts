@@ -8,6 +8,7 @@ import { projectWith } from "../src/project.ts";
 import { examplesOf } from "../src/readme.ts";
 import { root } from "../src/workspace.ts";
 import { expectExampleHolds, typeCheck } from "./examples.ts";
+import { addModel } from "./model.ts";
 
 /** A subgraph from `x` to `y`, through one operator that gets `x` as each of its inputs. */
 function single(operator, arity, type) {
@@ -64,11 +65,12 @@ beforeAll(async () => {
   project = await projectWith(inject("scratch"), "kernlet");
   for (const [name, model] of Object.entries(models))
     await writeFile(join(project, `${name}.tflite`), buildModel(model));
+  await addModel(project);
   await writeFile(join(project, "colors.tflite"), colorClassifier());
 });
 
-describe.each(["api.md", "migrating.md"])("%s", (page) => {
-  test.each(examplesOf(readFileSync(join(root, "docs", page), "utf8")))("example %$ holds", (example) =>
+describe.each(["README.md", "docs/api.md", "docs/migrating.md"])("%s", (page) => {
+  test.each(examplesOf(readFileSync(join(root, page), "utf8")))("example %$ holds", (example) =>
     expectExampleHolds(project, example),
   );
 });

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { quote, typeOf } from "@kernlet/tensor-types";
-import { readTflite } from "@kernlet/tflite";
+import { readTflite, readTfliteMetadata } from "@kernlet/tflite";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { TensorInfo } from "kernlet";
 import { type COptions, type CompiledC, compileToC } from "../compile/c/index.ts";
@@ -48,9 +48,10 @@ async function compile(path: string, options: CompileOptions): Promise<CompileRe
   const compiled = await stage(
     EXIT.badModel,
     quote(path),
-    (): Pick<CompiledC, "model" | "files"> & Partial<CompiledC> => {
+    async (): Promise<Pick<CompiledC, "model" | "files"> & Partial<CompiledC>> => {
       const graph = withFixedShapes(readTflite(bytes), options.shape ?? []);
-      if (options.target === "js") return compileToJavaScript(graph, options);
+      if (options.target === "js")
+        return compileToJavaScript(graph, { ...options, metadata: await readTfliteMetadata(bytes) });
       return compileToC(graph, options.scalar ? { ...options, vectorBits: 0 } : options);
     },
   );

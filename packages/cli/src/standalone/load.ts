@@ -45,5 +45,6 @@ export async function load(options: StandaloneOptions, findHost?: FindHost): Pro
       : read(wasm, signal).then(WebAssembly.compile).catch(failure("model.wasm")),
     read(weights, signal).catch(failure("model.bin")),
   ]);
-  return instantiate(readModel(file, code, findHost), options);
+  const { model, about } = readModel(file, code, findHost);
+  return Object.assign(instantiate(model, options), about);
 }

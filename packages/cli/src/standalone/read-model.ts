@@ -5,12 +5,19 @@ import { FORMAT_VERSION, HEADER_BYTES, ID_SECTION, MAGIC, type Span, type Stored
 /** Finds a host function by its name. */
 export type FindHost = (name: string) => unknown;
 
+/** What `model.bin` holds. */
+export interface Contents {
+  readonly model: CompiledModel;
+  /** The members that a loaded model has beside the runtime's. */
+  readonly about: { readonly metadata?: unknown };
+}
+
 function invalid(problem: string): KernletError {
   return new KernletError("InvalidModel", `model.bin ${problem}`);
 }
 
 /** Reads `model.bin`. The result shares its memory. */
-export function readModel(file: Uint8Array, code: WebAssembly.Module, findHost?: FindHost): CompiledModel {
+export function readModel(file: Uint8Array, code: WebAssembly.Module, findHost?: FindHost): Contents {
   const [magic, version, length] =
     file.length < HEADER_BYTES ? [] : new Uint32Array(new Uint8Array(file.subarray(0, HEADER_BYTES)).buffer);
   if (magic !== MAGIC) throw invalid("is not the output of kernlet compile");
@@ -38,9 +45,9 @@ export function readModel(file: Uint8Array, code: WebAssembly.Module, findHost?:
     }
   };
   const decoder = new TextDecoder();
-  const { id, model } = JSON.parse(decoder.decode(bytesAt([0, length], HEADER_BYTES)), revive);
+  const { id, model, about } = JSON.parse(decoder.decode(bytesAt([0, length], HEADER_BYTES)), revive);
   if (id !== decoder.decode(WebAssembly.Module.customSections(code, ID_SECTION)[0])) {
     throw invalid("and model.wasm come from different runs of kernlet compile");
   }
-  return model;
+  return { model, about };
 }

@@ -23,6 +23,13 @@ export interface TensorInfo<Name> {
   readonly quantization?: Quantization;
 }
 
+export interface TensorMetadata {
+  readonly normalization?: { readonly mean: readonly number[]; readonly std: readonly number[] };
+  readonly labels?: readonly string[];
+  readonly vocabulary?: readonly string[];
+  readonly [field: string]: unknown;
+}
+
 export interface ProfileEntry {
   readonly label: string;
   readonly kernel: string;
@@ -44,6 +51,12 @@ export interface Signature<ByName, ByPosition, Outputs> {
 
 export type Model = Main & {
   readonly signatures: Signatures;
+  /** What the file says about itself, as in Kernlet. */
+  readonly metadata?: {
+    readonly inputs: readonly TensorMetadata[];
+    readonly outputs: readonly TensorMetadata[];
+    readonly [field: string]: unknown;
+  };
   readonly threads: number;
   readonly memoryBytes: number;
   /** Puts variables and recurrent state back to their first values. */

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import type { Graph } from "@kernlet/graph";
+import type { Graph, Metadata } from "@kernlet/graph";
 import { portableWasmTarget, WasmModuleBuilder } from "@kernlet/kerngen";
 import type { CompiledModel } from "@kernlet/runtime";
 import { FORMAT_VERSION } from "../../standalone/format.ts";
@@ -27,6 +27,8 @@ export function loadModel(options) {
 /** What may be asked of the JavaScript target. */
 export interface JavaScriptOptions {
   readonly relaxedSimd?: boolean;
+  /** What to give as `model.metadata`. */
+  readonly metadata?: Metadata;
 }
 
 function bundledLoader(name: string): string {
@@ -37,7 +39,7 @@ function bundledLoader(name: string): string {
 /** Compiles a graph to files that run it with no compiler. They do not depend on the machine that writes them. */
 export function compileToJavaScript(
   graph: Graph,
-  { relaxedSimd = false }: JavaScriptOptions = {},
+  { relaxedSimd = false, metadata }: JavaScriptOptions = {},
 ): { model: CompiledModel; files: Files } {
   const target = { ...portableWasmTarget, fusedMultiplyAdd: relaxedSimd };
   const code = new WasmModuleBuilder(target);
@@ -45,7 +47,7 @@ export function compileToJavaScript(
     target,
     newCode: () => ({ add: (kernel) => code.add(kernel), finish: () => new Uint8Array() }),
   });
-  const { wasm, bin, callsHost } = writeModel(model, code.finish());
+  const { wasm, bin, callsHost } = writeModel(model, code.finish(), metadata);
   const files = {
     "model.mjs": BANNER + bundledLoader(callsHost ? "with-hosts" : "kernels-only"),
     "model.d.mts": declarationsOf(model),

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { Metadata } from "@kernlet/graph";
 import type { CompiledModel, Constant } from "@kernlet/runtime";
 import { bytesOf, type Tensor } from "@kernlet/tensor-types";
 import { FORMAT_VERSION, HEADER_BYTES, ID_SECTION, MAGIC, type Span, type Stored } from "../../standalone/format.ts";
@@ -16,7 +17,7 @@ function customSection(name: string, content: string): Buffer {
 }
 
 /** @param code The one module that holds the kernels of all of the model's programs. */
-export function writeModel(model: CompiledModel, code: Uint8Array): StoredModel {
+export function writeModel(model: CompiledModel, code: Uint8Array, metadata?: Metadata): StoredModel {
   const pieces: Uint8Array[] = [];
   const spans = new Map<object, Span>();
   let [end, callsHost] = [0, false];
@@ -55,7 +56,7 @@ export function writeModel(model: CompiledModel, code: Uint8Array): StoredModel 
 
   const text = JSON.stringify(model, replace);
   const id = createHash("sha256").update(code).update(text).digest("hex");
-  const json = Buffer.from(`{"id":"${id}","model":${text}}`);
+  const json = Buffer.from(`{"id":"${id}","model":${text},"about":${JSON.stringify({ metadata }, replace)}}`);
   const header = new Uint8Array(Uint32Array.of(MAGIC, FORMAT_VERSION, json.length).buffer, 0, HEADER_BYTES);
   return {
     wasm: Buffer.concat([code, customSection(ID_SECTION, id)]),
