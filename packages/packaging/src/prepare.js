@@ -14,8 +14,10 @@ const { packageManager, bin } = JSON.parse(readFileSync("package.json", "utf8"))
 
 // npm runs this twice: after it installs the clone's dev dependencies, and before it packs the clone.
 if (isNpmClone() && !existsSync(bin.kernlet)) {
-  // The settings of the user's install, such as --global or --prefix, are not meant for this one.
-  const inherited = Object.entries(process.env).filter(([name]) => !/^npm_config_(global|location|prefix)$/.test(name));
+  // The settings of npm's install are not meant for this one. With its --force, pnpm would fetch sharp for every platform.
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^npm_config_(force|global|location|prefix)$/.test(name),
+  );
   const pnpm = (args) =>
     execSync(`npx --yes ${packageManager} --config.verify-deps-before-run=false ${args}`, {
       stdio: "inherit",
@@ -25,7 +27,7 @@ if (isNpmClone() && !existsSync(bin.kernlet)) {
   rmSync("node_modules", { recursive: true, force: true });
   pnpm("--filter . --filter @kernlet/cli... install --frozen-lockfile --prod=false --ignore-scripts");
   pnpm("--filter @kernlet/cli... run build");
-  pnpm(
-    "--filter @kernlet/cli --config.inject-workspace-packages=true --config.node-linker=hoisted deploy --prod --ignore-scripts dist/cli",
-  );
+  // Files are copied, since npm never finishes packing a folder that has hard links.
+  const settings = ["inject-workspace-packages=true", "node-linker=hoisted", "package-import-method=copy"];
+  pnpm(`--filter @kernlet/cli --config.${settings.join(" --config.")} deploy --prod --ignore-scripts dist/cli`);
 }
