@@ -319,6 +319,9 @@ importers:
 
   packages/playground:
     dependencies:
+      '@kernlet/tensor-types':
+        specifier: workspace:^
+        version: link:../tensor-types
       comlink:
         specifier: ^4.4.2
         version: 4.4.2

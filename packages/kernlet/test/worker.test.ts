@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { buildModel } from "../../tflite/test/build-model.ts";
+import { runningTotal } from "../../tflite/test/running-total.ts";
 // A worker runs a built script, so these tests use the build.
 import { KernletError, loadModel, tensor } from "../dist/node.js";
 import { adder, counter, denseLayer, fileOf, unary, waves } from "./models.ts";
@@ -53,24 +54,7 @@ test("has signatures, under any name", async () => {
 });
 
 test("resets between the runs before and after the call", async () => {
-  const handle = { name: "VAR_HANDLE", outputs: [0], options: [111, "", "total"] };
-  const total = {
-    tensors: [{ type: "resource" }, ...["x", "before", "y"].map((name) => ({ name, shape: [1] }))],
-    operators: [
-      { name: "CALL_ONCE", options: [103, 1] },
-      handle,
-      { name: "READ_VARIABLE", inputs: [0], outputs: [2] },
-      { name: "ADD", inputs: [1, 2], outputs: [3] },
-      { name: "ASSIGN_VARIABLE", inputs: [0, 3] },
-    ],
-    inputs: [1],
-    outputs: [3],
-  };
-  const setUp = {
-    tensors: [{ type: "resource" }, { shape: [1], data: Float32Array.of(0) }],
-    operators: [handle, { name: "ASSIGN_VARIABLE", inputs: [0, 1] }],
-  };
-  const model = await inWorker(fileOf(total, setUp));
+  const model = await inWorker(fileOf(...runningTotal("y")));
   const addFive = () => valuesOf(model.run([Float32Array.of(5)]));
   const results = await Promise.all([addFive(), addFive(), model.reset(), addFive(), addFive()]);
   expect(results).toEqual([[5], [10], undefined, [5], [10]]);

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, inject, test } from "vitest";
 import { colorClassifier } from "../../tflite/test/build-metadata.ts";
 import { buildModel } from "../../tflite/test/build-model.ts";
+import { runningTotal } from "../../tflite/test/running-total.ts";
 import { projectWith } from "../src/project.ts";
 import { examplesOf } from "../src/readme.ts";
 import { root } from "../src/workspace.ts";
@@ -21,26 +22,6 @@ function single(operator, arity, type) {
   };
 }
 
-const handle = { name: "VAR_HANDLE", outputs: [0], options: [111, "", "total"] };
-const runningTotal = [
-  {
-    tensors: [{ type: "resource" }, ...["x", "before", "total"].map((name) => ({ name, shape: [1] }))],
-    operators: [
-      { name: "CALL_ONCE", options: [103, 1] },
-      handle,
-      { name: "READ_VARIABLE", inputs: [0], outputs: [2] },
-      { name: "ADD", inputs: [1, 2], outputs: [3] },
-      { name: "ASSIGN_VARIABLE", inputs: [0, 3] },
-    ],
-    inputs: [1],
-    outputs: [3],
-  },
-  {
-    tensors: [{ type: "resource" }, { shape: [1], data: Float32Array.of(0) }],
-    operators: [handle, { name: "ASSIGN_VARIABLE", inputs: [0, 1] }],
-  },
-];
-
 /** The models that the manual's examples load. */
 const models = {
   double: { subgraphs: [single("ADD", 2)] },
@@ -55,7 +36,7 @@ const models = {
       outputs: { result: 1 },
     })),
   },
-  total: { subgraphs: runningTotal },
+  total: { subgraphs: runningTotal("total") },
   sort: { subgraphs: [single("custom:Sort", 1)] },
   cube: { subgraphs: [single("custom:Cube", 1)] },
 };

@@ -14,7 +14,7 @@ import { onlyClassifies, type RunResult, runOnce } from "../outputs/run-once.ts"
 import { formatSummary } from "../outputs/summarize.ts";
 import { tensorCells } from "../outputs/types.ts";
 import { withProgress } from "../terminal/progress.ts";
-import { printError, printRecord, type ReportOptions, type Terminal } from "../terminal/report.ts";
+import { printError, printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
 
 const EXAMPLES = `
 Examples:
@@ -114,7 +114,7 @@ async function run(terminal: Terminal, path: string, args: readonly string[], op
       const report = await withProgress(terminal, i, runs.length, () => runFiles(files, destinations[i]));
       // A mask is too large for a report. `--out` has its scores.
       const record = { ...report, answer: report.answer && { ...report.answer, mask: undefined } };
-      printRecord(terminal, options, record, () => format(report, options, subject, isNew));
+      printReport(terminal, options, record, () => format(report, options, subject, isNew), 0);
     } catch (error) {
       if (subject === undefined) throw error;
       const failure = Failure.from(error, EXIT.failed, quote(subject));

@@ -42,15 +42,11 @@ export function withFixedShapes(graph: Graph, texts: readonly string[]): Graph {
   const declared = ({ subgraph, value }: Entrance): Subgraph["values"][number] =>
     graph.subgraphs[subgraph].values[value];
   const dynamic = entrances.filter((entrance) => declared(entrance).shape.includes(-1));
+  const implied = dynamic.length > 0 ? dynamic : entrances;
   const chosen = new Map<Entrance, Shape>();
 
   for (const { name, shape } of texts.map(parseShape)) {
-    const matches =
-      name === undefined
-        ? dynamic.length > 0
-          ? dynamic
-          : entrances
-        : entrances.filter(({ names }) => names.includes(name));
+    const matches = name === undefined ? implied : entrances.filter(({ names }) => names.includes(name));
     if (matches.length === 0 || (name === undefined && matches.length > 1)) {
       const problem = name === undefined ? "--shape must name its input" : `there is no input ${quote(name)}`;
       throw usage(`${problem}; the model has ${entrances.map(({ names }) => quote(names[0])).join(", ")}`);

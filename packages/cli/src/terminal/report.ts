@@ -22,24 +22,15 @@ function formatJson(report: unknown, indent: number): string {
   return JSON.stringify(report, exact, indent).split("\n").map(printable).join("\n");
 }
 
-/** Prints a command's result, as JSON or as the lines that `format` makes of it. */
+/** Prints a command's result, as the lines that `format` makes of it or as JSON, which an `indent` of 0 puts on one line. */
 export function printReport<Report>(
   terminal: Terminal,
   { json }: ReportOptions,
   report: Report,
   format: (report: Report) => string[],
+  indent: number = 2,
 ): void {
-  terminal.out(`${json ? formatJson(report, 2) : format(report).map(printable).join("\n")}\n`);
-}
-
-/** Prints one of a series of results. As JSON, each takes one line. */
-export function printRecord(
-  terminal: Terminal,
-  { json }: ReportOptions,
-  record: unknown,
-  format: () => string[],
-): void {
-  terminal.out(`${json ? formatJson(record, 0) : format().map(printable).join("\n")}\n`);
+  terminal.out(`${json ? formatJson(report, indent) : format(report).map(printable).join("\n")}\n`);
 }
 
 /** Prints an error or a warning, in one line. */

@@ -8,8 +8,8 @@ interface Draft {
   readonly values: Value[];
 }
 
-function newFloats({ values }: Draft, shape: Shape = []): number {
-  return values.push({ name: "", dtype: "float32", shape }) - 1;
+function newFloats({ values }: Draft): number {
+  return values.push({ name: "", dtype: "float32", shape: [] }) - 1;
 }
 
 function newInts({ values }: Draft, numbers: readonly number[]): number {

@@ -1,3 +1,4 @@
+import { zeros } from "@kernlet/tensor-types";
 import {
   type ImageInput,
   imageInput,
@@ -6,7 +7,6 @@ import {
   type Preparation,
   type Tensor,
   type TensorInfo,
-  tensor,
 } from "kernlet";
 import type { Settings } from "./reports.ts";
 
@@ -21,10 +21,8 @@ export function pixelsOf(photo: ImageBitmap): ImageData {
 }
 
 /** Zeros, which are safe even as indices. A dynamic dimension is 1. */
-function madeUpInput({ dtype, shape: declared }: TensorInfo): Tensor {
-  const shape = declared.map(Math.abs);
-  const length = shape.reduce((product, side) => product * side, dtype === "complex64" ? 2 : 1);
-  return tensor(dtype, shape, Array(length).fill(dtype === "string" ? "" : 0)) as Tensor;
+function madeUpInput({ dtype, shape }: TensorInfo): Tensor {
+  return zeros(dtype, shape.map(Math.abs));
 }
 
 /** One long, narrow channel is more likely sound or its spectrogram than a picture. */
