@@ -26,6 +26,8 @@ export async function visit(context, options = {}) {
   page.context().on("request", (request) => requests.push(request.url()));
   page.on("pageerror", ({ message }) => errors.push(message));
   page.on("console", (message) => logged.push(message.text()));
+  // The first listener starts the interception of file dialogs, which nothing awaits: a key press could overtake it.
+  page.on("filechooser", () => {});
   onTestFinished(async () => {
     await page.close();
     expect(errors).toEqual([]);
