@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { runCase } from "@kernlet/conformance";
 import { byteLength, bytesOf, KernletError, tensorFromBytes } from "@kernlet/tensor-types";
+import { toRun } from "../../kerngen/test/support/tools.ts";
 import { compileToC } from "../src/compile/c/index.ts";
 import { compileCase } from "./compiled-cases.ts";
 import { folder } from "./helpers.ts";
@@ -39,11 +40,11 @@ export async function execute(cwd, command, ...args) {
 }
 
 /** A built model, behind as much of Kernlet's API as a case needs. */
-function modelIn(cwd, { model, entryPoints: [, main, ...signatures], needs }) {
+function modelIn(cwd, [command, ...args], { model, entryPoints: [, main, ...signatures], needs }) {
   // No result may depend on what the arena held.
   let arena = Buffer.alloc(needs.arenaBytes, 0xff);
   const call = (name) => {
-    const { status, stdout, stderr } = spawnSync(join(cwd, "driver"), [name], { input: arena, maxBuffer: Infinity });
+    const { status, stdout, stderr } = spawnSync(command, [...args, name], { input: arena, maxBuffer: Infinity });
     if (status !== 0) throw status === 3 ? new KernletError("Failed", `${stderr}`) : new Error(`${status}: ${stderr}`);
     arena = stdout;
   };
@@ -70,5 +71,5 @@ export async function runInC(testCase, options, compiler, flags) {
   if (compiled.refusal) return compiled;
   const cwd = folderWith({ ...compiled.files, "driver.c": DRIVER });
   await execute(cwd, compiler, "-Wall", "-Werror", ...flags, "model.c", "driver.c", "-lm", "-o", "driver");
-  return runCase(testCase, async () => modelIn(cwd, compiled));
+  return runCase(testCase, async () => modelIn(cwd, toRun(compiler, join(cwd, "driver")), compiled));
 }

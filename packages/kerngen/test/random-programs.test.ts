@@ -4,6 +4,7 @@ import { expectSame } from "./support/compare.ts";
 import { interpret } from "./support/interpreter.ts";
 import { PROFILES, randomProgram } from "./support/random-program.ts";
 import { runC, runOpenCl, runWasm, runWgsl } from "./support/runners.ts";
+import { ARM_GCC, WITH_SDOT } from "./support/tools.ts";
 
 /** KERNLET_FUZZ_ROUND=1, 2 and so on each try other programs. */
 const FIRST_SEED = 1000 * Number(process.env.KERNLET_FUZZ_ROUND ?? 0);
@@ -28,11 +29,12 @@ describe.concurrent("random programs give the interpreter's results", () => {
     for (const target of [portableWasmTarget, hostWasmTarget()]) expectSame(cases, runWasm(cases, target), expected);
   });
 
-  // The first three run programs that WebAssembly ran too.
+  // The first four run programs that WebAssembly ran too.
   for (const [profile, from, count, command] of [
     ["wasm", 0, 8, ["cc", "-march=native"]],
     ["wasm", 12, 2, ["cc", ...SANITIZE]],
     ["scalar", 300, 2, ["cc", "-pedantic", ...SANITIZE]],
+    ["wasm", 20, 8, [...ARM_GCC, WITH_SDOT]],
     ["wide", 400, 3, ["cc"]],
     ["wide", 420, 6, ["clang", "-march=native"]],
   ]) {

@@ -27,16 +27,15 @@ test("relaxed SIMD gives the same results", () => {
 test.skipIf(isExperimental).each(["i8", "u8"])(
   "the relaxed dot product of %s takes its operands in the right order",
   (byteDot) => {
-    const { kernel, arrays } = dotProducts(4).find(({ kernel }) => kernel.parameters[0].element === byteDot);
-    const cases = [
-      {
-        kernel,
-        arrays: arrays.with(
-          0,
-          arrays[0].map((x) => x & 127),
-        ),
-      },
-    ];
+    const forms = dotProducts(4, { pairsFit: true });
+    const { kernel, arrays } = forms.find(({ kernel }) => kernel.parameters[0].element === byteDot);
+    const sevenBits = arrays[0].map((x) => x & 127);
+    const cases = [{ kernel, arrays: arrays.with(0, sevenBits) }];
     expectSame(cases, runWasm(cases, { ...hostWasmTarget(), byteDot }), cases.map(interpret));
   },
 );
+
+test("signed bytes keep from the relaxed dot product unless their pairs fit", () => {
+  const cases = [dotProducts(4)[1]];
+  expectSame(cases, runWasm(cases, { ...hostWasmTarget(), byteDot: "i8" }), [cases[0].expected]);
+});

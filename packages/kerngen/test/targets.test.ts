@@ -3,6 +3,7 @@ import { describe, test } from "vitest";
 import { expectSame } from "./support/compare.ts";
 import { awkwardNames, dotProducts, examples, saturation } from "./support/examples.ts";
 import { runC, runOpenCl, runWasm, runWgsl } from "./support/runners.ts";
+import { ARM_GCC, WITH_SDOT } from "./support/tools.ts";
 
 function check(cases, actual) {
   expectSame(
@@ -20,14 +21,14 @@ describe.concurrent("ordinary kernels give JavaScript's results", () => {
     for (const target of [portableWasmTarget, hostWasmTarget()]) check(cases, runWasm(cases, target));
   });
 
-  for (const command of [["cc"], ["cc", "-march=native"], ["clang"]]) {
+  for (const command of [["cc"], ["cc", "-march=native"], ["clang"], [...ARM_GCC, WITH_SDOT]]) {
     test(`in C: ${command.join(" ")}`, async (context) => {
       const cases = [
         ...common(),
         ...examples(1),
         ...examples(16),
         saturation(8),
-        ...[2, 4, 8, 16].flatMap(dotProducts),
+        ...[2, 4, 8, 16].flatMap((lanes) => dotProducts(lanes)),
       ];
       check(cases, await runC(context, cases, command));
     });

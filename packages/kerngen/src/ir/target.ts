@@ -6,6 +6,6 @@ export interface Target {
   readonly registers: number;
   /** Whether `mulAdd` is one instruction. On WebAssembly that takes relaxed SIMD. */
   readonly fusedMultiplyAdd: boolean;
-  /** The type whose `addDot` with i8 is one exact instruction, if there is one. */
+  /** The type whose `addDot` with i8 is quicker than that of i16, if there is one. For i8, it may take `pairsFit`. */
   readonly byteDot?: "i8" | "u8";
 }

@@ -6,8 +6,8 @@ import { activeScope, checkInScope } from "./scope.ts";
 /** A value, or a literal that takes the type of the value beside it. */
 export type ValueLike = Value | number | bigint;
 
-/** A constant's literal, a lane number, a shuffle's lanes, a load's access or the variable that is read. */
-type Detail = number | bigint | readonly number[] | Access | Slot | undefined;
+/** A constant's literal, a lane number, a shuffle's lanes, a load's access, the variable that is read, or `pairsFit`. */
+type Detail = number | bigint | boolean | readonly number[] | Access | Slot | undefined;
 
 const NONE: readonly Value[] = [];
 
@@ -224,14 +224,15 @@ export class Value {
   /**
    * Adds to each i32 lane the products of the narrow lanes of `a` and `b` that lie in it: two of i16 by i16,
    * or four of i8 or u8 by i8.
+   * @param options `pairsFit` promises that a lane's first two products of bytes, and its last two, add up to an i16.
    */
-  addDot(a: Value, b: Value): Value {
+  addDot(a: Value, b: Value, options?: { readonly pairsFit?: boolean }): Value {
     const fits = (x: Value): boolean => x.lanes * elementBytes(x.element) === 4 * this.lanes;
     const known = b.element === "i16" ? a.element === "i16" : b.element === "i8" && /^[iu]8$/.test(a.element);
     if (this.element !== "i32" || this.lanes < 2 || !known || !fits(a) || !fits(b)) {
       throw invalidKernel(`cannot add the dot product of ${typeName(a)} and ${typeName(b)} to ${typeName(this)}`);
     }
-    return pure("dot", "i32", this.lanes, [a, b, this]);
+    return pure("dot", "i32", this.lanes, [a, b, this], options?.pairsFit);
   }
 }
 

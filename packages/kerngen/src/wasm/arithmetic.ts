@@ -193,11 +193,12 @@ function emitVector(emitter: Emitter, value: Value): boolean {
   return true;
 }
 
-function emitDot(emitter: Emitter, { args: [a, b, sum] }: Value): void {
+function emitDot(emitter: Emitter, { args: [a, b, sum], detail: pairsFit }: Value): void {
   const { asm } = emitter;
   if (a.element === "i16") {
     pushAll(emitter, [sum, a, b]).simd(simd.i32x4_dot_i16x8_s).simd(simd.i32x4_add);
-  } else if (a.element === emitter.target.byteDot) {
+  } else if (a.element === emitter.target.byteDot && (a.element === "u8" || pairsFit)) {
+    // On Arm, engines add pairs of products in 16 bits until a function is optimised, even where the core has SDOT.
     pushAll(emitter, [b, a, sum]).simd(simd.i32x4_relaxed_dot_add);
   } else {
     // The even bytes and then the odd ones, each widened in place to 16 bits.

@@ -36,15 +36,18 @@ function countRegisters(): number {
 function dotKernel(element: "i8" | "u8"): Kernel {
   return defineKernel("probe", (k) => {
     const [a, b] = [k.input("a", element).load(0, 16, { as: element }), k.input("b", "i8").load(0, 16, { as: "i8" })];
-    k.output("sums", "i32").store(0, constant("i32", 1, 4).addDot(a, b));
+    k.output("sums", "i32").store(0, constant("i32", 1, 4).addDot(a, b, { pairsFit: true }));
   });
 }
 
-/** The relaxed dot product is defined for 7-bit operands only. Beyond that a CPU may read the top bit either way, or saturate. */
+/**
+ * The relaxed dot product is defined for 7-bit operands only. Beyond that a CPU may read the top bit either way, or
+ * saturate. These operands' pairs of products fit 16 bits as i8, and do not as u8.
+ */
 function isExactDot(element: "i8" | "u8"): boolean {
   const bytes = [255, 255, 255, 255, 128, 128, 128, 128, 127, 127, 127, 127, 1, 200, 129, 77];
   const a: TypedArray = element === "i8" ? new Int8Array(bytes) : new Uint8Array(bytes);
-  const b = new Int8Array([127, 127, 127, 127, -128, -128, -128, -128, -128, -128, 127, 127, 5, -9, 100, -70]);
+  const b = new Int8Array([127, 127, 127, 127, -128, -127, -127, -128, -128, -128, 127, 127, 5, -9, 100, -70]);
   const sums = new Int32Array(4);
   wrapKernel(dotKernel(element), { ...portableWasmTarget, byteDot: element })(a, b, sums);
   return sums.every((sum, lane) => sum === b.reduce((total, x, i) => (i >> 2 === lane ? total + x * a[i] : total), 1));

@@ -130,7 +130,7 @@ export function examples(lanes) {
 }
 
 /** `addDot` in its three forms, on every pair of extreme operands and on sums that wrap. */
-export function dotProducts(lanes) {
+export function dotProducts(lanes, options = {}) {
   const forms = [
     ["i16", Int16Array, "i16", Int16Array],
     ["i8", Int8Array, "i8", Int8Array],
@@ -142,7 +142,7 @@ export function dotProducts(lanes) {
       const [a, b, sums] = [k.input("a", left), k.input("b", right), k.output("sums", "i32")];
       k.loop({ to: length, step: lanes }, (i) => {
         const factor = (buffer) => buffer.load(i.mul(group), lanes * group, { as: buffer.element });
-        sums.store(i, sums.load(i, lanes).addDot(factor(a), factor(b)));
+        sums.store(i, sums.load(i, lanes).addDot(factor(a), factor(b), options));
       });
     });
     const top = 2 ** (8 * Left.BYTES_PER_ELEMENT - 1);

@@ -1,7 +1,7 @@
 // Each runner takes cases, `{ kernel, arrays }`, and gives for each what its arrays hold after the kernel has run.
 import { readFileSync } from "node:fs";
 import { CModuleBuilder, compileKernel, printOpenCl, printWgsl } from "@kernlet/kerngen";
-import { findCommand, needCommand, skipIfMissing, withFiles } from "./tools.ts";
+import { findCommand, needCommand, needCompiler, skipIfMissing, toRun, withFiles } from "./tools.ts";
 
 export const STRICT_C = ["-std=c11", "-O2", "-Wall", "-Werror"];
 
@@ -61,11 +61,12 @@ export function cProgram(cases) {
 }
 
 export async function runC(context, cases, [compiler, ...flags] = ["cc"]) {
-  needCommand(context, compiler);
+  needCompiler(context, compiler);
   return withFiles(cProgram(cases), async (run) => {
     const { stderr } = await run(compiler, [...STRICT_C, ...flags, "main.c", "-lm"]);
     if (stderr) throw new Error(`${compiler} is not silent: ${stderr}`);
-    return splitLike(cases, (await run("./a.out")).stdout);
+    const [command, ...args] = toRun(compiler, "./a.out");
+    return splitLike(cases, (await run(command, args)).stdout);
   });
 }
 

@@ -22,6 +22,17 @@ export function needCommand(context, command) {
   skipIfMissing(context, !findCommand(command) && `there is no ${command} on PATH`);
 }
 
+/** A C compiler for 64-bit Arm, and its flags for a core with the 8-bit dot product. */
+export const ARM_GCC = ["aarch64-linux-gnu-gcc", "-static"];
+export const WITH_SDOT = "-march=armv8.2-a+dotprod";
+
+/** The command that runs a program which `compiler` has built. */
+export const toRun = (compiler, program) => (compiler === ARM_GCC[0] ? ["qemu-aarch64", program] : [program]);
+
+export function needCompiler(context, compiler) {
+  for (const command of [compiler, ...toRun(compiler, "").slice(0, -1)]) needCommand(context, command);
+}
+
 /** Calls `action` with a way to run commands in a temporary folder that holds `files`. */
 export async function withFiles(files, action) {
   const cwd = await mkdtemp(join(tmpdir(), "kerngen-"));

@@ -14,6 +14,7 @@ import type { Trace } from "../trace/trace.ts";
 import { requantizeFixed } from "./fixed-point.ts";
 import { map } from "./map.ts";
 import { roundProduct } from "./math.ts";
+import { pairsAlwaysFit } from "./matmul/weights.ts";
 import { ACTIVATION_RANGES, type ActivationOptions, finish, resultType } from "./real.ts";
 import { floatMax, reduce } from "./reduce.ts";
 
@@ -70,7 +71,8 @@ function channelScales({ weights }: Linear, quantization: Quantization, factor: 
 /** The 8-bit type in which the target can take the input as it is, if there is one. */
 function byteType({ target }: Trace, { input, weights, takesBytes }: Linear, bias?: Operand): DataType | undefined {
   if (!takesBytes || weights.dtype === "int16" || !isConstant(weights) || (bias && !isConstant(bias))) return undefined;
-  if (target.byteDot) return target.byteDot === "u8" ? "uint8" : "int8";
+  if (target.byteDot === "u8") return "uint8";
+  if (target.byteDot === "i8") return pairsAlwaysFit(weights) ? "int8" : undefined;
   return target.lanes === 1 && isQuantized(input) ? input.dtype : undefined;
 }
 

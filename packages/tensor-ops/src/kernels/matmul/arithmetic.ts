@@ -36,7 +36,8 @@ function dots(group: 2 | 4): Arithmetic {
     sumType: "int32",
     loadLeft: (buffer, index, columns) => buffer.as("i32").load(index).splat(columns).bitcast(buffer.element),
     loadRight: (buffer, index, columns) => buffer.load(index, group * columns, { as: group === 2 ? "i16" : "i8" }),
-    accumulate: (sum, left, right) => sum.addDot(left, right),
+    // Signed bytes come only with weights that `pairsAlwaysFit`.
+    accumulate: (sum, left, right) => sum.addDot(left, right, { pairsFit: left.element === "i8" }),
   };
 }
 

@@ -1,5 +1,5 @@
 import { type DataType, integerRange } from "@kernlet/tensor-types";
-import type { Operand } from "../../trace/operand.ts";
+import { constantValue, type Operand, remember } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
 import { blockedRegions, rearrange } from "../rearrange.ts";
 
@@ -21,6 +21,21 @@ export function packedType({ dtype }: Operand, zeroPoint: number): DataType {
   if (dtype === "float32") return dtype;
   const [least, most] = integerRange(dtype);
   return least - zeroPoint >= -128 && most - zeroPoint <= 127 ? "int8" : "int16";
+}
+
+/**
+ * Whether the products of two neighbouring constant weights, as signed bytes, with any signed bytes add up to an int16.
+ * Only -128 twice over does not. Int8 weights seldom use that value, and uint8 ones only for their very least.
+ */
+export function pairsAlwaysFit(weights: Operand): boolean {
+  const fitting = remember([weights], "pairs fit", () => {
+    const data = constantValue(weights).data as Int8Array | Uint8Array;
+    const least = weights.dtype === "uint8" ? 0 : -128;
+    let at = data.indexOf(least);
+    while (at >= 0 && data[at + 1] !== least) at = data.indexOf(least, at + 1);
+    return at < 0 ? [weights] : [];
+  });
+  return fitting.length > 0;
 }
 
 /**
