@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import { buildModel } from "../../tflite/test/build-model.ts";
-import { rateProfile } from "../src/measure/profile.ts";
 import { denseTensors, file, kernlet, model, npy, report } from "./helpers.ts";
 
 const dense = model("FULLY_CONNECTED", denseTensors, {
@@ -67,21 +66,6 @@ test("bench takes a dynamic shape from the file's example, or from the input giv
 
 test.each(["--threads=0", "--threads=1.5", "--seconds=soon", "--seconds=61"])("bench refuses %s", async (option) => {
   expect((await kernlet("bench", dense, option)).code).toBe(2);
-});
-
-test("a profile is summed by label, and rated against the cores in use", () => {
-  const entry = (label, milliseconds, multiplyAdds) => ({
-    label,
-    kernel: "k",
-    calls: 1,
-    milliseconds,
-    share: milliseconds / 8,
-    multiplyAdds,
-    bytes: 4,
-  });
-  const { operators, total } = rateProfile([entry("A", 1, 1000), entry("B", 4, 0), entry("A", 3, 7000)], 4e6, 2);
-  expect(operators[0]).toMatchObject({ label: "A", calls: 2, share: 0.5, multiplyAddsPerSecond: 2e6, ofCeiling: 0.25 });
-  expect(total).toMatchObject({ milliseconds: 8, share: 1, ofCeiling: 0.125 });
 });
 
 test("no name from a model reaches the terminal raw", async () => {

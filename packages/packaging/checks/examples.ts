@@ -13,9 +13,9 @@ export async function typeCheck(project, code, options) {
 }
 
 /** An example must print what it says as JavaScript, and pass as strict TypeScript. */
-export async function expectExampleHolds(project, { code, expected }) {
-  await writeFile(join(project, "example.js"), code);
-  expect((await run(project, "node", "example.js")).trimEnd().split("\n")).toEqual(expected);
+export async function expectExampleHolds(project, { code, expected }, javaScript = code) {
+  await writeFile(join(project, "example.js"), javaScript);
+  expect((await run(project, "node", "example.js")).trimEnd()).toBe(expected.join("\n"));
   const node = { types: ["node"], typeRoots: [join(root, "node_modules/@types")], skipLibCheck: true };
   expect(await typeCheck(project, code, { module: "NodeNext", ...node })).toBe("");
 }

@@ -12,11 +12,13 @@ const marks = {
   imageInput: "image_input",
   topK: "count must be 0 or more",
   readAnswer: "the results lack the output",
+  rateProfile: "ofCeiling",
 };
 
 test.each([
   ["loadModel", []],
   ["loadModel, topK", ["topK"]],
+  ["loadModel, rateProfile", ["rateProfile"]],
   ["loadModel, imageInput", ["imageInput"]],
   ["loadModel, recognize", ["imageInput", "topK", "readAnswer"]],
 ])("a bundle of %s has the helpers %j, and no others", async (names, helpers) => {

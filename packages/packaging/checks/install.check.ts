@@ -1,9 +1,10 @@
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { transform } from "esbuild";
 import { publint } from "publint";
 import { beforeAll, describe, expect, inject, test } from "vitest";
 import { projectWith, run } from "../src/project.ts";
-import { firstExample } from "../src/readme.ts";
+import { examplesOf, firstExample } from "../src/readme.ts";
 import { closureOf, entriesOf, libraries, published, root } from "../src/workspace.ts";
 import { expectExampleHolds, typeCheck } from "./examples.ts";
 import { addModel } from "./model.ts";
@@ -57,8 +58,11 @@ describe.each(published.map((item) => [item.name, item]))("%s, installed alone",
     expect(await typeCheck(project, code, { module: "Preserve" })).toBe("");
   });
 
-  test("has a first example that prints what it says, and type-checks", async () => {
+  test("has examples that print what they say, and type-check", async () => {
     await addModel(project);
-    await expectExampleHolds(project, firstExample(await read("README.md")));
+    const readme = await read("README.md");
+    await expectExampleHolds(project, firstExample(readme));
+    for (const example of examplesOf(readme).slice(1))
+      await expectExampleHolds(project, example, (await transform(example.code, { loader: "ts" })).code);
   });
 });

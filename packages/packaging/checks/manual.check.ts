@@ -1,7 +1,7 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { beforeAll, describe, expect, inject, test } from "vitest";
+import { beforeAll, expect, inject, test } from "vitest";
 import { colorClassifier } from "../../tflite/test/build-metadata.ts";
 import { buildModel } from "../../tflite/test/build-model.ts";
 import { runningTotal } from "../../tflite/test/running-total.ts";
@@ -50,11 +50,12 @@ beforeAll(async () => {
   await writeFile(join(project, "colors.tflite"), colorClassifier());
 });
 
-describe.each(["README.md", "docs/api.md", "docs/migrating.md"])("%s", (page) => {
-  test.each(examplesOf(readFileSync(join(root, page), "utf8")))("example %$ holds", (example) =>
-    expectExampleHolds(project, example),
-  );
-});
+const pages = ["README.md", ...readdirSync(join(root, "docs")).map((name) => `docs/${name}`)];
+const examples = pages.flatMap((page) =>
+  examplesOf(readFileSync(join(root, page), "utf8")).map((example, i) => [i + 1, page, example]),
+);
+
+test.each(examples)("example %i of %s holds", (_, __, example) => expectExampleHolds(project, example));
 
 test("the types rule out what a model in a worker cannot do", async () => {
   const code = `

@@ -1,10 +1,10 @@
 import { formatType } from "@kernlet/tensor-types";
 import { readTflite } from "@kernlet/tflite";
 import { type Command, InvalidArgumentError } from "commander";
+import { type RatedProfile, rateProfile } from "kernlet";
 import { exampleInputs } from "../inputs/examples.ts";
 import { readInputs } from "../inputs/read.ts";
-import { measureCeiling } from "../measure/ceiling.ts";
-import { formatProfile, type Profile, rateProfile } from "../measure/profile.ts";
+import { formatProfile } from "../measure/profile.ts";
 import { type Timing, timeOnce, timeRepeatedly } from "../measure/timing.ts";
 import { openModel, pickSignature, readModelFile } from "../models/open.ts";
 import { printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
@@ -31,7 +31,7 @@ interface BenchReport {
   readonly load: number;
   readonly firstRun: number;
   readonly warm: Timing;
-  readonly profile?: Profile;
+  readonly profile?: RatedProfile;
 }
 
 async function bench(path: string, files: readonly string[], options: BenchOptions): Promise<BenchReport> {
@@ -52,9 +52,7 @@ async function bench(path: string, files: readonly string[], options: BenchOptio
     timeRepeatedly(run, milliseconds / 2);
     const warm = timeRepeatedly(run, milliseconds);
     const { threads, memoryBytes } = model;
-    const profile = options.profile
-      ? rateProfile(signature.profile(inputs, { milliseconds }), measureCeiling(milliseconds / 2), threads)
-      : undefined;
+    const profile = options.profile ? rateProfile(signature.profile(inputs, { milliseconds }), { threads }) : undefined;
     return {
       inputs: { types: inputs.map(formatType), generated },
       threads,

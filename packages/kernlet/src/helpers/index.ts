@@ -6,4 +6,5 @@ export { paintSegments, type Segment } from "./answers/segments.ts";
 export type { DescribedModel } from "./described.ts";
 export { type ImageInput, imageInput, toImagePoint } from "./image/image-input.ts";
 export type { Box, ImageOptions, Pixels, Preparation } from "./image/plan.ts";
+export { type RatedEntry, type RatedProfile, type RateOptions, rateProfile } from "./profile/rate-profile.ts";
 export { type ScoredClass, toFloat32, topK } from "./values.ts";
