@@ -12,7 +12,7 @@ const ENGINES = [
   ["V8", `@deno/linux-arm64-glibc@${tools.deno}`, "deno", ["run", "-RE", "--no-config", "--node-modules-dir=manual"]],
   ["JavaScriptCore", `@oven/bun-linux-aarch64@${tools.bun}`, "bin/bun", ["--no-install"]],
 ];
-/** Emulation is slow, so by default only the cases that take byte dot products run. `KERNLET_ARM_CASES=.` runs all. */
+/** Emulation is slow, so by default only the cases that take byte dot products run. */
 const CASES = process.env.KERNLET_ARM_CASES ?? "^(CONV_2D|FULLY_CONNECTED)/u?int8";
 
 /** Sums the products of eight inputs with weights that repeat `pair`, in steps of 2,048. */

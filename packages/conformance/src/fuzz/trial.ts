@@ -1,4 +1,4 @@
-import { byteLength, elementCount, sameShape, type Tensor, tensor, tensorFromBytes } from "@kernlet/tensor-types";
+import { elementCount, sameShape, type Tensor, tensor, zeros } from "@kernlet/tensor-types";
 import { KernletError, loadModel, type Model, type Signature, type TensorInfo } from "kernlet";
 import type { Case } from "../case.ts";
 import { edgeValue, isRefused, mutate } from "./mutate.ts";
@@ -25,9 +25,7 @@ function inputFor({ dtype, shape: declared }: TensorInfo, random: Random, record
   if (elementCount(shape) > MOST_INPUT_ELEMENTS) return undefined;
   if (dtype === "string") return tensor(dtype, shape, Array(elementCount(shape)).fill("a b"));
   const input =
-    recorded?.dtype === dtype && sameShape(recorded.shape, shape)
-      ? structuredClone(recorded)
-      : tensorFromBytes({ dtype, shape }, new Uint8Array(byteLength({ dtype, shape })));
+    recorded?.dtype === dtype && sameShape(recorded.shape, shape) ? structuredClone(recorded) : zeros(dtype, shape);
   if (input.data.length > 0 && random.oneIn(3)) {
     const at = random.below(input.data.length);
     if (input.dtype === "int32") input.data[at] = edgeValue(random);
