@@ -3,6 +3,12 @@ import { KernletError } from "@kernlet/tensor-types";
 /** The command's exit codes, other than 0. */
 export const EXIT = { failed: 1, usage: 2, badModel: 3, unsupported: 4, badInput: 5, cannotWrite: 6 } as const;
 
+/** What an error says, in words for a person at a terminal. */
+export function messageOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  return (error as NodeJS.ErrnoException).code === "EISDIR" ? "it is a folder, not a file" : error.message;
+}
+
 /** An error that ends the command with an exit code. */
 export class Failure extends KernletError {
   readonly exitCode: number;
@@ -16,9 +22,8 @@ export class Failure extends KernletError {
   static from(error: unknown, exitCode: number, subject?: string): Failure {
     if (error instanceof Failure) return error;
     const code = error instanceof KernletError ? error.code : "Failed";
-    const message = error instanceof Error ? error.message : String(error);
     const own = code.startsWith("Unsupported") ? EXIT.unsupported : exitCode;
-    return new Failure(own, code, subject ? `${subject}: ${message}` : message);
+    return new Failure(own, code, subject ? `${subject}: ${messageOf(error)}` : messageOf(error));
   }
 }
 

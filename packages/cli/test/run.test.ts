@@ -93,6 +93,8 @@ test.each([
   [3, "not-a-model", [file("some text, and no model", "not-a-model")]],
   [4, "Mystery", [model("custom:Mystery", [{ shape: [1] }, { shape: [1] }])]],
   [5, "absent", [subtract, big, join(folder, "absent")]],
+  [3, "it is a folder", [folder]],
+  [5, "it is a folder", [subtract, big, folder]],
   [5, "npy", [subtract, big, subtract]],
   [5, "must be float32[1, 3], got float32[3, 1]", [subtract, big, npy("float32", [3, 1], [1, 2, 3])]],
   [5, "got uint8[1, 3]", [subtract, big, npy("uint8", [1, 3], [1, 2, 3])]],

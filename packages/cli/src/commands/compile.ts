@@ -73,8 +73,11 @@ async function compile(path: string, options: CompileOptions): Promise<CompileRe
 function needsLines({ target, needs }: CompileReport): string[] {
   if (!target || !needs) return [];
   const { lanes, registers, byteDot } = target;
+  const { estimatedCodeBytes } = needs;
   const code =
-    needs.estimatedCodeBytes === undefined ? "code" : `about ${formatBytes(needs.estimatedCodeBytes)} of code`;
+    estimatedCodeBytes === undefined
+      ? "the code, whose size is estimated only with --scalar"
+      : `about ${formatBytes(estimatedCodeBytes)} of code`;
   const vectors = lanes === 1 ? "no vectors" : `${32 * lanes}-bit vectors`;
   return table([
     ["Flash", `${formatCount(needs.weightBytes)} bytes of weights, and ${code}`],

@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { quote } from "@kernlet/tensor-types";
 import { readTflite } from "@kernlet/tflite";
 import { type DescribedModel, type LoadOptions, loadModel, type Metadata, type Model, type Signature } from "kernlet";
-import { EXIT, Failure, stage } from "../failure.ts";
+import { EXIT, Failure, messageOf, stage } from "../failure.ts";
 
 /** A model's file, in memory. */
 export interface ModelFile {
@@ -15,7 +15,7 @@ export async function readModelFile(path: string): Promise<ModelFile> {
   try {
     return { path, bytes: await readFile(path) };
   } catch (error) {
-    throw new Failure(EXIT.badModel, "LoadFailed", `cannot read ${quote(path)}: ${(error as Error).message}`);
+    throw new Failure(EXIT.badModel, "LoadFailed", `cannot read ${quote(path)}: ${messageOf(error)}`);
   }
 }
 
