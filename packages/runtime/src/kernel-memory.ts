@@ -1,6 +1,9 @@
 import type { Allocation, Heap } from "./heap.ts";
 import type { Constant } from "./program.ts";
 
+/** About how much packing it takes for an engine to find its loops hot. */
+const HEAD_START_BYTES = 100_000;
+
 /** A constant in the heap. */
 export interface Resident {
   readonly allocation: Allocation;
@@ -29,20 +32,27 @@ export class KernelMemory {
 
   /**
    * Writes those of the constants that are not in memory yet, and counts one more user of each.
-   * @param beforeWriting Called when all have their places, of which the new ones hold zeros.
+   * @param startWork Starts work for the engine's background threads. It is called early, but not at once, or the
+   * loops that pack weights would wait behind that work to be optimised.
    */
-  retain(constants: readonly Constant[], beforeWriting: (residents: readonly Resident[]) => void): Resident[] {
+  retain(constants: readonly Constant[], startWork: () => void): Resident[] {
     const missing = constants.filter((constant) => !this.residents.get(constant)?.users);
     const allocations = this.heap.allocate(missing.map(({ byteLength }) => byteLength));
     for (const [i, constant] of missing.entries())
       this.residents.set(constant, { allocation: allocations[i], users: 0 });
     const residents = constants.map((constant) => this.residents.get(constant) as Resident);
     try {
-      beforeWriting(residents);
-      missing.forEach((constant, i) => {
-        const { address } = allocations[i];
-        constant.write(this.heap.bytes.subarray(address, address + constant.byteLength));
-      });
+      let next = 0;
+      const writeBytes = (most: number): void => {
+        for (let written = 0; written < most && next < missing.length; next++) {
+          const [constant, { address }] = [missing[next], allocations[next]];
+          constant.write(this.heap.bytes.subarray(address, address + constant.byteLength));
+          written += constant.byteLength;
+        }
+      };
+      writeBytes(HEAD_START_BYTES);
+      startWork();
+      writeBytes(Infinity);
     } catch (error) {
       for (const allocation of allocations) this.heap.free(allocation);
       throw error;

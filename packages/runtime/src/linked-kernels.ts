@@ -6,8 +6,10 @@ import type { KernelCall, KernelRun } from "./program.ts";
 import type { SharedCall, ThreadPool } from "./threads/pool.ts";
 import type { KernelFunction } from "./threads/protocol.ts";
 
-/** About what it takes for V8 to find a kernel hot. */
-const WARM_UP_MULTIPLY_ADDS = 400_000;
+/** A kernel with less work in a run is not worth optimising before the first result. */
+const HEAVY_MULTIPLY_ADDS = 500_000;
+/** V8 finds a function hot after 13 MB of its baseline code, and a heavy kernel has more than a kilobyte. */
+const IDLE_TASKS = 12_000;
 /** A call never changes to optimised code midway, so the first run makes many short ones. */
 const FIRST_RUN_MULTIPLY_ADDS = 1_000_000;
 
@@ -56,7 +58,7 @@ export class LinkedKernels {
       return { kernel: kernels.lookup(kernel), table, tasks, cycles: multiplyAdds / 6 + bytes / 8 };
     });
     try {
-      this.residents = memory.retain(constants, (residents) => this.warmUp(residents));
+      this.residents = memory.retain(constants, () => this.warmUp());
     } catch (error) {
       memory.heap.free(this.table);
       throw error;
@@ -74,7 +76,7 @@ export class LinkedKernels {
     const pool = this.pool?.isReady(poolId) ? this.pool : undefined;
     const arena = this.memory.arena(this.arenaBytes);
     const scratch = arena + plan.arenaBytes;
-    if (arena !== this.arena) this.fillTable(arena, this.residents);
+    if (arena !== this.arena) this.fillTable(arena);
     const { bytes } = this.memory.heap;
     for (const { register, offset } of plan.inputs) bytes.set(bytesOf(registers[register]), arena + offset);
     for (let i = 0; i < calls.length; i++) {
@@ -105,22 +107,18 @@ export class LinkedKernels {
     this.memory.heap.free(this.table);
   }
 
-  /**
-   * An engine optimises a function in the background once it has run for a while. So each heavy kernel does a little
-   * work on stale data now, and is optimised while the weights are being packed.
-   */
-  private warmUp(residents: readonly Resident[]): void {
-    this.fillTable(this.memory.arena(this.arenaBytes), residents);
-    const warmed = new Set<number>();
-    for (const [i, { kernel, table, tasks }] of this.calls.entries()) {
-      const enough = tasksFor(this.plan.calls[i], WARM_UP_MULTIPLY_ADDS);
-      if (2 * enough > tasks || warmed.has(kernel)) continue;
-      warmed.add(kernel);
-      this.functions[kernel](table, this.arena + this.plan.arenaBytes, 0, enough);
+  /** Idle tasks make the engine optimise the heavy kernels in the background, while the weights are being packed. */
+  private warmUp(): void {
+    const work = new Map<number, number>();
+    for (const [i, { kernel }] of this.calls.entries())
+      work.set(kernel, (work.get(kernel) ?? 0) + this.plan.calls[i].multiplyAdds);
+    for (const [kernel, multiplyAdds] of work) {
+      if (multiplyAdds >= HEAVY_MULTIPLY_ADDS) this.functions[kernel](this.table.address, 0, -IDLE_TASKS, 0);
     }
   }
 
-  private fillTable(arena: number, residents: readonly Resident[]): void {
+  private fillTable(arena: number): void {
+    const { residents } = this;
     const addresses = this.plan.calls
       .flatMap(({ parameters }) => parameters)
       .map(

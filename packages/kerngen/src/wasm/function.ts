@@ -40,7 +40,10 @@ class FunctionEmitter implements Emitter {
       return address.terms.concat(address.terms);
     });
     const isSerial = kernel.body.statements.every((statement) => statement.op !== "parallel");
-    if (isSerial) this.asm.get(BEGIN).get(END).byte(op.i32_lt_s).byte(op.if).byte(op.empty);
+    if (isSerial) {
+      const holdsTaskZero = this.asm.get(BEGIN).i32(1).byte(op.i32_lt_s).i32(0).get(END).byte(op.i32_lt_s);
+      holdsTaskZero.byte(op.i32_and).byte(op.if).byte(op.empty);
+    }
     this.block(kernel.body);
     if (isSerial) this.asm.byte(op.end);
   }
@@ -210,7 +213,11 @@ class FunctionEmitter implements Emitter {
     const stop = leader && asm.get(leader[0]).i32(Math.imul(leader[1], trips)).byte(op.i32_add).save();
 
     asm.byte(op.loop).byte(op.empty);
+    // V8 finds a function hot by adding up the code that its loops jump back over, whether that ran or not. So tasks
+    // below 0, which do nothing, get it optimised in microseconds.
+    if (isParallel) asm.i32(-1).get(index).byte(op.i32_lt_s).byte(op.if).byte(op.empty);
     this.block(body, pointers);
+    if (isParallel) asm.byte(op.end);
     for (const [local, distance] of [...moving, [index, step]])
       asm.get(local).i32(distance).byte(op.i32_add).set(local);
     if (leader) asm.get(leader[0]).get(stop).byte(op.i32_ne);

@@ -12,7 +12,7 @@ const MOST_PAGES = 65536;
  * The calling convention of every kernel in a WebAssembly module.
  * @param table The address of a list of 32-bit addresses, one for each of the kernel's parameters.
  * @param scratch The address of `scratchBytes` bytes that no other thread uses.
- * @param begin The first task to run.
+ * @param begin The first task to run. Those below 0 do nothing, but count toward an engine's finding the kernel hot.
  * @param end The task before which to stop: `tasks` for all of them.
  */
 export type WasmKernelFunction = (table: number, scratch: number, begin: number, end: number) => void;

@@ -30,6 +30,7 @@ export const op = {
   i32_add: 0x6a,
   i32_sub: 0x6b,
   i32_mul: 0x6c,
+  i32_and: 0x71,
   i32_wrap_i64: 0xa7,
   trunc_sat: 0xfc,
   simd: 0xfd,
