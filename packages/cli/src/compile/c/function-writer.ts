@@ -1,3 +1,4 @@
+import { SourceBuilder } from "@kernlet/kerngen";
 import type { Instruction, KernelRun, Program, Source } from "@kernlet/runtime";
 import { byteLength, bytesOf, KernletError, type Tensor } from "@kernlet/tensor-types";
 import { addressOf, type Location, type Memory } from "./memory.ts";
@@ -26,12 +27,17 @@ function isSame(a: Location, b: Location): boolean {
 
 /** Writes the body of one C function, in which `arena` points to bytes. */
 export class FunctionWriter {
-  readonly lines: string[] = [];
+  private readonly source = new SourceBuilder({ indentWidth: 2, maxDepth: Infinity });
   private readonly unit: Unit;
-  private depth = 1;
 
   constructor(unit: Unit) {
     this.unit = unit;
+    this.source.syncDepth(this.source, 1);
+  }
+
+  /** What has been written so far. */
+  get lines(): string[] {
+    return this.source.text.split("\n").slice(0, -1);
   }
 
   /** Runs a program on arguments at these places. Its results are valid until the next kernel runs. */
@@ -74,20 +80,8 @@ export class FunctionWriter {
     const safe = sources.map((source) => (isOverwritten(source) ? this.keep([source])[0] : source));
     for (const [i, place] of places.entries()) {
       if (place.bytes > 0 && !isSame(place, safe[i]))
-        this.line(`memcpy(${addressOf(place)}, ${addressOf(safe[i])}, ${place.bytes});`);
+        this.source.line(`memcpy(${addressOf(place)}, ${addressOf(safe[i])}, ${place.bytes});`);
     }
-  }
-
-  private line(text: string): void {
-    this.lines.push("  ".repeat(this.depth) + text);
-  }
-
-  private block(opening: string, body: () => void): void {
-    this.line(`${opening} {`);
-    this.depth++;
-    body();
-    this.depth--;
-    this.line("}");
   }
 
   private kernels(run: KernelRun, registers: readonly Location[]): void {
@@ -102,11 +96,11 @@ export class FunctionWriter {
         addressOf({ base: constant === undefined ? "arena" : memory.locate(run.constants[constant]).base, offset }),
       );
       if (usesScratch.has(kernel)) addresses.push(addressOf({ base: "arena", offset: run.arenaBytes }));
-      this.line(comment(label));
-      this.line(`${kernel}(${[...addresses.map((address) => `AT(${address})`), 0, tasks].join(", ")});`);
+      this.source.line(comment(label));
+      this.source.line(`${kernel}(${[...addresses.map((address) => `AT(${address})`), 0, tasks].join(", ")});`);
       if (!failure) continue;
       const status = failures.push(`${label}: ${failure.message.replace("{}", "(a value)")}`);
-      this.line(`if (is_set(arena + ${failure.offset}, 4)) return ${status};`);
+      this.source.line(`if (is_set(arena + ${failure.offset}, 4)) return ${status};`);
     }
   }
 
@@ -116,10 +110,10 @@ export class FunctionWriter {
     if (instruction.kind === "if") {
       const [condition, ...args] = inputs;
       let results: Location[] = [];
-      this.block(`if (${isTrue(condition)})`, () => {
+      this.source.branch(`if (${isTrue(condition)})`, () => {
         results = this.keep(this.program(instruction.ifTrue as Program, args));
       });
-      this.block("else", () => {
+      this.source.branch("else", () => {
         const others = this.program(instruction.ifFalse as Program, args);
         if (others.some(({ bytes }, i) => bytes !== results[i].bytes)) {
           throw unsupported(`${instruction.label} gives a shape that depends on data`);
@@ -129,11 +123,11 @@ export class FunctionWriter {
       return results;
     }
     const carried = this.keep(inputs);
-    this.block("for (;;)", () => {
+    this.source.branch("for (;;)", () => {
       const [answer, ...state] = this.program(instruction.condition as Program, carried);
       const [kept] = state.length > 0 ? this.keep([answer]) : [answer];
       this.assign(carried.slice(carried.length - this.unit.stateCount), state);
-      this.line(`if (!${isTrue(kept)}) break;`);
+      this.source.line(`if (!${isTrue(kept)}) break;`);
       this.assign(carried, this.program(instruction.body as Program, carried));
     });
     return carried;
