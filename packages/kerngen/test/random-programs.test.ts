@@ -4,7 +4,7 @@ import { expectSame } from "./support/compare.ts";
 import { interpret } from "./support/interpreter.ts";
 import { PROFILES, randomProgram } from "./support/random-program.ts";
 import { runC, runOpenCl, runWasm, runWgsl } from "./support/runners.ts";
-import { ARM_GCC, WITH_SDOT } from "./support/tools.ts";
+import { ARM_GCC } from "./support/tools.ts";
 
 /** KERNLET_FUZZ_ROUND=1, 2 and so on each try other programs. */
 const FIRST_SEED = 1000 * Number(process.env.KERNLET_FUZZ_ROUND ?? 0);
@@ -34,7 +34,7 @@ describe.concurrent("random programs give the interpreter's results", () => {
     ["wasm", 0, 8, ["cc", "-march=native"]],
     ["wasm", 12, 2, ["cc", ...SANITIZE]],
     ["scalar", 300, 2, ["cc", "-pedantic", ...SANITIZE]],
-    ["wasm", 20, 8, [...ARM_GCC, WITH_SDOT]],
+    ["wasm", 20, 8, ARM_GCC],
     ["wide", 400, 3, ["cc"]],
     ["wide", 420, 6, ["clang", "-march=native"]],
   ]) {

@@ -3,7 +3,7 @@ import { describe, test } from "vitest";
 import { expectSame } from "./support/compare.ts";
 import { awkwardNames, dotProducts, examples, saturation } from "./support/examples.ts";
 import { runC, runOpenCl, runWasm, runWgsl } from "./support/runners.ts";
-import { ARM_GCC, WITH_SDOT } from "./support/tools.ts";
+import { ARM_GCC } from "./support/tools.ts";
 
 function check(cases, actual) {
   expectSame(
@@ -21,7 +21,7 @@ describe.concurrent("ordinary kernels give JavaScript's results", () => {
     for (const target of [portableWasmTarget, hostWasmTarget()]) check(cases, runWasm(cases, target));
   });
 
-  for (const command of [["cc"], ["cc", "-march=native"], ["clang"], [...ARM_GCC, WITH_SDOT]]) {
+  for (const command of [["cc"], ["cc", "-march=native"], ["clang"], ARM_GCC]) {
     test(`in C: ${command.join(" ")}`, async (context) => {
       const cases = [
         ...common(),

@@ -22,15 +22,16 @@ export function needCommand(context, command) {
   skipIfMissing(context, !findCommand(command) && `there is no ${command} on PATH`);
 }
 
-/** A C compiler for 64-bit Arm, and its flags for a core with the 8-bit dot product. */
-export const ARM_GCC = ["aarch64-linux-gnu-gcc", "-static"];
-export const WITH_SDOT = "-march=armv8.2-a+dotprod";
+/** The command that builds for a 64-bit Arm core with the 8-bit dot product. */
+export const ARM_GCC = ["aarch64-linux-gnu-gcc", "-static", "-march=armv8.2-a+dotprod"];
+const ARM_EMULATOR = "qemu-aarch64";
 
 /** The command that runs a program which `compiler` has built. */
-export const toRun = (compiler, program) => (compiler === ARM_GCC[0] ? ["qemu-aarch64", program] : [program]);
+export const toRun = (compiler, program) => (compiler === ARM_GCC[0] ? [ARM_EMULATOR, program] : [program]);
 
 export function needCompiler(context, compiler) {
-  for (const command of [compiler, ...toRun(compiler, "").slice(0, -1)]) needCommand(context, command);
+  needCommand(context, compiler);
+  if (compiler === ARM_GCC[0]) needCommand(context, ARM_EMULATOR);
 }
 
 /** Calls `action` with a way to run commands in a temporary folder that holds `files`. */
