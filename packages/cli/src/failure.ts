@@ -22,8 +22,9 @@ export class Failure extends KernletError {
   static from(error: unknown, exitCode: number, subject?: string): Failure {
     if (error instanceof Failure) return error;
     const code = error instanceof KernletError ? error.code : "Failed";
+    const message = messageOf(error);
     const own = code.startsWith("Unsupported") ? EXIT.unsupported : exitCode;
-    return new Failure(own, code, subject ? `${subject}: ${messageOf(error)}` : messageOf(error));
+    return new Failure(own, code, subject ? `${subject}: ${message}` : message);
   }
 }
 

@@ -13,9 +13,9 @@ const IDLE_TASKS = 12_000;
 /** A call never changes to optimised code midway, so the first run makes many short ones. */
 const FIRST_RUN_MULTIPLY_ADDS = 1_000_000;
 
-/** How many of a call's tasks hold so many multiply-adds, and at least one. */
-function tasksFor({ tasks, multiplyAdds }: KernelCall, wanted: number): number {
-  return Math.ceil((tasks * wanted) / multiplyAdds) || 1;
+/** How many of a call's tasks the first run does at a time: at least one. */
+function firstRunStep({ tasks, multiplyAdds }: KernelCall): number {
+  return Math.ceil((tasks * FIRST_RUN_MULTIPLY_ADDS) / multiplyAdds) || 1;
 }
 
 /** Told how many milliseconds each kernel call or host function took. */
@@ -83,7 +83,7 @@ export class LinkedKernels {
       const call = calls[i];
       const start = observer ? performance.now() : 0;
       if (!pool?.run(poolId, call, scratch, plan.scratchBytes)) {
-        const step = this.hasRun ? call.tasks : tasksFor(plan.calls[i], FIRST_RUN_MULTIPLY_ADDS);
+        const step = this.hasRun ? call.tasks : firstRunStep(plan.calls[i]);
         for (let begin = 0; begin < call.tasks; begin += step) {
           this.functions[call.kernel](call.table, scratch, begin, Math.min(begin + step, call.tasks));
         }

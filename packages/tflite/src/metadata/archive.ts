@@ -44,8 +44,8 @@ async function inflate(packed: Uint8Array, crc: number, size: number): Promise<U
 }
 
 /**
- * The zip archive at the end of a model's file. fflate, the one library small enough, would give wrong labels with no
- * error: it misreads an archive whose offsets leave the model out, and checks no checksum.
+ * The zip archive at the end of a model's file. fflate would give wrong labels with no error:
+ * it misreads an archive whose offsets leave the model out, and checks no checksum.
  */
 export class Archive {
   readonly #bytes: Uint8Array;
