@@ -1,8 +1,8 @@
-import type { Graph } from "@kernlet/graph";
+import type { Graph, Value } from "@kernlet/graph";
 import { hostWasmTarget, WasmModuleBuilder } from "@kernlet/kerngen";
-import { type Callee, type CompiledModel, DEFAULT_MEMORY_LIMIT } from "@kernlet/runtime";
+import { type Callee, type CompiledModel, DEFAULT_MEMORY_LIMIT, type Entry } from "@kernlet/runtime";
 import { hasKnownShape, operatorRegistry } from "@kernlet/tensor-ops/authoring";
-import { KernletError, quote, type TensorType, typeOf } from "@kernlet/tensor-types";
+import { KernletError, quote, type Shape, type TensorType, typeOf } from "@kernlet/tensor-types";
 import { type CustomOperator, defineCustom } from "./custom-operators.ts";
 import { whyCalleeDeferred, whyShapesVary } from "./deferred.ts";
 import { entryOf, mainPorts } from "./entries.ts";
@@ -10,10 +10,11 @@ import { checkFootprint } from "./footprint.ts";
 import { convolveBeforeResizing } from "./rewrite/convolve-before-resizing.ts";
 import { foldPadding } from "./rewrite/fold-padding.ts";
 import { inlineCalls } from "./rewrite/inline-calls.ts";
+import { replaceShapes } from "./rewrite/replace-shapes.ts";
 import type { Settings } from "./settings.ts";
 import { type Context, regionOf, type Specialized } from "./specialize/context.ts";
 import { sameTypes } from "./specialize/control-flow.ts";
-import { defer, specialize } from "./specialize/specialize.ts";
+import { defer, keyOfTypes, specialize } from "./specialize/specialize.ts";
 import { StateLayout } from "./specialize/state.ts";
 import { isSupported } from "./specialize/trace-node.ts";
 
@@ -21,6 +22,8 @@ import { isSupported } from "./specialize/trace-node.ts";
 export interface CompileOptions extends Partial<Settings> {
   /** Operators that Kernlet lacks, by the names that the model gives them. */
   readonly customOps?: Readonly<Record<string, CustomOperator>>;
+  /** Replaces the declared shapes of inputs, by name. A size of -1 is open. */
+  readonly shapes?: Readonly<Record<string, Shape>>;
 }
 
 function registryWith(customOps: CompileOptions["customOps"] = {}): Context["operators"] {
@@ -51,7 +54,7 @@ function contextFor(given: Graph, options: CompileOptions): Context {
     );
   }
   checkFootprint(given, memoryLimit);
-  const inlined = inlineCalls(given);
+  const inlined = inlineCalls(options.shapes === undefined ? given : replaceShapes(given, options.shapes));
   const graph = optimize
     ? { ...inlined, subgraphs: inlined.subgraphs.map(foldPadding).map(convolveBeforeResizing) }
     : inlined;
@@ -81,8 +84,10 @@ export function compile(given: Graph, options: CompileOptions = {}): CompiledMod
   const faults = new Map<number, string>();
   const deferred = (index: number): Callee =>
     context.defer(regionOf(subgraphs[index]), faults.get(index) ?? whyShapesVary(context.graph, index));
+  const inputsOf = (index: number): Value[] => subgraphs[index].inputs.map((value) => subgraphs[index].values[value]);
+  const hasOpenRank = (index: number): boolean => inputsOf(index).some(({ anyRank }) => anyRank);
   const attempt = (index: number): Specialized | undefined => {
-    const args = [...subgraphs[index].inputs.map((value) => typeOf(subgraphs[index].values[value])), ...state];
+    const args = [...inputsOf(index).map(typeOf), ...state];
     const isKnown = args.every((type) => type && hasKnownShape(type));
     return isKnown ? context.specialize(regionOf(subgraphs[index]), args as TensorType[]) : undefined;
   };
@@ -104,17 +109,30 @@ export function compile(given: Graph, options: CompileOptions = {}): CompiledMod
       if (reason) faults.set(index, reason);
       return done;
     } catch (error) {
-      if (used.length === 1 || state.length === 0 || !(error instanceof KernletError)) throw error;
+      const mayWait = hasOpenRank(index) || (used.length > 1 && state.length > 0);
+      if (!mayWait || !(error instanceof KernletError)) throw error;
       faults.set(index, error.message);
       return undefined;
     }
   });
   const isStable = used.every((index, i) => sameTypes(state, stateAfter(index, attempts[i])));
-  const entry = (index: number, ports: ReturnType<typeof mainPorts>): CompiledModel["main"] =>
-    entryOf(used.indexOf(index), subgraphs[index], ports, attempts[used.indexOf(index)]?.types ?? []);
+  const calleeOf = (index: number, i: number): Callee => {
+    const program = isStable ? attempts[i]?.program : undefined;
+    if (!program || !hasOpenRank(index)) return program ?? deferred(index);
+    return {
+      ...deferred(index),
+      likely: { key: keyOfTypes([...inputsOf(index), ...(state as TensorType[])]), program },
+    };
+  };
+  const entry = (index: number, ports: ReturnType<typeof mainPorts>, synonyms?: Graph["signatures"]): Entry =>
+    entryOf(used.indexOf(index), subgraphs[index], ports, attempts[used.indexOf(index)]?.types ?? [], synonyms);
   return {
-    functions: used.map((index, i) => (isStable && attempts[i]?.program) || deferred(index)),
-    main: entry(0, mainPorts(subgraphs[0])),
+    functions: used.map(calleeOf),
+    main: entry(
+      0,
+      mainPorts(subgraphs[0]),
+      signatures.filter(({ subgraph }) => subgraph === 0),
+    ),
     signatures: signatures.map((signature) => ({ name: signature.name, ...entry(signature.subgraph, signature) })),
     state: context.state.tensors,
     setup,

@@ -5,7 +5,7 @@ import { quote } from "@kernlet/tensor-types";
 /** Why the arguments of a subgraph that users call do not have the same shapes in every run. */
 export function whyShapesVary({ subgraphs }: Graph, index: number): string {
   const { inputs, values } = subgraphs[index];
-  const dynamic = inputs.find((value) => values[value].shape.includes(-1));
+  const dynamic = inputs.find((value) => values[value].shape.includes(-1) || values[value].anyRank);
   if (dynamic !== undefined) return `input ${quote(values[dynamic].name)} has a dynamic shape`;
   const writer = subgraphs
     .flatMap(({ nodes }) => nodes)

@@ -10,6 +10,8 @@ export interface Value extends TensorType {
   readonly read?: () => Tensor;
   /** For an input with dynamic dimensions, one shape that the model is known to accept. */
   readonly exampleShape?: Shape;
+  /** For an input that is declared as a scalar, whether it may have any shape. */
+  readonly anyRank?: boolean;
 }
 
 /** The options of an operator, under the names that the operator gives them. */

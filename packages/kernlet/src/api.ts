@@ -1,4 +1,5 @@
 export type { CustomKernelContext, CustomOperator } from "@kernlet/compiler";
+export { dequantize, quantize } from "@kernlet/convert";
 export type {
   Input,
   Inputs,
@@ -20,4 +21,5 @@ export * from "./helpers/index.ts";
 export type { Model } from "./model.ts";
 export type { LoadOptions, WorkerLoadOptions } from "./options.ts";
 export type { ModelSource, Progress } from "./source.ts";
+export type { ModelTypes } from "./stated-types.ts";
 export type { WorkerModel, WorkerSignature } from "./worker/proxy.ts";

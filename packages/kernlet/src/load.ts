@@ -6,6 +6,7 @@ import type { Model } from "./model.ts";
 import { checkOptions, type LoadOptions } from "./options.ts";
 import { checkHostCompiles, explainRefusalsInRuns } from "./refusal.ts";
 import { borrowedBytes, type ModelSource, type ReadSource, reportWhole } from "./source.ts";
+import { checkTypes } from "./stated-types.ts";
 
 /** Copying a file up to this size is quicker than finding out whether it needs a copy. */
 const SMALL_FILE_BYTES = 2 ** 21;
@@ -29,17 +30,18 @@ export async function load(
   source: ModelSource,
   options: Omit<LoadOptions, "worker">,
 ): Promise<Model> {
-  const { customOps, memoryLimit, signal, threads: wanted = 1 } = options;
+  const { customOps, memoryLimit, shapes, signal, threads: wanted = 1 } = options;
   checkOptions(options);
   checkHostCompiles();
   const threads = wanted < 2 ? 1 : Math.min(Math.floor(wanted), platform.mostThreads());
   const pool = threads > 1 ? new ThreadPool(threads, platform.spawnWorker) : undefined;
   try {
-    const settings = { customOps, memoryLimit, sharedMemory: threads > 1 };
+    const settings = { customOps, memoryLimit, shapes, sharedMemory: threads > 1 };
     const compileFile = (bytes: Uint8Array): CompiledModel => compile(readTflite(bytes), settings);
     const borrowed = borrowedBytes(source);
     const file = borrowed ? reportWhole(borrowed, options) : await platform.read(source, options);
     const compiled = borrowed ? compileBorrowed(file, compileFile) : compileFile(file);
+    checkTypes(compiled.main, options.types);
     const model = instantiate(compiled, options, pool);
     if (whyDeferred(compiled)) explainRefusalsInRuns(model);
     const metadata = await readTfliteMetadata(file);

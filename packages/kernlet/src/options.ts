@@ -1,23 +1,28 @@
 import type { CustomOperator } from "@kernlet/compiler";
 import { checkLimit, type RuntimeOptions } from "@kernlet/runtime";
-import { KernletError } from "@kernlet/tensor-types";
+import { KernletError, type Shape } from "@kernlet/tensor-types";
 import type { ReadOptions } from "./source.ts";
+import type { ModelTypes } from "./stated-types.ts";
 
-/** The options that are plain numbers, and so can be sent to a worker. */
-export interface Limits extends RuntimeOptions {
+/** The options that are plain data, and so can be sent to a worker. */
+export interface PlainOptions<Types extends ModelTypes = ModelTypes> extends RuntimeOptions {
   /** The most threads to run on. 1 by default. With more, `dispose` ends the workers without waiting for collection. */
   readonly threads?: number;
+  /** Replaces the declared shapes of inputs, by name. A size of -1 is open. */
+  readonly shapes?: Readonly<Record<string, Shape>>;
+  /** The data types of the inputs and outputs. They are checked at load, and TypeScript then knows them. */
+  readonly types?: Types;
 }
 
 /** The options of `loadModel`. */
-export interface LoadOptions extends Limits, ReadOptions {
+export interface LoadOptions<Types extends ModelTypes = ModelTypes> extends PlainOptions<Types>, ReadOptions {
   /** Operators that Kernlet lacks, by the names that the model gives them. */
   readonly customOps?: Readonly<Record<string, CustomOperator>>;
   readonly worker?: false;
 }
 
 /** The options of `loadModel` for a model in a worker. */
-export interface WorkerLoadOptions extends Limits, ReadOptions {
+export interface WorkerLoadOptions<Types extends ModelTypes = ModelTypes> extends PlainOptions<Types>, ReadOptions {
   /** Compiles and runs the model in a worker, which leaves the calling thread free. */
   readonly worker: boolean;
   /** Functions cannot be sent to a worker. */
@@ -31,7 +36,7 @@ export function checkOptions({
   maxLoopIterations,
   signal,
   onProgress,
-}: Limits & ReadOptions): void {
+}: PlainOptions & ReadOptions): void {
   if (threads !== undefined) checkLimit("threads", threads, 1);
   if (memoryLimit !== undefined) checkLimit("memoryLimit", memoryLimit);
   if (maxLoopIterations !== undefined) checkLimit("maxLoopIterations", maxLoopIterations);

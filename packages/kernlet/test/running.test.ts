@@ -17,7 +17,6 @@ test.each([
   ["an unknown name", { x, z: x }, "UnknownInput", /no input "z"/],
   ["too many inputs", [x, x], "UnknownInput", /position 1/],
   ["no inputs at all", undefined, "InvalidArgument", /by name/],
-  ["data outside a list", x, "InvalidArgument", /by position/],
   ["null", { x: null }, "InvalidType", /null/i],
   ["a plain array", { x: [1, 2] }, "InvalidType", /Float32Array/],
   ["another typed array", { x: Int32Array.of(1, 2) }, "InvalidType", /Int32Array/],
@@ -35,9 +34,9 @@ test.each([
   expect(apply(model)).toEqual([11, 22]);
 });
 
-test("holds a dynamic input to its fixed dimensions, and asks for its shape", async () => {
+test("holds a dynamic input to its fixed dimensions", async () => {
   const model = await loadModel(adder([10, 20], -1));
-  expect(await failure(model.run([x]))).toMatch(/^InvalidShape: .*"x".*dynamic/);
+  expect(await failure(model.run([new Float32Array(3)]))).toMatch(/^InvalidShape: .*"x".*no multiple of 2/);
   expect(await failure(model.run([tensor("float32", [2, 1], x)]))).toMatch(/^InvalidShape: .*"x"/);
   expect(model.runSync([rows(0)]).y.shape).toEqual([0, 2]);
   expect([...model.runSync([rows(2)]).y.data]).toEqual([11, 21, 11, 21]);

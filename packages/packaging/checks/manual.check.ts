@@ -57,6 +57,21 @@ const examples = pages.flatMap((page) =>
 
 test.each(examples)("example %i of %s holds", (_, __, example) => expectExampleHolds(project, example));
 
+test("stated types reach a run, in a worker too", async () => {
+  const code = `
+    import { loadModel, readAnswer, toFloat32 } from "kernlet";
+    new Response(toFloat32((await loadModel("")).runSync([]).y).data);
+    const model = await loadModel("", { worker: true, types: { inputs: { x: "int8" }, outputs: "int64" } });
+    const outputs = await model.run({ x: new Int8Array(1) });
+    outputs.any.data[0] * 2n;
+    readAnswer(model, outputs);
+    // @ts-expect-error
+    model.run(new Float32Array(1));
+    // @ts-expect-error
+    model.run({ z: new Int8Array(1) });`;
+  expect(await typeCheck(project, code, { module: "NodeNext" })).toBe("");
+});
+
 test("the types rule out what a model in a worker cannot do", async () => {
   const code = `
     import { loadModel } from "kernlet";

@@ -1,79 +1,113 @@
 import { SymbolTable } from "@kernlet/symbol-table";
 import {
   checkTensor,
+  elementCount,
   formatType,
   KernletError,
   quote,
+  type Shape,
   type Tensor,
   type TypedArray,
   typeOf,
 } from "@kernlet/tensor-types";
 import type { Port } from "./program.ts";
 
-/** A tensor, or its bare data where the input's shape is fixed. */
+/** A tensor, or its bare data where the length settles the shape. */
 export type Input = Tensor | TypedArray | Uint8ClampedArray | readonly string[];
 
 /** A model's inputs, by name or by position. */
 export type Inputs = Readonly<Record<string, Input>> | readonly Input[];
 
+/** The only shape in which an input holds so many values. */
+function settledShape({ dtype, shape }: Port, length: number): Shape {
+  const open = shape.filter((size) => size === -1).length;
+  if (open === 0) return shape;
+  const unit = elementCount(shape.map(Math.abs)) * (dtype === "complex64" ? 2 : 1);
+  if (length % unit > 0) throw new KernletError("InvalidShape", `got ${length} values, no multiple of ${unit}`);
+  if (unit > 0 && (open === 1 || length === unit)) return shape.map((size) => (size === -1 ? length / unit : size));
+  throw new KernletError("InvalidShape", `${length} values fit several shapes, so pass { dtype, shape, data }`);
+}
+
+function fitsShape({ shape, anyRank }: Port, given: Shape): boolean {
+  return anyRank || (given.length === shape.length && shape.every((size, axis) => size === -1 || size === given[axis]));
+}
+
 function checkInput(port: Port, given: Input): Tensor {
-  const fail = (code: string, problem: string): KernletError =>
-    new KernletError(code, `input ${quote(port.name)} must be ${formatType(port)}: ${problem}`);
-  const isBare = ArrayBuffer.isView(given) || Array.isArray(given);
-  if (isBare && port.shape.includes(-1))
-    throw fail("InvalidShape", "its shape is dynamic, so pass { dtype, shape, data }");
-  let tensor: Tensor;
   try {
-    tensor = checkTensor(isBare ? { dtype: port.dtype, shape: port.shape, data: given } : given);
+    const isBare = ArrayBuffer.isView(given) || Array.isArray(given);
+    if (isBare && port.anyRank && given.length !== 1) {
+      throw new KernletError("InvalidShape", "it may also have any other shape, given as { dtype, shape, data }");
+    }
+    const tensor = checkTensor(
+      isBare ? { dtype: port.dtype, shape: settledShape(port, given.length), data: given } : given,
+    );
+    if (tensor.dtype !== port.dtype) throw new KernletError("InvalidType", `got ${formatType(tensor)}`);
+    if (!fitsShape(port, tensor.shape)) throw new KernletError("InvalidShape", `got ${formatType(tensor)}`);
+    return { ...typeOf(port), shape: [...tensor.shape], data: tensor.data } as Tensor;
   } catch (error) {
-    throw error instanceof KernletError ? fail(error.code, error.message) : error;
+    if (!(error instanceof KernletError)) throw error;
+    throw new KernletError(error.code, `input ${quote(port.name)} must be ${formatType(port)}: ${error.message}`);
   }
-  const { dtype, shape, data } = tensor;
-  if (dtype !== port.dtype) throw fail("InvalidType", `got ${formatType(tensor)}`);
-  if (shape.length !== port.shape.length || port.shape.some((size, axis) => size !== -1 && size !== shape[axis])) {
-    throw fail("InvalidShape", `got ${formatType(tensor)}`);
-  }
-  return { ...typeOf(port), shape: [...shape], data } as Tensor;
+}
+
+/** No input is a string, so that is what tells a tensor from inputs by name, and strings from inputs by position. */
+function isLone(inputs: Inputs | Input): inputs is Input {
+  return ArrayBuffer.isView(inputs) || typeof Reflect.get(inputs, Array.isArray(inputs) ? 0 : "dtype") === "string";
 }
 
 /** Binds what a caller passes to the names of a model's inputs. */
 export class InputScope {
   private readonly ports: readonly Port[];
+  /** Each name's place among the ports. */
   private readonly symbols = new SymbolTable();
 
   constructor(ports: readonly Port[]) {
     this.ports = ports;
-    for (const { name } of ports) this.symbols.register(name);
+    for (const [place, { name, aliases = [] }] of ports.entries()) {
+      for (const key of [name, ...aliases]) this.symbols.register(key, "int32", place);
+    }
   }
 
   /** Checks the inputs, and returns them in the order of the function's arguments. */
-  bind(inputs: Inputs): Tensor[] {
-    const { ports, symbols } = this;
-    const expected = (): string =>
-      ports.map((port) => `${quote(port.name)} ${formatType(port)}`).join(", ") || "no inputs";
-    if (typeof inputs !== "object" || inputs === null || ArrayBuffer.isView(inputs)) {
-      throw new KernletError(
-        "InvalidArgument",
-        `pass the inputs as an object by name or an array by position: ${expected()}`,
-      );
-    }
-    const isList = Array.isArray(inputs);
-    const unknown = isList
-      ? inputs.length > ports.length && `at position ${ports.length}`
-      : Object.keys(inputs)
-          .filter((name) => !symbols.find(name))
-          .map(quote)[0];
-    if (unknown) throw new KernletError("UnknownInput", `there is no input ${unknown}; the model takes ${expected()}`);
-
+  bind(inputs: Inputs | Input): Tensor[] {
+    const listed = this.inOrder(inputs);
+    if (listed.length > this.ports.length) throw this.unknown(`at position ${this.ports.length}`);
     const args: Tensor[] = [];
-    ports.forEach((port, i) => {
-      const given = isList
-        ? inputs[i]
-        : Object.getOwnPropertyDescriptor(inputs, port.name) && (inputs as Record<string, Input>)[port.name];
-      if (given === undefined)
+    this.ports.forEach((port, place) => {
+      if (listed[place] === undefined) {
         throw new KernletError("MissingInput", `input ${quote(port.name)}, ${formatType(port)}, is missing`);
-      args[port.position] = checkInput(port, given);
+      }
+      args[port.position] = checkInput(port, listed[place]);
     });
     return args;
+  }
+
+  private inOrder(inputs: Inputs | Input): readonly Input[] {
+    if (typeof inputs !== "object" || inputs === null || (isLone(inputs) && this.ports.length !== 1)) {
+      const problem = `pass the inputs as an object by name or an array by position: ${this.expected()}`;
+      throw new KernletError("InvalidArgument", problem);
+    }
+    if (isLone(inputs)) return [inputs];
+    if (Array.isArray(inputs)) return inputs;
+    const listed: Input[] = [];
+    for (const [name, input] of Object.entries(inputs)) {
+      const place = this.symbols.find(name)?.get("int32");
+      if (place === undefined) throw this.unknown(quote(name));
+      if (listed[place] !== undefined) {
+        throw new KernletError("InvalidArgument", `input ${quote(name)} is given under another name too`);
+      }
+      listed[place] = input;
+    }
+    return listed;
+  }
+
+  private expected(): string {
+    const describe = (port: Port): string =>
+      `${[port.name, ...(port.aliases ?? [])].map(quote).join(" or ")} ${formatType(port)}`;
+    return this.ports.map(describe).join(", ") || "no inputs";
+  }
+
+  private unknown(which: string): KernletError {
+    return new KernletError("UnknownInput", `there is no input ${which}; the model takes ${this.expected()}`);
   }
 }

@@ -80,8 +80,15 @@ export class Machine {
     };
   }
 
-  private pending(deferred: Deferred): Pending {
-    return { id: ++this.lastId, deferred };
+  private pending({ likely, ...deferred }: Deferred): Pending {
+    const id = ++this.lastId;
+    if (likely)
+      this.variants.with(
+        `${id} ${likely.key}`,
+        () => this.linkVariant(likely.program),
+        () => {},
+      );
+    return { id, deferred };
   }
 
   private linkVariant(program: Program): LinkedProgram {

@@ -1,9 +1,10 @@
-import { KernletError, type Tensor, typeOf } from "@kernlet/tensor-types";
+import { KernletError, type Tensor } from "@kernlet/tensor-types";
 import { Heap } from "./heap.ts";
-import { InputScope, type Inputs } from "./inputs.ts";
+import { type Input, InputScope, type Inputs } from "./inputs.ts";
 import { KernelMemory } from "./kernel-memory.ts";
 import type { Observer } from "./linked-kernels.ts";
 import { type Linked, Machine, type Run } from "./machine.ts";
+import { infoOf, type Outputs, withAliases } from "./ports.ts";
 import { type ProfileEntry, type ProfileOptions, profile } from "./profile.ts";
 import type { CompiledModel, Entry, Port, TensorInfo } from "./program.ts";
 import { owned, State } from "./state.ts";
@@ -22,23 +23,20 @@ export interface RuntimeOptions {
   readonly maxLoopIterations?: number;
 }
 
-/** A model's outputs by name. They are the caller's to keep. */
-export type Outputs = Record<string, Tensor>;
-
-/** A set of inputs and outputs through which a model can be run. */
-export interface Signature {
+/** A set of inputs and outputs through which a model can be run. A model with one input also takes it by itself. */
+export interface Signature<In = Inputs | Input, Out = Outputs> {
   readonly inputs: readonly TensorInfo[];
   readonly outputs: readonly TensorInfo[];
   /** Runs the model. The inputs are read before this returns, and never changed. */
-  run(inputs: Inputs): Promise<Outputs>;
+  run(inputs: In): Promise<Out>;
   /** Runs the model and waits for it. */
-  runSync(inputs: Inputs): Outputs;
+  runSync(inputs: In): Out;
   /** Times each kernel over several runs, leaving the model's state as it was. */
-  profile(inputs: Inputs, options?: ProfileOptions): ProfileEntry[];
+  profile(inputs: In, options?: ProfileOptions): ProfileEntry[];
 }
 
 /** A loaded model. Its own inputs and outputs are those of its main graph. */
-export interface Model extends Signature {
+export interface Model<In = Inputs | Input, Out = Outputs> extends Signature<In, Out> {
   readonly signatures: Readonly<Record<string, Signature>>;
   /** How many threads it runs on: fewer than were asked for if the host lacks the cores, or cannot share memory. */
   readonly threads: number;
@@ -61,10 +59,6 @@ interface Session {
 
 function newRun(observer?: Observer): Run {
   return { made: new WeakSet(), observer, iterations: 0 };
-}
-
-function infoOf(port: Port): TensorInfo {
-  return structuredClone({ name: port.name, ...typeOf(port) });
 }
 
 /** Checks that an option is a number of at least `least`. */
@@ -101,16 +95,15 @@ function checkSize(outputs: readonly Port[], results: readonly Tensor[], memoryL
 
 function signatureOf({ callee, inputs, outputs }: Entry, session: () => Session): Signature {
   const scope = new InputScope(inputs);
-  const runSync = (given: Inputs): Outputs => {
+  const runSync = (given: Inputs | Input): Outputs => {
     const { heap, state, functions } = session();
     const run = newRun();
     const results = state.call(functions[callee], scope.bind(given), run, (own) => checkSize(outputs, own, heap.limit));
-    return Object.fromEntries(
-      outputs.map(({ name, position }) => {
-        const tensor = owned(results[position], run);
-        return [name, { ...tensor, shape: [...tensor.shape] }];
-      }),
-    );
+    const named = outputs.map(({ name, position }) => {
+      const tensor = owned(results[position], run);
+      return [name, { ...tensor, shape: [...tensor.shape] }];
+    });
+    return withAliases(Object.fromEntries(named), outputs);
   };
   return {
     inputs: inputs.map(infoOf),

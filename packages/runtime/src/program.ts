@@ -17,6 +17,8 @@ export interface Deferred {
   readonly reason: string;
   keyOf(args: readonly Tensor[]): string;
   compile(args: readonly Tensor[]): Program;
+  /** A variant that is compiled already, to be linked with the model. */
+  readonly likely?: { readonly key: string; readonly program: Program };
 }
 
 export type Callee = Program | Deferred;
@@ -84,6 +86,10 @@ export type Instruction =
 /** An input or output as users see it. -1 in its shape marks a dynamic dimension. */
 export interface TensorInfo extends TensorType {
   readonly name: string;
+  /** Other names for it, from the model's signatures. */
+  readonly aliases?: readonly string[];
+  /** Set on an input whose rank the file leaves open. Its `shape` is a scalar's, and it takes any other too. */
+  readonly anyRank?: boolean;
 }
 
 /** An input or output, and its position among a function's arguments or results. */

@@ -106,6 +106,7 @@ export interface TensorSpec {
   /** A buffer's index, in place of `data`. */
   buffer?: number;
   isVariable?: boolean;
+  hasRank?: boolean;
   quantization?: { scale?: number[]; zeroPoint?: number[]; axis?: number; min?: number[]; details?: number };
   sparsity?: { order: number[]; blockMap?: number[]; levels: LevelSpec[] };
 }
@@ -191,6 +192,7 @@ export function buildModel(model: ModelSpec): Uint8Array {
       table: [ints(sparsity.order), ints(sparsity.blockMap), { tables: sparsity.levels.map(levelFields) }],
     },
     ints(tensor.shapeSignature),
+    tensor.hasRank,
   ];
   const operatorFields = (operator: OperatorSpec): Fields => [
     codes.includes(operator.name) ? codes.indexOf(operator.name) : codes.push(operator.name) - 1,

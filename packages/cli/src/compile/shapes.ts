@@ -61,10 +61,12 @@ export function withFixedShapes(graph: Graph, texts: readonly string[]): Graph {
       value.shape.map((size, axis) => (axis === 0 && size === -1 && value.shape.length > 1 ? 1 : size));
     const input = `input ${quote(value.name)} is ${formatType(value)}`;
     if (shape.includes(-1)) throw usage(`${input}: give its sizes with --shape NAME=SIZES`);
-    if (shape.length !== value.shape.length || value.shape.some((size, axis) => size !== -1 && size !== shape[axis])) {
+    const fits =
+      shape.length === value.shape.length && value.shape.every((size, axis) => size === -1 || size === shape[axis]);
+    if (!fits && !value.anyRank) {
       throw usage(`${input}, and cannot take the shape ${formatShape(shape)}`);
     }
-    subgraphs[entrance.subgraph].values[entrance.value] = { ...value, shape };
+    subgraphs[entrance.subgraph].values[entrance.value] = { ...value, shape, anyRank: false };
   }
   return { ...graph, subgraphs };
 }

@@ -102,12 +102,17 @@ export function specialize(
   return { program: lower(trace.steps, parameters, results, context), types: results.map(knownType) };
 }
 
+/** The key of a deferred region's variant that depends on no data. */
+export function keyOfTypes(args: readonly TensorType[]): string {
+  return args.map(formatType).join();
+}
+
 /** A region that is compiled for each combination of its arguments' shapes, and of the data of those in `byValue`. */
 export function defer(context: Context, region: Region, reason: string, byValue: readonly number[] = []): Deferred {
   const positions = byValue.map((value) => region.parameters.indexOf(value));
   return {
     reason,
-    keyOf: (args) => args.map(formatType) + describe(positions.map((position) => args[position].data)),
+    keyOf: (args) => keyOfTypes(args) + positions.map((position) => describe(args[position].data)),
     compile(args) {
       const given = new Map(byValue.map((value, i) => [value, copyTensor(args[positions[i]])]));
       return specialize(context, region, args.map(typeOf), given).program;

@@ -1,5 +1,6 @@
 import { convert, dequantize } from "@kernlet/convert";
 import { KernletError, type Tensor } from "@kernlet/tensor-types";
+import type { OwnTensor } from "../stated-types.ts";
 
 /** One of the things that a model tells apart. */
 export interface ScoredClass {
@@ -9,10 +10,15 @@ export interface ScoredClass {
   readonly score: number;
 }
 
-/** The real numbers that a tensor stands for, dequantized if it is quantized. A float32 tensor is returned as it is. */
-export function toFloat32(tensor: Tensor): Tensor<"float32"> {
-  if (tensor?.dtype === "float32") return tensor;
-  return tensor?.quantization && tensor.dtype.includes("int") ? dequantize(tensor) : convert(tensor, "float32");
+/**
+ * The real numbers that a tensor stands for, dequantized if it is quantized. A float32 tensor is returned as it is,
+ * unless it lies in shared memory, which web APIs refuse.
+ */
+export function toFloat32(tensor: Tensor): OwnTensor<"float32"> {
+  if (tensor?.dtype === "float32" && tensor.data.buffer[Symbol.toStringTag] === "ArrayBuffer")
+    return tensor as OwnTensor<"float32">;
+  const isQuantized = tensor?.quantization && tensor.dtype.includes("int");
+  return (isQuantized ? dequantize(tensor) : convert(tensor, "float32")) as OwnTensor<"float32">;
 }
 
 /** The `count` greatest real numbers of a tensor, greatest first. Equal ones keep their order, and NaN is left out. */

@@ -1,11 +1,11 @@
 import type { Outputs, Signature } from "@kernlet/runtime";
 import type { Tensor } from "@kernlet/tensor-types";
 import type { Model } from "../model.ts";
-import type { Limits } from "../options.ts";
+import type { PlainOptions } from "../options.ts";
 
 /** What a model's worker is asked to do. It answers each request, in order. */
 export type Request =
-  | { readonly kind: "load"; readonly file: Uint8Array; readonly limits: Limits }
+  | { readonly kind: "load"; readonly file: Uint8Array; readonly options: PlainOptions }
   | { readonly kind: "run"; readonly signature: string | undefined; readonly inputs: readonly Tensor[] }
   | { readonly kind: "reset" };
 

@@ -1,6 +1,7 @@
-import { InputScope, type Signature } from "@kernlet/runtime";
+import { InputScope, infoOf, type Signature, withAliases } from "@kernlet/runtime";
 import { copyTensor, KernletError } from "@kernlet/tensor-types";
 import type { Model } from "../model.ts";
+import type { ModelTypes } from "../stated-types.ts";
 import type { Connection } from "./connection.ts";
 import type { Description, Ports } from "./protocol.ts";
 
@@ -11,7 +12,8 @@ type Blocking = "runSync" | "profile";
 export type WorkerSignature = Omit<Signature, Blocking>;
 
 /** A model in a worker. Runs and resets happen in the order of their calls, and `dispose` ends those that wait. */
-export interface WorkerModel extends Omit<Model, Blocking | "signatures"> {
+export interface WorkerModel<Types extends ModelTypes = ModelTypes>
+  extends Omit<Model<Types>, Blocking | "signatures"> {
   readonly signatures: Readonly<Record<string, WorkerSignature>>;
 }
 
@@ -32,17 +34,21 @@ function unavailable(name: Blocking, remedy: string): () => never {
 }
 
 function signatureOf(lease: Lease, ports: Ports, signature?: string): Signature {
-  const scope = new InputScope(structuredClone(ports.inputs).map((info, position) => ({ ...info, position })));
+  const [inputs, outputs] = [ports.inputs, ports.outputs].map((list) =>
+    list.map((info, position) => ({ ...info, position })),
+  );
+  const scope = new InputScope(inputs);
   return {
-    ...ports,
+    inputs: inputs.map(infoOf),
+    outputs: outputs.map(infoOf),
     async run(given) {
       lease.connection.checkOpen();
       // Posting a view would clone the whole of its buffer, or share it, if the buffer is shared.
-      const inputs = scope.bind(given).map(copyTensor);
-      const arrays = inputs.map(({ data }) => data);
+      const tensors = scope.bind(given).map(copyTensor);
+      const arrays = tensors.map(({ data }) => data);
       lease.waiting++;
       try {
-        return await lease.connection.ask({ kind: "run", signature, inputs }, arrays);
+        return withAliases(await lease.connection.ask({ kind: "run", signature, inputs: tensors }, arrays), outputs);
       } finally {
         lease.waiting--;
       }

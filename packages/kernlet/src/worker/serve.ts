@@ -37,7 +37,7 @@ export function serve(port: Port, platform: Platform): void {
     try {
       if (request.kind === "load") {
         // The file is this worker's own, so it is passed as if just read, which spares a copy.
-        model = await load({ ...platform, read: async () => request.file }, "", request.limits);
+        model = await load({ ...platform, read: async () => request.file }, "", request.options);
         answer({ result: describe(model) });
       } else if (request.kind === "run") {
         const signature = request.signature === undefined ? model : model.signatures[request.signature];

@@ -26,6 +26,7 @@ export const TENSOR = {
   isVariable: 5,
   sparsity: 6,
   shapeSignature: 7,
+  hasRank: 8,
 } as const;
 export const QUANTIZATION = { scale: 2, zeroPoint: 3, details: 4, axis: 6 } as const;
 export const SPARSITY = { traversalOrder: 0, blockMap: 1, levels: 2 } as const;

@@ -64,6 +64,8 @@ function readContents(table: Table, buffers: readonly Uint8Array[], origin: Orig
     return { ...type, read };
   }
 
+  // Files from before `has_rank` write a scalar in just the same way.
+  if (origin === "input" && shape.length === 0 && !table.bool(TENSOR.hasRank)) return { ...type, anyRank: true };
   const signature = table.numbers(TENSOR.shapeSignature);
   const dynamic = shape.map((size, axis) => (signature.length === shape.length && signature[axis] === -1 ? -1 : size));
   if (origin !== "input" || !dynamic.includes(-1)) return { ...type, shape: dynamic };
