@@ -11,6 +11,7 @@ import { benchLookup } from "./lookup.ts";
 import { nativeTable } from "./native/native-table.ts";
 import { type Row, report } from "./report.ts";
 import { scalingTable } from "./scaling/scaling-table.ts";
+import { benchSearch } from "./search.ts";
 import { speedTable } from "./speed/speed-table.ts";
 import { startupTable } from "./startup/startup-table.ts";
 
@@ -31,6 +32,7 @@ interface Options extends HostOptions {
   readonly chart?: string;
   readonly convert: boolean;
   readonly lookup: boolean;
+  readonly search: boolean;
   readonly json: boolean;
 }
 
@@ -67,7 +69,7 @@ async function benchModels(models: readonly string[], options: Options): Promise
   }
 }
 
-const ONE_PROCESS = ["threads", "host", "startup", "selfCheck", "convert", "lookup"];
+const ONE_PROCESS = ["threads", "host", "startup", "selfCheck", "convert", "lookup", "search"];
 
 const program = new Command("pnpm bench")
   .description("Times Kernlet beside LiteRT.js, and checks the outputs of both.")
@@ -97,6 +99,7 @@ const program = new Command("pnpm bench")
       "native",
       "convert",
       "lookup",
+      "search",
       "selfCheck",
     ]),
   )
@@ -110,12 +113,18 @@ const program = new Command("pnpm bench")
       .default(false)
       .conflicts(["corpus", "suite", "threads", "host", "startup", "selfCheck", "convert"]),
   )
+  .addOption(
+    new Option("--search", "time matmul on 50,000 embeddings instead of models")
+      .default(false)
+      .conflicts(["corpus", "suite", "threads", "host", "startup", "selfCheck", "convert", "lookup"]),
+  )
   .option("--cc <compiler>", "with --native, time the output of kernlet compile --target c")
   .option("--self-check", "time LiteRT.js against itself, to see this machine's noise", false)
   .option("--json", "print the results as JSON", false)
   .action(async (models: string[], options: Options) => {
-    const benchPackage = options.convert ? benchConvert : options.lookup ? benchLookup : undefined;
-    if (benchPackage && models.length > 0) throw new Error("--convert and --lookup take no models");
+    const benchPackage =
+      (options.convert && benchConvert) || (options.lookup && benchLookup) || (options.search && benchSearch);
+    if (benchPackage && models.length > 0) throw new Error("--convert, --lookup and --search take no models");
     const passed = benchPackage
       ? benchPackage(options.json)
       : (await benchModels(models, options)).every(({ failure }) => !failure);

@@ -3,6 +3,7 @@ export type { Index, KernelBuffer, LoadOptions, StoreOptions } from "./ir/buffer
 export { defineKernel, type KernelBuilder, type Range, type Variable } from "./ir/builder.ts";
 export { type Element, elementBytes } from "./ir/elements.ts";
 export { fingerprint } from "./ir/fingerprint.ts";
+export { exp, expm1OfNegative, expOfNegative, log, polynomial, tanh } from "./ir/functions.ts";
 export type { Kernel } from "./ir/nodes.ts";
 export type { Target } from "./ir/target.ts";
 export { constant, Value, type ValueLike, vector } from "./ir/value.ts";

@@ -10,6 +10,7 @@ import {
   typeOf,
   zeros,
 } from "@kernlet/tensor-types";
+import { copyPlain } from "./direct/copy-plain.ts";
 import { pickStrings } from "./host/text.ts";
 import { lookUpRows, requireLookups } from "./kernels/hashtable.ts";
 import { hashtableLookup as operator } from "./operators/lookup.ts";
@@ -87,7 +88,7 @@ class ResidentTable implements Hashtable {
     }));
     for (const [storage, address] of addresses)
       storage.write?.(new Uint8Array(workspace.buffer, address, storage.byteLength));
-    this.rowType = structuredClone(typeOf(rows));
+    this.rowType = copyPlain(typeOf(rows));
     this.strings = table.dtype === "string" ? copyTensor(table) : undefined;
   }
 

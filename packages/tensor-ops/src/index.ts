@@ -1,4 +1,5 @@
 export { KernletError, type Tensor, tensor } from "@kernlet/tensor-types";
+export { type PreparedTensor, prepareTensor } from "./direct/prepared-tensor.ts";
 // This `hashtableLookup`, with named results, takes the place of the bare operator below.
 export { type Hashtable, hashtableLookup, type LookupResult, prepareHashtable } from "./hashtable.ts";
 export type { Activation, ActivationOptions } from "./kernels/real.ts";

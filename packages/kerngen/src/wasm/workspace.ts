@@ -57,9 +57,9 @@ export class WasmWorkspace {
     return address;
   }
 
-  /** Gives back everything that was allocated. */
-  reset(): void {
-    this.top = 0;
+  /** Gives back everything that was allocated, or all from the allocation at `address` on. */
+  reset(address = 0): void {
+    this.top = address;
   }
 
   /** Runs the kernel at `index` with its parameters at `addresses`: all of its tasks, or the first `tasks`. */

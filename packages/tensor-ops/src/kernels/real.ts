@@ -1,5 +1,5 @@
 import { dequantizeValue } from "@kernlet/convert";
-import { constant, type Value } from "@kernlet/kerngen";
+import { constant, tanh, type Value } from "@kernlet/kerngen";
 import { sameQuantization, type TensorType } from "@kernlet/tensor-types";
 import { invalidArgument, isQuantized, perTensor, requireType } from "../operator/checks.ts";
 import type { OutputOptions } from "../operator/signature.ts";
@@ -7,7 +7,7 @@ import type { Operand } from "../trace/operand.ts";
 import type { Formula } from "../trace/steps.ts";
 import type { Trace } from "../trace/trace.ts";
 import { map } from "./map.ts";
-import { roundToInteger, tanh } from "./math.ts";
+import { roundToInteger } from "./math.ts";
 
 /** A function applied to an operator's result. `relu1` clamps to [-1, 1]. */
 export type Activation = "relu" | "relu6" | "relu1" | "tanh";

@@ -1,6 +1,5 @@
-import { constant, type Value } from "@kernlet/kerngen";
-import { polynomial } from "./math.ts";
-import { hasSignBit, oddReciprocals, taylor } from "./powers.ts";
+import { constant, polynomial, type Value } from "@kernlet/kerngen";
+import { hasSignBit, taylor } from "./powers.ts";
 
 /** 1 / 2π in base 2^29, so that the product of a digit and a float32 is exact in a float64. */
 const TURN_DIGITS = [0x517cc1b, 0xe4e4415, 0x53f84ea, 0x1f47d4d3, 0xee06db1, 0x95993c4];
@@ -27,7 +26,8 @@ export function angleOf(y: Value, x: Value): Value {
   // The series is slow near 1, so larger slopes are measured from the diagonal.
   const isNearDiagonal = slope.gt(Math.SQRT2 - 1);
   const t = isNearDiagonal.select(slope.sub(1).div(slope.add(1)), slope);
-  const series = polynomial(t.mul(t).neg(), oddReciprocals(x.element === "f64" ? 20 : 9)).mul(t);
+  const terms = Array.from({ length: x.element === "f64" ? 20 : 9 }, (_, i) => 1 / (2 * i + 1));
+  const series = polynomial(t.mul(t).neg(), terms).mul(t);
   const mirror = (condition: Value, angle: Value, sum: number): Value =>
     condition.select(constant(x.element, sum).sub(angle), angle);
   const inOctant = isNearDiagonal.select(series.add(Math.PI / 4), series);

@@ -1,7 +1,9 @@
-import { type Tensor, tensor } from "@kernlet/tensor-types";
+import { type DataType, type Tensor, type TensorType, tensor } from "@kernlet/tensor-types";
+import { directCaller } from "../direct/call.ts";
+import type { PreparedTensor } from "../direct/prepared-tensor.ts";
 import { constantOf, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
-import { directCaller } from "./direct-call.ts";
+import { isQuantized } from "./checks.ts";
 import { type OperatorDefinition, prepare } from "./prepare.ts";
 import type { Arguments, InputName, OutputOptions, Prepared } from "./signature.ts";
 
@@ -11,7 +13,9 @@ export interface Operator<
   Options = OutputOptions,
   Result extends Operand | readonly Operand[] = Operand,
 > {
-  (...args: Arguments<Names, Tensor, Options>): Result extends Operand ? Tensor : { [I in keyof Result]: Tensor };
+  (
+    ...args: Arguments<Names, Tensor | PreparedTensor, Options>
+  ): Result extends Operand ? Tensor : { [I in keyof Result]: Tensor };
   /** Uses the operator as a part of another, and returns all of its outputs. */
   on(trace: Trace, ...args: Arguments<Names, Operand, Options>): readonly Operand[];
   readonly definition: OperatorDefinition;
@@ -19,7 +23,13 @@ export interface Operator<
 
 function isOptions(argument: unknown): argument is object {
   if (typeof argument !== "object" || argument === null || "length" in argument) return false;
-  return !("data" in argument || "storage" in argument);
+  return !("data" in argument || "storage" in argument || "prepared" in argument);
+}
+
+/** The type that a plain number takes: that of the tensor beside it, or float32 beside a quantized one or none. */
+function numberType(names: readonly InputName[], args: readonly unknown[]): DataType {
+  const other = args.find((argument, i) => names[i]?.endsWith("|number") && typeof argument === "object") as TensorType;
+  return other?.dtype && !isQuantized(other) ? other.dtype : "float32";
 }
 
 /** Splits a call's arguments into a flat list of inputs, with plain numbers made into tensors, and the options. */
@@ -32,6 +42,9 @@ function splitArguments(
   const inputs = (isOptions(last) ? args.slice(0, -1) : args).flatMap((argument, position) => {
     const name = names[position] ?? "";
     if (name.startsWith("...")) return argument;
+    if (name.endsWith("|number") && (typeof argument === "number" || typeof argument === "bigint")) {
+      return [wrap(tensor(numberType(names, args), [], [argument]))];
+    }
     if (!name.includes(":ints") || !(typeof argument === "number" || Array.isArray(argument))) return [argument];
     const numbers = [argument].flat(2) as number[];
     return [wrap(tensor("int64", [numbers.length], numbers))];
@@ -52,8 +65,9 @@ export function defineOperator<
   name: string,
   inputs: Names,
   prepareInputs: (trace: Trace, inputs: Prepared<Names>, options: Options) => Result,
+  traits?: Pick<OperatorDefinition, "bands">,
 ): Operator<Names, Options, Result> {
-  const definition: OperatorDefinition = { name, inputs, prepare: prepareInputs };
+  const definition: OperatorDefinition = { name, inputs, prepare: prepareInputs, ...traits };
   const call = directCaller(definition);
   const on = (trace: Trace, ...args: unknown[]): readonly Operand[] => {
     const [operands, options] = splitArguments(inputs, args, constantOf);

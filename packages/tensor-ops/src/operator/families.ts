@@ -3,7 +3,7 @@ import { type ActivationOptions, activationFormula, mapReal, resultType } from "
 import type { Operand } from "../trace/operand.ts";
 import type { Formula } from "../trace/steps.ts";
 import type { Trace } from "../trace/trace.ts";
-import { requireSameType, requireType, type TypeClass } from "./checks.ts";
+import { isQuantized, requireSameType, requireType, type TypeClass } from "./checks.ts";
 import { defineOperator, type Operator } from "./define.ts";
 import type { InputName, OutputOptions, Prepared } from "./signature.ts";
 import { withStringsAsIds } from "./strings.ts";
@@ -14,6 +14,17 @@ export const REALS: readonly TypeClass[] = ["float32", "quantized"];
 export const FLOATS: readonly TypeClass[] = ["float32", "float64", "quantized"];
 /** Reals, and integers that stand for themselves. */
 export const NUMBERS: readonly TypeClass[] = ["float32", "float64", "quantized", "integer"];
+/** The inputs of arithmetic, either of which may be a plain number. */
+export const PAIR = ["a|number", "b|number"] as const;
+
+/** The inputs that decide the type. Beside a quantized one, a float32 scalar stands for the real number that it is. */
+function typedInputs(inputs: readonly Operand[]): readonly Operand[] {
+  const typed = inputs.some(isQuantized)
+    ? inputs.filter(({ dtype, shape }) => dtype !== "float32" || shape.length > 0)
+    : inputs;
+  requireSameType(typed);
+  return typed;
+}
 
 /**
  * Applies a formula to inputs of one allowed type that are broadcast together, and then any activation.
@@ -27,12 +38,12 @@ export function elementwise(
   options: ActivationOptions,
   wide = false,
 ): Operand {
-  requireSameType(inputs);
-  for (const input of inputs) requireType("the input", input, ...types);
+  const typed = typedInputs(inputs);
+  for (const input of typed) requireType("the input", input, ...types);
   if (options.activation) requireType("the input of an activation", inputs[0], ...NUMBERS);
   if (options.activation === "tanh") requireType("the input of tanh", inputs[0], ...REALS);
   const activate = activationFormula(options.activation);
-  return mapReal(trace, inputs, resultType(inputs[0], options), (...values) => activate(formula(...values)), wide);
+  return mapReal(trace, inputs, resultType(typed[0], options), (...values) => activate(formula(...values)), wide);
 }
 
 /**
@@ -58,8 +69,8 @@ export function binary(
   name: string,
   types: readonly TypeClass[],
   formula: (a: Value, b: Value) => Value,
-): Operator<["a", "b"], ActivationOptions> {
-  return defineOperator(name, ["a", "b"], (trace, inputs, options: ActivationOptions) =>
+): Operator<typeof PAIR, ActivationOptions> {
+  return defineOperator(name, PAIR, (trace, inputs, options: ActivationOptions) =>
     elementwise(trace, inputs, types, formula, options),
   );
 }
@@ -72,10 +83,9 @@ export function comparison(
   name: string,
   types: readonly TypeClass[],
   test: (a: Value, b: Value) => Value,
-): Operator<["a", "b"]> {
-  return defineOperator(name, ["a", "b"], (trace, inputs) => {
-    requireSameType(inputs);
-    requireType("the input", inputs[0], ...types);
+): Operator<typeof PAIR> {
+  return defineOperator(name, PAIR, (trace, inputs) => {
+    requireType("the input", typedInputs(inputs)[0], ...types);
     return withStringsAsIds(trace, inputs, (withIds) => mapReal(trace, withIds, { dtype: "bool" }, test));
   });
 }

@@ -1,5 +1,5 @@
 import { portableWasmTarget } from "@kernlet/kerngen";
-import { KernletError, type Tensor } from "@kernlet/tensor-types";
+import { KernletError, type Tensor, type TensorType } from "@kernlet/tensor-types";
 import { Executable } from "../trace/execute.ts";
 import {
   constantOf,
@@ -19,12 +19,22 @@ const MOST_KEPT_BYTES = 4096;
 /** Past this many constants made one from another, a result is kept whatever its size. */
 const DEEPEST_FOLD = 4;
 
+/** Positions along an axis of one input give those along an axis of the only output, and no others. */
+export interface Banding {
+  readonly input: number;
+  readonly axis: number;
+  /** It may count from the end. */
+  readonly outputAxis: number;
+}
+
 /** An operator as a compiler sees it, with its inputs in a flat list. */
 export interface OperatorDefinition {
   readonly name: string;
   readonly inputs: readonly InputName[];
   /** Whether the same inputs may give other results, so that it must not be run ahead of time. */
   readonly impure?: boolean;
+  /** The ways in which a direct call on inputs of these types may be done a band at a time. */
+  bands?(inputs: readonly (TensorType | undefined)[], options: never): readonly Banding[];
   /** Checks the inputs, adds steps to the trace and returns the outputs. */
   prepare(trace: Trace, inputs: never, options: never): Operand | readonly Operand[];
 }

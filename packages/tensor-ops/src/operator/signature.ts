@@ -4,6 +4,7 @@ import type { Operand } from "../trace/operand.ts";
 /**
  * How an operator names an input:
  * - `"input"`: a tensor, and `"bias?"`: one that may be left out;
+ * - `"a|number"`: a tensor, for which a call may pass a plain number;
  * - `"...parts"`: a list of tensors, as the last input;
  * - `"axes:ints"`: whole numbers that decide shapes, so that they must be known to prepare. Also `"axes:ints?"`;
  * - `"limit:value"`: any tensor whose data must be known to prepare.
@@ -29,7 +30,10 @@ export type Prepared<Names extends readonly InputName[]> = {
 export type Arguments<Names, T, Options> = Names extends readonly [infer Name, ...infer Rest]
   ? Name extends `${string}?`
     ? Tail<Options> | [Kind<Name, T, Ints<T>, T> | undefined, ...Arguments<Rest, T, Options>]
-    : [Kind<Name, T, Ints<T>, T>, ...Arguments<Rest, T, Options>]
+    : [
+        Name extends `${string}|number` ? T | number | bigint : Kind<Name, T, Ints<T>, T>,
+        ...Arguments<Rest, T, Options>,
+      ]
   : Tail<Options>;
 
 type Ints<T> = T | number | readonly number[];
@@ -53,7 +57,7 @@ export function needsValue(name: InputName | undefined): boolean {
 
 /** An input's name without its marks. */
 export function plainName(name: InputName): string {
-  return name.replace(/^\.\.\.|[:?].*$/g, "");
+  return name.replace(/^\.\.\.|[:?|].*$/g, "");
 }
 
 /** The numbers in an integer tensor. */

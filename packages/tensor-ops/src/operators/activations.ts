@@ -1,3 +1,4 @@
+import { expm1OfNegative, tanh as tanhFormula } from "@kernlet/kerngen";
 import { fixedSigmoid } from "../kernels/fixed-point-curves.ts";
 import * as math from "../kernels/math.ts";
 import { clamp } from "../kernels/real.ts";
@@ -34,7 +35,7 @@ export const leakyRelu = unary("leakyRelu", FLOATS, (x, { alpha = 0.2 }: LeakyRe
 );
 
 /** `x` where it is 0 or more, and else `e^x - 1`. */
-export const elu = unary("elu", REALS, (x) => x.lt(0).select(math.expm1OfNegative(x), x));
+export const elu = unary("elu", REALS, (x) => x.lt(0).select(expm1OfNegative(x), x));
 
 /** `a` where it is 0 or more, and else `a * b`. */
 export const prelu = binary("prelu", REALS, (x, slope) => x.lt(0).select(x.mul(slope), x));
@@ -55,7 +56,7 @@ export const tanh = defineOperator(
   "tanh",
   ["input"],
   (trace, [input], options: OutputOptions) =>
-    fixedSigmoid(trace, input, true, options) ?? elementwise(trace, [input], REALS, math.tanh, options),
+    fixedSigmoid(trace, input, true, options) ?? elementwise(trace, [input], REALS, tanhFormula, options),
 );
 
 /** The options of {@link gelu}. */

@@ -1,12 +1,11 @@
-import { constant } from "@kernlet/kerngen";
+import { constant, exp as exponential, log as logarithm } from "@kernlet/kerngen";
 import { elementCount } from "@kernlet/tensor-types";
 import { check } from "../kernels/check.ts";
-import * as math from "../kernels/math.ts";
-import { floatPower, integerPower, logarithm } from "../kernels/powers.ts";
+import { floatPower, integerPower } from "../kernels/powers.ts";
 import { angleOf, sine } from "../kernels/trigonometry.ts";
 import { isQuantized } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
-import { binary, elementwise, FLOATS, NUMBERS, REALS, unary } from "../operator/families.ts";
+import { binary, elementwise, FLOATS, NUMBERS, PAIR, REALS, unary } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { constantValue, isConstant, type Operand } from "../trace/operand.ts";
 import type { Formula } from "../trace/steps.ts";
@@ -21,13 +20,13 @@ export const sqrt = unary("sqrt", FLOATS, (x) => x.sqrt());
 export const rsqrt = unary("rsqrt", FLOATS, (x) => constant(x.element, 1).div(x.sqrt()));
 
 /** `e^x`. */
-export const exp = unary("exp", REALS, math.exp);
+export const exp = unary("exp", REALS, exponential);
 
 /** The natural logarithm. */
 export const log = unary("log", REALS, (x) => logarithm(x));
 
 /** `a` to the power of `b`. Integers wrap, and a negative integer `b` is an error. */
-export const pow = defineOperator("pow", ["a", "b"], (trace, [a, b], options: OutputOptions) => {
+export const pow = defineOperator("pow", PAIR, (trace, [a, b], options: OutputOptions) => {
   const apply = (formula: Formula, wide = false): Operand =>
     elementwise(trace, [a, b], [...REALS, "int32"], formula, options, wide);
   const fixed = isConstant(b) && !isQuantized(b) && elementCount(b.shape) === 1 && constantValue(b).data[0];

@@ -3,7 +3,7 @@ import { map } from "../kernels/map.ts";
 import { finish, resultType, unquantized } from "../kernels/real.ts";
 import { isQuantized, requireSameType, requireType, type TypeClass } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
-import { comparison, elementwise, NUMBERS, unary } from "../operator/families.ts";
+import { comparison, elementwise, NUMBERS, PAIR, unary } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { withStringsAsIds } from "../operator/strings.ts";
 import { reshaped } from "../trace/operand.ts";
@@ -39,12 +39,12 @@ export const logicalOr = comparison("logicalOr", ["bool"], (a, b) => a.or(b));
 export const logicalNot = unary("logicalNot", ["bool"], (x) => x.not());
 
 /** The bits in which two integers differ. */
-export const bitwiseXor = defineOperator("bitwiseXor", ["a", "b"], (trace, inputs) =>
+export const bitwiseXor = defineOperator("bitwiseXor", PAIR, (trace, inputs) =>
   elementwise(trace, inputs.map(unquantized), ["integer"], (a, b) => a.xor(b), {}),
 );
 
 /** `a >> b`, keeping the sign. `b` is limited to the range from 0 to one less than the type's bits. */
-export const shiftRight = defineOperator("shiftRight", ["a", "b"], (trace, inputs) => {
+export const shiftRight = defineOperator("shiftRight", PAIR, (trace, inputs) => {
   const shift: Formula = (a, b) => a.shr(b.max(0).min(typeInfo(inputs[0].dtype).bits - 1));
   return elementwise(trace, inputs.map(unquantized), ["integer"], shift, {});
 });
@@ -58,7 +58,7 @@ export interface SelectOptions extends OutputOptions {
 /** `a` where the condition is true, and else `b`. All three are broadcast together. */
 export const select = defineOperator(
   "select",
-  ["condition", "a", "b"],
+  ["condition", "a|number", "b|number"],
   (trace, [condition, a, b], options: SelectOptions) => {
     requireType("the condition", condition, "bool");
     requireSameType([a, b]);

@@ -1,4 +1,11 @@
-import { broadcastShapes, broadcastStrides, elementCount, formatShape, stridesOf } from "@kernlet/tensor-types";
+import {
+  broadcastShapes,
+  broadcastStrides,
+  elementCount,
+  formatShape,
+  stridesOf,
+  type TensorType,
+} from "@kernlet/tensor-types";
 import { depthEdges } from "../kernels/convolution/direct.ts";
 import { convolve } from "../kernels/convolve.ts";
 import { applyLinear } from "../kernels/linear.ts";
@@ -8,6 +15,7 @@ import { permute } from "../kernels/permute.ts";
 import type { ActivationOptions } from "../kernels/real.ts";
 import { invalidShape, requireRank } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
+import type { Banding } from "../operator/prepare.ts";
 import { type Operand, reshaped } from "../trace/operand.ts";
 
 /** The options of {@link fullyConnected}. */
@@ -37,6 +45,9 @@ export const fullyConnected = defineOperator(
     );
     return options.keepDims ? reshaped(output, input.shape.with(-1, units)) : output;
   },
+  {
+    bands: ([, weights, bias]) => (weights?.shape.length === 2 && !bias ? [{ input: 1, axis: 0, outputAxis: -1 }] : []),
+  },
 );
 
 /** The options of {@link matmul}. */
@@ -47,53 +58,71 @@ export interface MatmulOptions extends ActivationOptions {
   readonly transposeB?: boolean;
 }
 
-/** The matrix product over the last two axes. The axes before them are broadcast together. */
-export const matmul = defineOperator("matmul", ["a", "b"], (trace, [given, b], options: MatmulOptions) => {
-  requireRank("a", given, 2, Infinity);
-  requireRank("b", b, 2, Infinity);
-  const axes = [...given.shape.keys()];
-  const a = options.transposeA ? permute(trace, given, [...axes.slice(0, -2), ...axes.slice(-2).reverse()]) : given;
-  const transposed = options.transposeB === true;
-  const channelAxis = b.shape.length - (transposed ? 2 : 1);
-  const [rows, depth] = a.shape.slice(-2);
-  const columns = b.shape[channelAxis];
-  if (b.shape.at(transposed ? -1 : -2) !== depth) {
-    throw invalidShape(`the inner dimensions of ${formatShape(given.shape)} and ${formatShape(b.shape)} differ`);
-  }
-  const [stackA, stackB] = [a.shape.slice(0, -2), b.shape.slice(0, -2)];
-  const stack = broadcastShapes(stackA, stackB);
-  const count = elementCount(stackB);
+/** Each row of the left operand gives a row of the result, and each column of the right one a column. */
+function matmulBands([a, b]: readonly (TensorType | undefined)[], options: MatmulOptions): Banding[] {
+  if (!a || !b || a.shape.length < 2 || b.shape.length < 2) return [];
+  return [
+    { input: 0, axis: a.shape.length - (options.transposeA ? 1 : 2), outputAxis: -2 },
+    { input: 1, axis: b.shape.length - (options.transposeB ? 2 : 1), outputAxis: -1 },
+  ];
+}
 
-  const sums = (input: Operand, zeroPoint: number): Operand => {
-    const left = padWith(
+/** The matrix product over the last two axes. The axes before them are broadcast together. */
+export const matmul = defineOperator(
+  "matmul",
+  ["a", "b"],
+  (trace, [given, b], options: MatmulOptions) => {
+    requireRank("a", given, 2, Infinity);
+    requireRank("b", b, 2, Infinity);
+    const axes = [...given.shape.keys()];
+    const a = options.transposeA ? permute(trace, given, [...axes.slice(0, -2), ...axes.slice(-2).reverse()]) : given;
+    const transposed = options.transposeB === true;
+    const channelAxis = b.shape.length - (transposed ? 2 : 1);
+    const [rows, depth] = a.shape.slice(-2);
+    const columns = b.shape[channelAxis];
+    if (b.shape.at(transposed ? -1 : -2) !== depth) {
+      throw invalidShape(`the inner dimensions of ${formatShape(given.shape)} and ${formatShape(b.shape)} differ`);
+    }
+    const [stackA, stackB] = [a.shape.slice(0, -2), b.shape.slice(0, -2)];
+    const stack = broadcastShapes(stackA, stackB);
+    const count = elementCount(stackB);
+
+    const sums = (input: Operand, zeroPoint: number): Operand => {
+      const left = padWith(
+        trace,
+        input,
+        input.shape.map((): Edges => [0, 0]).with(-1, depthEdges(trace, input, depth)),
+        0,
+      );
+      const width = left.shape.at(-1) as number;
+      const [fromA, fromB, toRows] = [
+        broadcastStrides(stackA, stack),
+        broadcastStrides(stackB, stack),
+        stridesOf(stack),
+      ];
+      const batches = stack.map((size, axis) => ({
+        size,
+        left: fromA[axis] * rows * width,
+        right: fromB[axis],
+        row: toRows[axis] * rows,
+        column: 0,
+      }));
+      return multiply(trace, {
+        left,
+        // Against one matrix, the whole stack is just more rows.
+        rows: [{ size: count === 1 ? elementCount(stack) * rows : rows, stride: width }],
+        batches: count === 1 ? [] : batches,
+        depth: [{ size: width, stride: 1 }],
+        right: { operand: b, zeroPoint, count, taps: 1, channels: depth, columns, transposed },
+        shape: [...stack, rows, columns],
+      });
+    };
+    const input = reshaped(a, [...stack.slice(stackA.length).map(() => 1), ...a.shape]);
+    return applyLinear(
       trace,
-      input,
-      input.shape.map((): Edges => [0, 0]).with(-1, depthEdges(trace, input, depth)),
-      0,
+      { input, weights: b, channelAxis, depth, independentAxes: stack.length + 1, sums },
+      options,
     );
-    const width = left.shape.at(-1) as number;
-    const [fromA, fromB, toRows] = [broadcastStrides(stackA, stack), broadcastStrides(stackB, stack), stridesOf(stack)];
-    const batches = stack.map((size, axis) => ({
-      size,
-      left: fromA[axis] * rows * width,
-      right: fromB[axis],
-      row: toRows[axis] * rows,
-      column: 0,
-    }));
-    return multiply(trace, {
-      left,
-      // Against one matrix, the whole stack is just more rows.
-      rows: [{ size: count === 1 ? elementCount(stack) * rows : rows, stride: width }],
-      batches: count === 1 ? [] : batches,
-      depth: [{ size: width, stride: 1 }],
-      right: { operand: b, zeroPoint, count, taps: 1, channels: depth, columns, transposed },
-      shape: [...stack, rows, columns],
-    });
-  };
-  const input = reshaped(a, [...stack.slice(stackA.length).map(() => 1), ...a.shape]);
-  return applyLinear(
-    trace,
-    { input, weights: b, channelAxis, depth, independentAxes: stack.length + 1, sums },
-    options,
-  );
-});
+  },
+  { bands: matmulBands },
+);

@@ -1,8 +1,7 @@
-import { constant } from "@kernlet/kerngen";
+import { constant, expOfNegative, log } from "@kernlet/kerngen";
 import { fixedSoftmax } from "../kernels/fixed-point-curves.ts";
 import { map } from "../kernels/map.ts";
-import { expOfNegative } from "../kernels/math.ts";
-import { floatPower, logarithm } from "../kernels/powers.ts";
+import { floatPower } from "../kernels/powers.ts";
 import { clamp, mapReal, resultType, toReal } from "../kernels/real.ts";
 import { floatMax, floatSum, reduce } from "../kernels/reduce.ts";
 import { walk } from "../kernels/walk.ts";
@@ -45,7 +44,7 @@ export const logSoftmax = defineOperator("logSoftmax", ["input"], (trace, [input
   const last = [lastAxisOf(input)];
   const real = toReal(trace, input);
   const shifted = map(trace, [real, reduce(trace, real, last, floatMax())], real, (x, top) => x.sub(top));
-  const offsets = map(trace, [reduce(trace, shifted, last, floatSum(expOfNegative))], real, (sum) => logarithm(sum));
+  const offsets = map(trace, [reduce(trace, shifted, last, floatSum(expOfNegative))], real, (sum) => log(sum));
   return mapReal(trace, [shifted, offsets], resultType(input, options), (x, offset) => x.sub(offset));
 });
 

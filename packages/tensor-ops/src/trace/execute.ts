@@ -10,6 +10,36 @@ const MOST_IDLE_BYTES = 2 ** 27;
 
 let idle: WasmWorkspace | undefined;
 
+function isMadeFrom(source: Storage, storage: Storage): boolean {
+  const made = [...(source.derived?.values() ?? [])].flat().filter((operand) => operand.storage !== source);
+  return source === storage || made.some((operand) => isMadeFrom(operand.storage, storage));
+}
+
+/** A workspace in which a constant, and those that are made from it, stay from one run to the next. */
+export class Residence {
+  readonly workspace = new WasmWorkspace();
+  readonly addresses = new Map<Storage, number>();
+  /** Where the memory for a single run starts. */
+  end = 0;
+  private readonly source: Storage;
+
+  constructor(source: Storage) {
+    this.source = source;
+  }
+
+  /** Writes those of the storages that belong here, and are not here yet. */
+  admit(storages: readonly Storage[]): void {
+    const { workspace } = this;
+    for (const storage of storages) {
+      if (!storage.write || this.addresses.has(storage) || !isMadeFrom(this.source, storage)) continue;
+      const address = workspace.allocate(storage.byteLength);
+      storage.write(new Uint8Array(workspace.buffer, address, storage.byteLength).fill(0));
+      this.addresses.set(storage, address);
+      this.end = workspace.allocate(0);
+    }
+  }
+}
+
 /** Steps compiled just as they are, with no fusion or planning: for direct calls, and for folding constants. */
 export class Executable {
   private readonly steps: readonly Step[];
@@ -31,21 +61,25 @@ export class Executable {
   }
 
   /** Runs the steps. The results share no memory with the arguments. */
-  run(args: readonly Tensor[]): Tensor[] {
+  run(args: readonly Tensor[], residence?: Residence): Tensor[] {
+    if (residence) {
+      residence.workspace.reset(residence.end);
+      residence.admit(this.bindings.flat().map(({ storage }) => storage));
+      return this.runIn(residence.workspace, args, new Map(residence.addresses));
+    }
     // Reading a constant may run other steps, which then find no idle workspace and make their own.
     const workspace = idle ?? new WasmWorkspace();
     idle = undefined;
     try {
-      return this.runIn(workspace, args);
+      return this.runIn(workspace, args, new Map());
     } finally {
       workspace.reset();
       if (workspace.buffer.byteLength <= MOST_IDLE_BYTES) idle = workspace;
     }
   }
 
-  private runIn(workspace: WasmWorkspace, args: readonly Tensor[]): Tensor[] {
+  private runIn(workspace: WasmWorkspace, args: readonly Tensor[], addresses: Map<Storage, number>): Tensor[] {
     const tensors = new Map(this.inputs.map(({ storage }, i) => [storage, args[i]]));
-    const addresses = new Map<Storage, number>();
     const outside = (storage: Storage): Tensor | undefined => tensors.get(storage) ?? storage.read?.();
     const addressOf = (storage: Storage): number => {
       let address = addresses.get(storage);

@@ -1,10 +1,11 @@
 import { constant, type KernelBuffer, type KernelBuilder, type Value } from "@kernlet/kerngen";
 import { elementCount, type Shape, stridesOf, typeInfo } from "@kernlet/tensor-types";
 import { coordinatesOf, loopOver, offsetOf } from "../../trace/emit.ts";
-import type { Operand } from "../../trace/operand.ts";
+import { isConstant, type Operand, reshaped } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
 import { type Axis, mergeAxes } from "../../trace/views.ts";
-import { produce } from "../map.ts";
+import { map, produce } from "../map.ts";
+import { permute } from "../permute.ts";
 import { type Arithmetic, alongDepth, arithmeticFor } from "./arithmetic.ts";
 import { type Corner, multiplyTile, type TileJob } from "./multiply-tile.ts";
 import { chooseTile, type Tile } from "./tiles.ts";
@@ -58,6 +59,12 @@ function sizesOf(axes: readonly { readonly size: number }[]): number[] {
 
 function stridesIn(axes: readonly Axis[]): number[] {
   return axes.map(({ stride }) => stride);
+}
+
+/** Whether some axes visit places that are all `stride` apart. */
+function isRun(axes: readonly Axis[], stride: number): boolean {
+  const [only, ...others] = mergeAxes(axes);
+  return others.length === 0 && (only.size === 1 || only.stride === stride);
 }
 
 function planProduct({ target }: Trace, { left, right: { columns, channels }, ...layout }: Product): Plan {
@@ -149,8 +156,35 @@ function depthWalker(
     });
 }
 
-/** Adds the kernel of a {@link Product}: float32 from float32, and int32 from integers. */
+/**
+ * A few rows against a matrix that comes anew with each run, as the transpose of the opposite product. That reads the
+ * matrix in place and packs the rows, where packing the matrix would take longer than multiplying.
+ */
+function multiplySwapped(trace: Trace, product: Product): Operand | undefined {
+  const { left, right, bias, batches, shape } = product;
+  const { operand, count, taps, channels, columns, transposed } = right;
+  const rows = elementCount(shape) / columns;
+  const isPlain = transposed && count * taps === 1 && batches.length === 0 && isRun(product.rows, channels);
+  const pays = !isConstant(operand) && rows > 0 && 4 * rows * (channels + columns) < channels * columns;
+  if (left.dtype !== "float32" || !isPlain || !pays) return undefined;
+  const turned = multiplyTiles(trace, {
+    left: operand,
+    rows: [{ size: columns, stride: channels }],
+    depth: [{ size: channels, stride: 1 }],
+    right: { ...right, operand: left, columns: rows },
+    batches: [],
+    shape: [columns, rows],
+  });
+  const sums = reshaped(permute(trace, turned, [1, 0]), shape);
+  return bias ? map(trace, [sums, bias], sums, (sum, first) => sum.add(first)) : sums;
+}
+
+/** Adds the kernels of a {@link Product}: float32 from float32, and int32 from integers. */
 export function multiply(trace: Trace, product: Product): Operand {
+  return multiplySwapped(trace, product) ?? multiplyTiles(trace, product);
+}
+
+function multiplyTiles(trace: Trace, product: Product): Operand {
   const { left, right, bias, batches, shape } = product;
   const plan = planProduct(trace, product);
   const { arithmetic, tile, rows, depth, columns } = plan;
