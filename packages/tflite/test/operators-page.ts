@@ -23,7 +23,7 @@ function testedTypes(label) {
 }
 
 function describeInput(name) {
-  const plain = name.replace(/:\w+/, "");
+  const plain = name.replace(/:\w+|\|number/, "");
   return needsValue(name) ? `**${plain}**` : plain;
 }
 
