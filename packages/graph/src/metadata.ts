@@ -15,6 +15,24 @@ export interface Normalization {
   readonly std: readonly number[];
 }
 
+/** A class's calibrated score is `scale / (1 + exp(-(slope * transform(score) + offset)))`. */
+export interface CalibrationCurve {
+  readonly scale: number;
+  readonly slope: number;
+  readonly offset: number;
+  /** A score below this becomes the default score. */
+  readonly minScore?: number;
+}
+
+/** How a model's scores are made comparable between classes. */
+export interface ScoreCalibration {
+  /** What is done to a score first. `logit` is `log(score) - log(1 - score)`. */
+  readonly transform: "identity" | "log" | "logit";
+  /** The curve of each class. One with `null`, or past the end, gets the default score. */
+  readonly curves: readonly (CalibrationCurve | null)[];
+  readonly defaultScore: number;
+}
+
 /** What a model's author says about one input or output. Anything may be left unsaid. */
 export interface TensorMetadata {
   readonly name?: string;
@@ -26,7 +44,8 @@ export interface TensorMetadata {
   readonly labelsFor?: "positions" | "values";
   /** The token that each id stands for. */
   readonly vocabulary?: readonly string[];
-  /** The score below which a result is best ignored. */
+  readonly scoreCalibration?: ScoreCalibration;
+  /** The score, after any calibration, below which a result is best ignored. */
   readonly scoreThreshold?: number;
   readonly colorSpace?: "rgb" | "gray";
   readonly boxLayout?: BoxLayout;

@@ -47,6 +47,32 @@ test("probabilities are classes even without labels", () => {
   expect(answerTo([[floats([1, 2], [0.25, 0.75])]], { threshold: 0.5 }).classes).toEqual([{ index: 1, score: 0.75 }]);
 });
 
+test.each([
+  ["identity", 0.5, 0.8 / (1 + Math.exp(-1))],
+  ["log", 0.5, 0.8 * 0.2],
+  ["logit", 0.75, 0.8 * 0.9],
+  ["logit", 1, 0.8],
+  ["log", 0, 0],
+])("calibration through %s makes a score of %d into %d", (transform, score, calibrated) => {
+  const scoreCalibration = { transform, defaultScore: 0, curves: [{ scale: 0.8, slope: 2, offset: 0 }] };
+  const { classes } = answerTo([[floats([1, 1], [score]), { labels: ["a"], scoreCalibration }]]);
+  expect(classes[0].score).toBeCloseTo(calibrated, 6);
+});
+
+/** With no slope, a class's calibrated score is half its scale. */
+const flat = (scale, minScore?) => ({ scale, slope: 0, offset: 0, minScore });
+
+test("classes are ranked and held to the threshold by their calibrated scores", () => {
+  const curves = [flat(0.5), flat(1.5, 0.125), null, flat(2, 0.25)];
+  const about = {
+    labels: [..."abcde"],
+    scoreThreshold: 0.3,
+    scoreCalibration: { transform: "identity", defaultScore: 0.375, curves },
+  };
+  const { classes } = answerTo([[floats([1, 5], [0.9, 0.125, 0, 0.125, 0]), about]]);
+  expect(classes.map(({ label, score }) => `${label} ${score}`)).toEqual(["b 0.75", "c 0.375", "d 0.375", "e 0.375"]);
+});
+
 const scores = [floats([1, 3], [0.75, 0.25, 0.875])];
 const classes = [floats([1, 3], [1, 0, 0]), { labels: ["cat", "dog"] }];
 const count = [floats([1], [2])];
@@ -83,6 +109,12 @@ test.each([
       color: expect.stringMatching(/^#[\da-f]{6}$/),
     },
   ]);
+});
+
+test("a detection is calibrated by its class's curve", () => {
+  const scoreCalibration = { transform: "identity", defaultScore: 0, curves: [flat(1.25), flat(0.5)] };
+  const { detections } = answerTo([corners, classes, [scores[0], { scoreCalibration }], count]);
+  expect(detections).toMatchObject([{ label: "cat", score: 0.625 }]);
 });
 
 const leftColumn = Array.from({ length: 16 }, (_, i) => Number(i % 4 === 0));

@@ -8,8 +8,8 @@ export interface AboutSpec {
   content?: readonly [number, ...Fields];
   /** Each table's number in the `ProcessUnitOptions` union, then its fields. */
   units?: readonly (readonly [number, ...Fields])[];
-  /** Each file's `AssociatedFileType`, by name. */
-  files?: Record<string, number>;
+  /** Each file's `AssociatedFileType`, or that and its locale, by name. */
+  files?: Record<string, number | readonly [number, string]>;
 }
 
 export const image = [2, byte(1)] as const;
@@ -19,8 +19,11 @@ export const audio = (rate: number, channels = 1) => [4, rate, channels] as cons
 export const normalize = (mean: number[], std: number[]) =>
   [1, Float32Array.from(mean), Float32Array.from(std)] as const;
 export const threshold = (score: number) => [3, float(score)] as const;
-export const fileList = (files: Record<string, number> = {}) => ({
-  tables: Object.entries(files).map(([name, type]) => [name, undefined, byte(type)]),
+export const calibration = (transform: number, defaultScore = 0) => [2, byte(transform), float(defaultScore)] as const;
+export const fileList = (files: AboutSpec["files"] = {}) => ({
+  tables: Object.entries(files).map(([name, kind]) =>
+    typeof kind === "number" ? [name, undefined, byte(kind)] : [name, undefined, byte(kind[0]), kind[1]],
+  ),
 });
 
 /** Writes a `TFLITE_METADATA` block. */
@@ -42,8 +45,13 @@ export function buildMetadata(inputs: AboutSpec[], outputs: AboutSpec[]): Uint8A
 }
 
 /** Writes a zip archive. Level 0 stores its files. */
-export function zip(files: Record<string, string>, level: 0 | 6 = 6): Uint8Array {
-  return zipSync(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, strToU8(text)])), { level });
+export function zip(files: Record<string, string | Uint8Array>, level: 0 | 6 = 6): Uint8Array {
+  return zipSync(
+    Object.fromEntries(
+      Object.entries(files).map(([name, text]) => [name, typeof text === "string" ? strToU8(text) : text]),
+    ),
+    { level },
+  );
 }
 
 /** Writes a `.tflite` file with a metadata block, and an archive after it. */

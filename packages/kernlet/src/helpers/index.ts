@@ -1,4 +1,4 @@
-export type { BoxLayout, Metadata, Normalization, TensorMetadata } from "@kernlet/graph";
+export type { BoxLayout, Metadata, Normalization, ScoreCalibration, TensorMetadata } from "@kernlet/graph";
 export { type Answer, readAnswer, recognize } from "./answers/answer.ts";
 export type { Detection } from "./answers/detections.ts";
 export type { AnswerOptions } from "./answers/reading.ts";

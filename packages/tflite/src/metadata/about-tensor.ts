@@ -1,6 +1,7 @@
 import type { BoxField, BoxLayout, TensorMetadata } from "@kernlet/graph";
 import type { Table } from "../format/flatbuffer.ts";
 import type { Archive } from "./archive.ts";
+import { readCalibration } from "./calibration.ts";
 import {
   ABOUT_TENSOR,
   AUDIO,
@@ -23,13 +24,28 @@ const BOX_FIELDS: readonly (readonly BoxField[])[] = [
 const COLOR_SPACES = [undefined, "rgb", "gray"] as const;
 /** How far the ids of a vocabulary may run ahead of its lines. */
 const MOST_SKIPPED_IDS = 1024;
+const ENGLISH = /^en([-_]|$)/i;
+
+/** What a part may read beside its tensor's table. */
+interface Context {
+  readonly archive: Archive;
+  readonly subgraphUnits: readonly Table[];
+  /** What the earlier parts found. */
+  readonly found: TensorMetadata;
+}
 
 /** Reads one aspect of a tensor's metadata, so that damage to it loses no other. */
-type Part = (
-  table: Table,
-  archive: Archive,
-  subgraphUnits: readonly Table[],
-) => TensorMetadata | Promise<TensorMetadata>;
+type Part = (table: Table, context: Context) => TensorMetadata | Promise<TensorMetadata>;
+
+function filesOf(table: Table, ...types: number[]): Table[] {
+  return table.tables(ABOUT_TENSOR.files).filter((file) => types.includes(file.byte(FILE.type)));
+}
+
+/** A file's lines, without the empty ones at its end. */
+async function wordsIn(file: Table, archive: Archive): Promise<string[]> {
+  const lines = await archive.lines(file.string(FILE.name));
+  return lines.slice(0, lines.findLastIndex(Boolean) + 1);
+}
 
 function optionsOf(units: readonly Table[], type: number): Table | undefined {
   return units.find((unit) => unit.byte(0) === type)?.table(1);
@@ -80,19 +96,30 @@ const normalization: Part = (table) => {
   return { normalization: { mean, std } };
 };
 
-const threshold: Part = (table) => ({
-  scoreThreshold: optionsOf(table.tables(ABOUT_TENSOR.processUnits), UNIT_TYPE.threshold)?.float32(0),
-});
+/** Of several files, the first often holds ids such as `/m/01yrx`. They stand in where the English one has no name. */
+const labels: Part = async (table, { archive }) => {
+  const [first] = filesOf(table, FILE_TYPE.axisLabels, FILE_TYPE.valueLabels);
+  if (!first) return {};
+  const type = first.byte(FILE.type);
+  const labelsFor = type === FILE_TYPE.axisLabels ? "positions" : "values";
+  const files = filesOf(table, type);
+  const english = files.findIndex((file) => ENGLISH.test(file.string(FILE.locale)));
+  const names = await wordsIn(files[Math.max(english, 0)], archive);
+  const ids = english > 0 ? await wordsIn(first, archive).catch(() => []) : [];
+  const length = Math.max(names.length, ids.length);
+  return { labels: Array.from({ length }, (_, i) => names[i] || ids[i] || ""), labelsFor };
+};
 
-/** Further label files are translations of the first. */
-const labels: Part = async (table, archive) => {
-  for (const file of table.tables(ABOUT_TENSOR.files)) {
-    const type = file.byte(FILE.type);
-    if (type !== FILE_TYPE.axisLabels && type !== FILE_TYPE.valueLabels) continue;
-    const labelsFor = type === FILE_TYPE.axisLabels ? "positions" : "values";
-    return { labels: await archive.lines(file.string(FILE.name)), labelsFor };
-  }
-  return {};
+/** The threshold is for calibrated scores, so it is left out with a damaged calibration. */
+const scoring: Part = async (table, { archive, found }) => {
+  const units = table.tables(ABOUT_TENSOR.processUnits);
+  const scoreThreshold = optionsOf(units, UNIT_TYPE.threshold)?.float32(0);
+  const options = optionsOf(units, UNIT_TYPE.calibration);
+  if (!options) return { scoreThreshold };
+  const [file] = filesOf(table, FILE_TYPE.calibration);
+  if (!file) throw new Error("the score calibration names no file");
+  const lines = await archive.lines(file.string(FILE.name));
+  return { scoreThreshold, scoreCalibration: readCalibration(options, lines, found.labels?.length) };
 };
 
 /** Lines of `TOKEN ID` as a list by id. Other lines are tokens, in the order of their ids. */
@@ -109,15 +136,14 @@ function tokensById(lines: string[]): string[] {
   return tokens;
 }
 
-const vocabulary: Part = async (table, archive, subgraphUnits) => {
+const vocabulary: Part = async (table, { archive, subgraphUnits }) => {
   const units = [...table.tables(ABOUT_TENSOR.processUnits), ...subgraphUnits];
   const ofTokenizers = (["bert", "sentencePiece", "regex"] as const).flatMap(
     (tokenizer) => optionsOf(units, UNIT_TYPE[tokenizer])?.tables(TOKENIZER_FILES[tokenizer]) ?? [],
   );
-  const file =
-    ofTokenizers[0] ?? table.tables(ABOUT_TENSOR.files).find((own) => own.byte(FILE.type) === FILE_TYPE.vocabulary);
-  return { vocabulary: file && tokensById(await archive.lines(file.string(FILE.name))) };
+  const [file] = [...ofTokenizers, ...filesOf(table, FILE_TYPE.vocabulary)];
+  return { vocabulary: file && tokensById(await wordsIn(file, archive)) };
 };
 
 /** Together these read a `TensorMetadata` table. */
-export const tensorParts: readonly Part[] = [names, content, normalization, threshold, labels, vocabulary];
+export const tensorParts: readonly Part[] = [names, content, normalization, labels, scoring, vocabulary];

@@ -1,4 +1,5 @@
 import { quote } from "@kernlet/tensor-types";
+import { unpack } from "./unpack.ts";
 
 /** The most bytes that the files read from one archive may unpack to, together. */
 const MOST_UNPACKED = 16 * 2 ** 20;
@@ -17,30 +18,30 @@ const ENTRY = {
 } as const;
 const HEADER = { signature: 0x04034b50, size: 30, lengths: 26 } as const;
 const LONGEST_COMMENT = 0xffff;
-const STORED = 0;
-const DEFLATED = 8;
 
-/** Inflates through gzip's framing, which every host reads, and which has the host check the checksum and the size. */
-async function inflate(packed: Uint8Array, crc: number, size: number): Promise<Uint8Array> {
-  const framed = new Uint8Array(packed.length + 18);
-  framed.set([0x1f, 0x8b, DEFLATED]);
-  framed.set(packed, 10);
-  framed.set(new Uint8Array(Uint32Array.of(crc, size).buffer), packed.length + 10);
-  const { readable, writable } = new DecompressionStream("gzip");
-  const [reader, writer] = [readable.getReader(), writable.getWriter()];
-  // The reader gets the same errors.
-  Promise.allSettled([writer.write(framed), writer.close()]);
-  const bytes = new Uint8Array(size);
-  for (let at = 0; ; ) {
-    const { value } = await reader.read();
-    if (!value) return bytes;
-    if (at + value.length > size) {
-      await reader.cancel();
-      throw new Error("it unpacks to more than its stated size");
-    }
-    bytes.set(value, at);
-    at += value.length;
+// ZIP64 puts two records before the end, and an entry's large numbers in an extra field.
+const END_64 = { signature: 0x06064b50, size: 56, entries: 32, directorySize: 40, directoryOffset: 48 } as const;
+const LOCATOR_64 = { signature: 0x07064b50, size: 20 } as const;
+const EXTRA_64 = 1;
+const SEE_EXTRA = 0xffffffff;
+
+/** Where the directory ends, and what the record after it says. */
+interface Directory {
+  readonly end: number;
+  readonly entries: number;
+  readonly size: number;
+  readonly offset: number;
+}
+
+function decodeText(bytes: Uint8Array): string {
+  const decoder = new TextDecoder("utf-8", { fatal: true });
+  try {
+    const text = decoder.decode(bytes);
+    if (!text.includes("\0")) return text;
+  } catch {
+    // The decoder's own message differs from host to host.
   }
+  throw new Error("it is not UTF-8 text");
 }
 
 /**
@@ -68,23 +69,45 @@ export class Archive {
     return this.#view.getUint32(at, true);
   }
 
+  #u64(at: number): number {
+    return Number(this.#view.getBigUint64(at, true));
+  }
+
+  #holds(at: number, record: { signature: number; size: number }): boolean {
+    return at >= 0 && at + record.size <= this.#bytes.length && this.#u32(at) === record.signature;
+  }
+
   #check(at: number, record: { signature: number; size: number }): number {
-    if (at >= 0 && at + record.size <= this.#bytes.length && this.#u32(at) === record.signature) return at;
+    if (this.#holds(at, record)) return at;
     throw new Error("the archive is damaged");
+  }
+
+  #directory(): Directory {
+    const last = this.#bytes.length - END.size;
+    let end = last;
+    while (!this.#holds(end, END)) {
+      if (--end < Math.max(0, last - LONGEST_COMMENT)) throw new Error("the model's file ends in no archive");
+    }
+    if (!this.#holds(end - LOCATOR_64.size, LOCATOR_64)) {
+      const [size, offset] = [END.directorySize, END.directoryOffset].map((field) => this.#u32(end + field));
+      return { end, entries: this.#u16(end + END.entries), size, offset };
+    }
+    // The locator's own offset is of no use while the origin is unknown.
+    end = this.#check(end - LOCATOR_64.size - END_64.size, END_64);
+    const [entries, size, offset] = [END_64.entries, END_64.directorySize, END_64.directoryOffset].map((field) =>
+      this.#u64(end + field),
+    );
+    return { end, entries, size, offset };
   }
 
   /** Where each file's entry lies, by name. */
   #list(): Map<string, number> {
-    const last = this.#bytes.length - END.size;
-    let end = last;
-    while (this.#u32(end) !== END.signature) {
-      if (--end < Math.max(0, last - LONGEST_COMMENT)) throw new Error("the model's file ends in no archive");
-    }
-    let at = end - this.#u32(end + END.directorySize);
-    this.#origin = at - this.#u32(end + END.directoryOffset);
+    const directory = this.#directory();
+    let at = directory.end - directory.size;
+    this.#origin = at - directory.offset;
     const entries = new Map<string, number>();
     const decoder = new TextDecoder();
-    for (let left = this.#u16(end + END.entries); left > 0; left--) {
+    for (let left = directory.entries; left > 0; left--) {
       const name = this.#check(at, ENTRY) + ENTRY.size;
       const [nameLength, extra, comment] = [0, 2, 4].map((field) => this.#u16(at + ENTRY.lengths + field));
       entries.set(decoder.decode(this.#bytes.slice(name, name + nameLength)), at);
@@ -93,29 +116,39 @@ export class Archive {
     return entries;
   }
 
-  async #unpack(name: string): Promise<Uint8Array> {
+  /** An entry's unpacked size, packed size and header's offset, which is the order of ZIP64's extra field too. */
+  #extentOf(entry: number): number[] {
+    const numbers = [ENTRY.unpacked, ENTRY.packed, ENTRY.header].map((field) => this.#u32(entry + field));
+    let at = entry + ENTRY.size + this.#u16(entry + ENTRY.lengths);
+    const end = Math.min(at + this.#u16(entry + ENTRY.lengths + 2), this.#bytes.length);
+    while (at + 4 <= end && this.#u16(at) !== EXTRA_64) at += 4 + this.#u16(at + 2);
+    at += 4;
+    return numbers.map((number) => {
+      if (number !== SEE_EXTRA) return number;
+      at += 8;
+      if (at > end) throw new Error("the archive is damaged");
+      return this.#u64(at - 8);
+    });
+  }
+
+  #read(name: string): Promise<Uint8Array> {
     this.#entries ??= this.#list();
     const entry = this.#entries.get(name);
     if (entry === undefined) throw new Error("the archive has no such file");
-    const [packedSize, size] = [this.#u32(entry + ENTRY.packed), this.#u32(entry + ENTRY.unpacked)];
+    const [size, packedSize, offset] = this.#extentOf(entry);
     const spent = this.#spent + Math.max(packedSize, size);
     if (spent > MOST_UNPACKED) throw new Error(`the archive unpacks to over the limit of ${MOST_UNPACKED} bytes`);
     this.#spent = spent;
-    const header = this.#check(this.#origin + this.#u32(entry + ENTRY.header), HEADER);
+    const header = this.#check(this.#origin + offset, HEADER);
     const start = header + HEADER.size + this.#u16(header + HEADER.lengths) + this.#u16(header + HEADER.lengths + 2);
     const packed = this.#bytes.slice(start, start + packedSize);
-    const method = this.#u16(entry + ENTRY.method);
-    if (method === DEFLATED) return inflate(packed, this.#u32(entry + ENTRY.crc), size);
-    if (method !== STORED) throw new Error(`compression method ${method} is not supported`);
-    if (packed.length !== size) throw new Error("the archive is damaged");
-    return packed;
+    return unpack(packed, { method: this.#u16(entry + ENTRY.method), crc: this.#u32(entry + ENTRY.crc), size });
   }
 
-  /** The lines of a text file, with any line ends, and without a byte order mark or empty lines at the end. */
+  /** The lines of a UTF-8 file, with any line ends, and without a byte order mark. */
   async lines(name: string): Promise<string[]> {
     try {
-      const lines = new TextDecoder().decode(await this.#unpack(name)).split(/\r\n?|\n/);
-      return lines.slice(0, lines.findLastIndex(Boolean) + 1);
+      return decodeText(await this.#read(name)).split(/\r\n?|\n/);
     } catch (error) {
       const { message, cause } = error as Error;
       // Node's streams keep the reason in the cause.

@@ -58,10 +58,11 @@ export async function readTfliteMetadata(bytes: Uint8Array): Promise<Metadata | 
       problems.push(`${side}: the metadata describes ${tables.length}, and the model has ${tensors.length}`);
       return;
     }
-    const units = side === "inputs" ? subgraph.tables(ABOUT_SUBGRAPH.inputProcessUnits) : [];
+    const subgraphUnits = side === "inputs" ? subgraph.tables(ABOUT_SUBGRAPH.inputProcessUnits) : [];
     for (const [i, table] of tables.entries()) {
+      const found = tensors[i];
       for (const part of tensorParts)
-        await collect(tensors[i], problems, `${side}[${i}]`, () => part(table, archive, units));
+        await collect(found, problems, `${side}[${i}]`, () => part(table, { archive, subgraphUnits, found }));
     }
   };
 

@@ -1,5 +1,6 @@
 import { elementCount, type Tensor } from "@kernlet/tensor-types";
 import { type ScoredClass, toFloat32, topK } from "../values.ts";
+import { calibrate } from "./calibration.ts";
 import type { Reading } from "./reading.ts";
 
 /** A classifier's best classes, the best first. */
@@ -27,9 +28,12 @@ export function readClasses({ outputs, image, labels: given, top, threshold }: R
     if (count !== tensor.shape.at(-1) || about.labelsFor === "values") return [];
     const labels = given ?? about.labels;
     const isScores = labels ? labels.length === count : image && outputs.length === 1 && isDistribution(tensor);
-    return isScores ? { tensor, labels, least: threshold ?? about.scoreThreshold ?? -Infinity } : [];
+    return isScores ? { tensor, about, labels } : [];
   });
   if (candidates.length !== 1) return undefined;
-  const [{ tensor, labels, least }] = candidates;
-  return { kind: "classes", classes: topK(tensor, top, labels).filter(({ score }) => score >= least) };
+  const [{ tensor, about, labels }] = candidates;
+  const reals = toFloat32(tensor);
+  const scores = { ...reals, data: calibrate(reals.data, about.scoreCalibration) };
+  const least = threshold ?? about.scoreThreshold ?? -Infinity;
+  return { kind: "classes", classes: topK(scores, top, labels).filter(({ score }) => score >= least) };
 }

@@ -3,6 +3,7 @@ import { elementCount, sameShape } from "@kernlet/tensor-types";
 import { type ImageInput, toImagePoint } from "../image/image-input.ts";
 import type { Box } from "../image/plan.ts";
 import { type ScoredClass, toFloat32 } from "../values.ts";
+import { calibrate } from "./calibration.ts";
 import { classColor, type Output, type Reading } from "./reading.ts";
 
 /** A thing that a detector found. */
@@ -58,7 +59,8 @@ export function readDetections({ outputs, image, labels, top, threshold }: Readi
   if (!indices.every(Number.isInteger)) return undefined;
 
   const least = threshold ?? scores.about.scoreThreshold ?? 0.5;
-  const detections = Array.from(valuesOf(scores), (score, i) => ({
+  const calibrated = calibrate(valuesOf(scores), scores.about.scoreCalibration, indices);
+  const detections = Array.from(calibrated, (score, i) => ({
     index: indices[i],
     label: (labels ?? classes.about.labels)?.[indices[i]],
     score,
