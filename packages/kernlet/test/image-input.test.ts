@@ -15,6 +15,7 @@ const paint = (width, height, color) => ({
     (_, i) => color((i >> 2) % width, Math.floor((i >> 2) / width))[i % 4],
   ),
 });
+const wide = paint(8, 4, () => [255, 0, 0, 255]);
 const asIs = { mean: [0], std: [1] };
 
 /** One output pixel, as a weighted mean of every pixel of the image. */
@@ -66,7 +67,8 @@ test("the kernel agrees with a plain loop", () => {
   const agrees = ({ image, width, height, channels, layout, fit, background, type: { error, ...type } }) => {
     const shape = layout === "nhwc" ? [1, height, width, channels] : [1, channels, height, width];
     const [mean, std] = [[110, 120, 130].slice(0, channels), [70, 60, 65].slice(0, channels)];
-    const input = imageInput(modelOf({ shape, ...type }, { normalization: { mean, std } }), image, {
+    const input = imageInput(modelOf({ shape, ...type }), image, {
+      normalization: { mean, std },
       fit,
       layout,
       background,
@@ -101,16 +103,51 @@ test.each([
   [{ dtype: "int8", quantization: { scale: 0.0186, zeroPoint: -14 } }, {}, -128],
   [{ dtype: "uint8" }, { normalization: { mean: [127.5], std: [127.5] } }, 0],
   [{ dtype: "int32" }, {}, 0],
-])("every byte of an image of the right size reaches %j", (type, about, offset) => {
+  [{ dtype: "uint8", quantization: { scale: 1 / 127, zeroPoint: 128 } }, { normalization: asIs }, 0],
+  [{ dtype: "int8", quantization: { scale: 1 / 127, zeroPoint: 0 } }, { normalization: asIs }, -128],
+  [{ dtype: "int8", quantization: { scale: 1, zeroPoint: -128 } }, { normalization: { mean: [0], std: [255] } }, -128],
+  [
+    { dtype: "uint8", quantization: { scale: 1 / 128, zeroPoint: 128 } },
+    { normalization: { mean: [127.5], std: [127.5] } },
+    0,
+    "metadata",
+  ],
+])("every byte of an image of the right size reaches %j", (type, about, offset, source = "assumed") => {
   const input = imageInput(
     modelOf({ shape: [1, 16, 16, 3], ...type }, about),
     paint(16, 16, (x, y) => [16 * y + x, 0, 0, 255]),
   );
   expect([...input.data].filter((_, i) => i % 3 === 0)).toEqual(Array.from({ length: 256 }, (_, i) => i + offset));
-  expect(input.preparation.normalizationFrom).toBe("assumed");
+  expect(input.preparation.normalizationFrom).toBe(source);
+  expect(input.preparation.clipped).toBe(0);
+  expect(input.preparation).not.toHaveProperty("warning");
 });
 
-const wide = paint(8, 4, () => [255, 0, 0, 255]);
+test("an int8 input gets the metadata's normalisation where its quantization suits that", () => {
+  const normalization = { mean: [123.7, 116.3, 103.5], std: [58.4, 57.1, 57.4] };
+  const type = { dtype: "int8", quantization: { scale: 0.0187, zeroPoint: -14 } };
+  const input = imageInput(
+    modelOf({ shape: [1, 1, 1, 3], ...type }, { normalization }),
+    paint(1, 1, () => [255, 0, 255, 255]),
+  );
+  expect([...input.data]).toEqual([106, -123, 127]);
+  expect(input.preparation.normalizationFrom).toBe("metadata");
+});
+
+const centred = { dtype: "uint8", quantization: { scale: 1 / 128, zeroPoint: 128 } };
+
+test.each([
+  [centred, asIs, 0.996, "99% of the range from black to white is clipped: the input holds values from -1 to 0.992"],
+  [centred, { mean: [128], std: [128, 128, -64] }, 0.498, expect.stringMatching(/^49% /)],
+  [centred, { mean: [127.5], std: [127.5] }, 0.002, undefined],
+  [{ dtype: "int8" }, asIs, 0.5, expect.stringMatching(/^50% .* -128 to 127$/)],
+  [{ dtype: "uint8" }, { mean: [0], std: [255] }, 0, expect.stringMatching(/^only 2 of 256 levels .* steps of 1$/)],
+  [{ dtype: "float32" }, asIs, 0, undefined],
+])("says what %j loses with %j", (type, normalization, clipped, warning) => {
+  const { preparation } = imageInput(modelOf({ shape: [1, 2, 2, 3], ...type }), wide, { normalization });
+  expect(preparation.clipped).toBeCloseTo(clipped, 3);
+  expect(preparation.warning).toEqual(warning);
+});
 
 test.each([
   [[1, 3, 5, 6], {}, [1, 3, 5, 6], { layout: "nchw", width: 6, height: 5 }],

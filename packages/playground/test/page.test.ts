@@ -55,6 +55,18 @@ test("a dropped model and photo give top labels, which follow the preprocessing"
   expect(await page.innerText("#problems")).toBe("");
 });
 
+test("a range that a quantized input cannot hold gets a warning", async (context) => {
+  const { page } = await visit(context);
+  const tensors = [
+    { name: "x", type: "uint8", shape: [1, 4, 4, 3], quantization: { scale: [1 / 128], zeroPoint: [128] } },
+  ];
+  await drop(page, { "bytes.tflite": buildModel({ subgraphs: [{ tensors, inputs: [0], outputs: [0] }] }) });
+  expect(await page.innerText("#preparation")).not.toContain("clipped");
+  await page.selectOption("#range", "0 to 255");
+  await ready(page);
+  expect(await page.innerText("#preparation .warning")).toContain("99% of the range from black to white is clipped");
+});
+
 test("a detector's box lies over its part of a large photo", async (context) => {
   const { page } = await visit(context);
   const tensors = [

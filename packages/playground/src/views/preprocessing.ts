@@ -47,7 +47,7 @@ export function onSettings(changed: () => void): void {
 export function showPreparation(preparation?: Preparation): void {
   byId("preprocessing").hidden = !preparation;
   if (!preparation) return;
-  const { width, height, channels, layout, normalization, normalizationFrom } = preparation;
+  const { width, height, channels, layout, normalization, normalizationFrom, warning } = preparation;
   if (range.value === "default") {
     [mean.value, std.value] = [normalization.mean, normalization.std].map((numbers) =>
       numbers.map((number) => formatNumber(number, 6)).join(", "),
@@ -58,5 +58,6 @@ export function showPreparation(preparation?: Preparation): void {
     `Resized to ${width} × ${height} in ${channels === 1 ? "grey" : "RGB"} (${layout.toUpperCase()}), `,
     "then (byte − mean) / deviation. ",
     element(normalizationFrom === "assumed" ? "b" : "span", SOURCES[normalizationFrom]),
+    warning && element("b.warning", ` Warning: ${warning}.`),
   );
 }

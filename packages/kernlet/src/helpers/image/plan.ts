@@ -1,13 +1,7 @@
 import type { Normalization, TensorMetadata } from "@kernlet/graph";
 import type { TensorInfo } from "@kernlet/runtime";
-import {
-  formatType,
-  integerRange,
-  KernletError,
-  type PerTensorQuantization,
-  quote,
-  type Shape,
-} from "@kernlet/tensor-types";
+import { formatType, KernletError, type PerTensorQuantization, quote, type Shape } from "@kernlet/tensor-types";
+import { type Levels, planLevels } from "./levels.ts";
 
 /** An image as rows of red, green, blue and alpha bytes, such as an `ImageData`. */
 export interface Pixels {
@@ -41,15 +35,13 @@ export interface ImageOptions {
 }
 
 /** What was done to an image. */
-export interface Preparation {
+export interface Preparation extends Levels {
   readonly width: number;
   readonly height: number;
   /** 3 for red, green and blue, or 1 for grey. */
   readonly channels: number;
   readonly layout: "nhwc" | "nchw";
   readonly fit: "stretch" | "letterbox" | "crop";
-  readonly normalization: Normalization;
-  readonly normalizationFrom: "options" | "metadata" | "assumed";
   /** The size of the image that was given. */
   readonly image: { readonly width: number; readonly height: number };
   /** The part of the image that the input shows. With bars, it reaches beyond the image. */
@@ -103,13 +95,6 @@ function axesOf({ shape }: TensorInfo, layout?: "nhwc" | "nchw"): string | undef
   );
 }
 
-/** Floats from 0 to 1. For bytes, their whole range, which is what the quantization of an image input spans. */
-function assumedNormalization({ dtype, quantization }: TensorInfo, steps?: PerTensorQuantization): Normalization {
-  if (steps && dtype.endsWith("int8"))
-    return { mean: [steps.zeroPoint - integerRange(dtype)[0]], std: [1 / steps.scale] };
-  return { mean: [0], std: [steps && !quantization ? 1 : 255] };
-}
-
 function regionOf(image: Pixels, width: number, height: number, fit: Preparation["fit"]): Box {
   if (fit === "stretch") return { x: 0, y: 0, width: image.width, height: image.height };
   if (fit !== "letterbox" && fit !== "crop")
@@ -145,19 +130,10 @@ export function planImage(
   checkSize("size", width, height);
 
   const quantization = dtype.includes("int") ? (own ?? { scale: 1, zeroPoint: 0 }) : undefined;
-  // Plain integers cannot hold normalised values. Metadata that asks for them tells what the model does inside.
-  const stated = quantization && !own ? undefined : about?.normalization;
-  const normalization = options.normalization ?? stated ?? assumedNormalization(input, quantization);
-  const normalizationFrom = options.normalization ? "options" : stated ? "metadata" : "assumed";
-  const { mean, std } = normalization;
-  const suitable = (list: readonly number[]): boolean =>
-    [1, channels].includes(list?.length) && list.every(Number.isFinite);
-  if (!suitable(mean) || !suitable(std) || std.includes(0)) {
-    const counts = channels > 1 ? `1 or ${channels} numbers` : "1 number";
-    throw invalid(
-      `mean and std must be lists of ${counts}, with no std of 0; got ${mean} and ${std} from the ${normalizationFrom}`,
-    );
-  }
+  const levels = planLevels(input, quantization, channels, {
+    asked: options.normalization,
+    stated: about?.normalization,
+  });
   const layout = axes.endsWith("chw") ? "nchw" : "nhwc";
   const region = regionOf(image, width, height, fit);
   return {
@@ -169,8 +145,7 @@ export function planImage(
       channels,
       layout,
       fit,
-      normalization,
-      normalizationFrom,
+      ...levels,
       image: { width: image.width, height: image.height },
       region,
     },
