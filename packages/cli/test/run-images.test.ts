@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import sharp from "sharp";
 import { expect, test } from "vitest";
-import { buildMetadata, colorClassifier, withMetadata, zip } from "../../tflite/test/build-metadata.ts";
+import { buildMetadata, colorClassifier, normalize, withMetadata, zip } from "../../tflite/test/build-metadata.ts";
 import { runCommand } from "../src/program.ts";
 import { file, folder, identity, kernlet, report } from "./helpers.ts";
 
@@ -50,6 +50,8 @@ test.each([
   ["JPEG", plain("#ff6600").jpeg({ quality: 100 }), [255, 102, 0]],
   ["WebP", plain("#ff6600").webp({ lossless: true }), [255, 102, 0]],
   ["16-bit PNG", plain("#ff6600").toColourspace("rgb16").png(), [255, 102, 0]],
+  ["16-bit TIFF", plain("#ff6600").toColourspace("rgb16").tiff({ compression: "none" }), [255, 102, 0]],
+  ["L*a*b* TIFF", plain("#ff6600").toColourspace("lab").tiff({ compression: "none" }), [255, 102, 0]],
   ["palette PNG", plain("#ff6600").png({ palette: true }), [255, 102, 0]],
   ["grey PNG", plain("#666666").toColourspace("b-w").png(), [102, 102, 102]],
   ["16-bit grey PNG with alpha", plain("#66666680", 4).toColourspace("grey16").png(), [178, 178, 178]],
@@ -81,6 +83,22 @@ test.each([
   const { outputs } = await report("run", bare, orange, ...flags);
   expect(outputs[0].summary.first).toEqual(values.map((value) => expect.closeTo(value, 4)));
   expect((await kernlet("run", bare, orange, ...flags)).out.includes("set it with --range")).toBe(isAssumed);
+});
+
+test("a uint8 input gets plain bytes, and one warning for a range that it cannot hold", async () => {
+  const tensors = [
+    { name: "x", type: "uint8", shape: [1, 1, 1, 3], quantization: { scale: [1 / 128], zeroPoint: [128] } },
+  ];
+  const subgraphs = [{ tensors, inputs: [0], outputs: [0] }];
+  const bytes = file(withMetadata({ subgraphs }, buildMetadata([{ units: [normalize([0], [1])] }], [])));
+  expect(await kernlet("run", bytes, orange)).toMatchObject({
+    out: expect.stringMatching(/plain levels\n.*\[0.992188, -0.203125, -1]/s),
+    error: "",
+  });
+  expect(await kernlet("run", bytes, orange, orange, "--range", "0,255")).toMatchObject({
+    code: 0,
+    error: expect.stringMatching(/^warning: 99% of the range .* -1 to 0.992; .*--range.*\n$/),
+  });
 });
 
 test("prints and draws boxes, with a label that stays text", async () => {
@@ -150,6 +168,8 @@ test("warns of damaged metadata, and inspect shows it beside what is sound", asy
   expect((await report("inspect", classifier)).metadata.outputs[0].labels).toEqual(["red", "green", "blue"]);
 });
 
+const floats = await saved(plain("#ff6600").toColourspace("scrgb").tiff({ compression: "none" }));
+
 test.each([
   [2, "would replace the input", [classifier, orange, "--out", orange]],
   [2, "must be a folder", [classifier, orange, orange, "--out", "x.png"]],
@@ -157,6 +177,7 @@ test.each([
   [2, "cannot be used with", [classifier, orange, "--range", "0,1", "--std", "2"]],
   [5, "no image", [identity({ name: "x", shape: [3] }), orange]],
   [5, "cannot be read as an image", [classifier, file("")]],
+  [5, "floating-point samples", [classifier, floats]],
   [6, "no classes, boxes or segments", [bare, orange, "--out", join(folder, "x.png")]],
 ])("exits with %i and says %j", async (code, words, args) => {
   expect(await kernlet("run", ...args)).toEqual({ code, out: "", error: expect.stringContaining(words) });

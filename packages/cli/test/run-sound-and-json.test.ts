@@ -1,8 +1,12 @@
+import { readFileSync } from "node:fs";
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import wavefile from "wavefile";
 import { audio, buildMetadata, withMetadata, zip } from "../../tflite/test/build-metadata.ts";
 import { buildModel } from "../../tflite/test/build-model.ts";
+import { openInputFile } from "../src/inputs/file.ts";
 import { resample } from "../src/inputs/resample.ts";
+import { readSound } from "../src/inputs/sound.ts";
 import { file, identity, kernlet, model, report } from "./helpers.ts";
 
 function wav(rate, depth, channels, change = (_) => {}) {
@@ -13,10 +17,18 @@ function wav(rate, depth, channels, change = (_) => {}) {
 }
 
 function asExtensible({ fmt }) {
-  Object.assign(fmt, { chunkSize: 40, cbSize: 22, validBitsPerSample: 32, dwChannelMask: 4 });
+  Object.assign(fmt, { chunkSize: 40, cbSize: 22, validBitsPerSample: fmt.bitsPerSample, dwChannelMask: 4 });
   Object.assign(fmt, { subformat: [fmt.audioFormat, 0x100000, 0xaa000080, 0x719b3800], audioFormat: 0xfffe });
 }
 
+/** A file with the 32-bit words at some offsets changed. */
+function patched(path, words) {
+  const bytes = readFileSync(path);
+  for (const [at, word] of Object.entries(words)) bytes.writeUint32LE(word, Number(at));
+  return file(bytes);
+}
+
+const shorts = [[16384, -8192]];
 const valuesOf = async (...args) => (await report("run", ...args)).outputs[0].summary.first;
 const three = identity({ name: "x", shape: [1, 3] });
 
@@ -34,10 +46,54 @@ test.each([
   ["floats in the extensible format", wav(8000, "32f", [[0.5, -0.25]], asExtensible)],
   ["mu-law", wav(8000, "16", [[16384, -8192]], (sound) => sound.toMuLaw())],
   ["A-law", wav(8000, "16", [[16384, -8192]], (sound) => sound.toALaw())],
+  ["mu-law in the extensible format", wav(8000, "8m", [[0x8f, 0x1f]], asExtensible)],
+  ["doubles", wav(8000, "64", [[0.5, -0.25]])],
+  ["big-endian samples", wav(8000, "16", shorts, (sound) => sound.toRIFX())],
+  ["samples before its tags", wav(8000, "16", shorts, (sound) => sound.setTag("INAM", "title"))],
+  ["an unfinished recording", patched(wav(8000, "16", shorts), { 4: 0, 40: 0 })],
+  ["a stream of unknown length", patched(wav(8000, "16", shorts), { 4: 2 ** 32 - 1, 40: 2 ** 32 - 1 })],
+  [
+    "RF64",
+    file(
+      Buffer.from(
+        "UkY2NP////9XQVZFZHM2NBwAAABkAAAAAAAAAAQAAAAAAAAAAgAAAAAAAAAAAAAAZm10ICgAAAD+/wEAQB8AAIA+AAACABAAFgAQAAQAAAABAAAAAAAQAIAAAKoAOJtxZGF0Yf////8AQADgSlVOSwAAAAA=",
+        "base64",
+      ),
+    ),
+  ],
 ])("reads a WAV file of %s, and pads it", async (_, sound) => {
   expect(await valuesOf(three, sound)).toEqual([expect.closeTo(0.5, 1), expect.closeTo(-0.25, 1), 0]);
 });
 
+test.each([
+  ["24-bit samples in 4-byte slots", wav(8000, "32", [[1, 2]], ({ fmt }) => Object.assign(fmt, { bitsPerSample: 24 }))],
+  ["64-bit integer samples", wav(8000, "64", [[1, 2]], ({ fmt }) => Object.assign(fmt, { audioFormat: 1 }))],
+  ["16-bit float samples", wav(8000, "16", shorts, ({ fmt }) => Object.assign(fmt, { audioFormat: 3 }))],
+  ["compressed (format 85)", wav(8000, "16", shorts, ({ fmt }) => Object.assign(fmt, { audioFormat: 85 }))],
+  ["holds no sound", wav(8000, "16", [[]], (sound) => sound.setTag("INAM", "title"))],
+])("refuses a WAV file, and says %j", async (words, sound) => {
+  expect(await kernlet("run", three, sound)).toMatchObject({ code: 5, error: expect.stringContaining(words) });
+});
+
+test("of a long recording, only the header and the first window are read", async () => {
+  const start = await openInputFile(patched(wav(44100, "16", [new Int16Array(9000).fill(16384)]), { 40: 2 ** 31 }));
+  let furthest = 0;
+  const range = (from, to) => {
+    if (from > 0) furthest = Math.max(furthest, to);
+    return start.range(from, to);
+  };
+  const slot = { input: { name: "x", dtype: "float32", shape: [1600] }, about: { sampleRate: 16000 } };
+  const { tensors } = await readSound({ size: 2 ** 31, range }, slot, {});
+  expect(tensors[0].data[1599]).toBeCloseTo(0.5, 2);
+  expect(furthest).toBeLessThan(2 * 4600);
+});
+
+const soundOf = (samples, sampleRate) => ({
+  sampleRate,
+  channels: 1,
+  length: samples.length,
+  read: async (start, end) => [samples.subarray(start, end)],
+});
 const tone = (hertz, rate) =>
   Float32Array.from({ length: rate / 10 }, (_, i) => Math.sin((2 * Math.PI * hertz * i) / rate));
 
@@ -45,10 +101,37 @@ test.each([
   [44100, 1000, 1],
   [8000, 1000, 1],
   [44100, 12000, 0],
-])("from %i to 16000 Hz, a tone of %i Hz is multiplied by %i", (from, hertz, gain) => {
-  const [got, wanted] = [resample(tone(hertz, from), from, 16000), tone(hertz, 16000)];
+])("from %i to 16000 Hz, a tone of %i Hz is multiplied by %i", async (from, hertz, gain) => {
+  const sound = resample(soundOf(tone(hertz, from), from), 16000);
+  const [[got], wanted] = [await sound.read(0, sound.length), tone(hertz, 16000)];
   expect(got).toHaveLength(1600);
   for (let i = 100; i < 1500; i++) expect(got[i]).toBeCloseTo(gain * wanted[i], 2);
+});
+
+test("a part of resampled sound is the same as in the whole", async () => {
+  const rate = fc.constantFrom(8000, 11025, 16000, 48000);
+  const agrees = async (from, to, a, b) => {
+    const sound = resample(soundOf(tone(997, from).subarray(0, 500), from), to);
+    const [first, last] = [a % sound.length, b % sound.length].sort((x, y) => x - y);
+    const [whole] = await sound.read(0, sound.length);
+    expect(await sound.read(first, last + 1)).toEqual([whole.slice(first, last + 1)]);
+  };
+  await fc.assert(fc.asyncProperty(rate, rate, fc.nat(), fc.nat(), agrees), { numRuns: 40 });
+});
+
+test.each([
+  [[[0.5, 0.25]], [0.5, 0.5, 0.25, 0.25, 0, 0]],
+  [
+    [
+      [0.5, 0.25],
+      [1, -1],
+    ],
+    [0.5, 1, 0.25, -1, 0, 0],
+  ],
+])("a model of two channels hears %j in turn", async (channels, values) => {
+  const subgraphs = [{ tensors: [{ name: "x", shape: [6] }], inputs: [0], outputs: [0] }];
+  const stereo = file(withMetadata({ subgraphs }, buildMetadata([{ content: audio(8000, 2) }], [])));
+  expect(await valuesOf(stereo, wav(8000, "32f", channels))).toEqual(values);
 });
 
 const listener = (rate) =>
@@ -105,6 +188,16 @@ test.each([
 ])("refuses the JSON %s", async (text, words) => {
   const bytes = identity({ name: "x", type: "uint8", shape: [2, 2] });
   expect(await kernlet("run", bytes, json(text))).toMatchObject({ code: 5, error: expect.stringContaining(words) });
+});
+
+test.each([
+  ["Windows-1252", Buffer.from('"café"', "latin1")],
+  ["UTF-16", Buffer.from('\ufeff"cafe"', "utf16le")],
+  ["UTF-16 with no mark", Buffer.from('"cafe"', "utf16le")],
+])("refuses JSON and labels in %s", async (_, bytes) => {
+  const refusal = { code: 5, error: expect.stringContaining("save it as UTF-8") };
+  expect(await kernlet("run", identity({ name: "x", type: "string", shape: [1] }), json(bytes))).toMatchObject(refusal);
+  expect(await kernlet("run", three, json("[1, 2, 3]"), "--labels", file(bytes))).toMatchObject(refusal);
 });
 
 test("many files share a named input, and each starts from the model's first state", async () => {

@@ -1,12 +1,12 @@
-import { readFile } from "node:fs/promises";
 import { quote } from "@kernlet/tensor-types";
 import type { Command } from "commander";
 import type { AnswerOptions } from "kernlet";
-import { EXIT, Failure, stage } from "../failure.ts";
+import { EXIT, Failure } from "../failure.ts";
 import { assignFiles } from "../inputs/assign.ts";
 import { addInputFlags, count, number } from "../inputs/flags.ts";
 import { readInput } from "../inputs/read.ts";
 import type { InputOptions, Prepared } from "../inputs/reader.ts";
+import { readLabels } from "../inputs/text.ts";
 import { openModel, pickSignature, readModelFile } from "../models/open.ts";
 import { formatAnswer } from "../outputs/answers.ts";
 import { type Destination, destinationsOf } from "../outputs/destinations.ts";
@@ -32,22 +32,13 @@ interface RunOptions extends ReportOptions, InputOptions, Omit<AnswerOptions, "l
 }
 
 interface RunReport extends RunResult {
-  readonly inputs: readonly (Pick<Prepared, "preprocessing" | "assumption"> & {
+  readonly inputs: readonly (Pick<Prepared, "preprocessing" | "assumption" | "warning"> & {
     readonly name: string;
     readonly file: string;
   })[];
 }
 
 const indent = (line: string): string => `  ${line}`;
-
-function readLabels(file: string): Promise<string[]> {
-  return stage(EXIT.badInput, quote(file), async () =>
-    new TextDecoder()
-      .decode(await readFile(file))
-      .trimEnd()
-      .split(/\r\n?|\n/),
-  );
-}
 
 /** `subject` heads the report of one run among many. `isNew` lets each note be said once. */
 function format(
@@ -98,11 +89,12 @@ async function run(terminal: Terminal, path: string, args: readonly string[], op
     const prepared = [...shared];
     if (files.length > 0) prepared[varying] = await readInput(model, varying, files[varying], settings);
     loaded.reset();
-    const inputs = prepared.map(({ preprocessing, assumption }, i) => ({
+    const inputs = prepared.map(({ preprocessing, assumption, warning }, i) => ({
       name: model.inputs[i].name,
       file: files[i],
       preprocessing,
       assumption,
+      warning,
     }));
     return { inputs, ...(await runOnce(model, prepared, destination, settings)) };
   };
@@ -112,6 +104,8 @@ async function run(terminal: Terminal, path: string, args: readonly string[], op
     const subject = runs.length > 1 ? subjects[i] : undefined;
     try {
       const report = await withProgress(terminal, i, runs.length, () => runFiles(files, destinations[i]));
+      for (const message of report.inputs.flatMap(({ warning }) => warning ?? []).filter(isNew))
+        printError(terminal, options, "warning", { code: "LevelsLost", message });
       // A mask is too large for a report. `--out` has its scores.
       const record = { ...report, answer: report.answer && { ...report.answer, mask: undefined } };
       printReport(terminal, options, record, () => format(report, options, subject, isNew), 0);

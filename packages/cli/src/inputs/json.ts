@@ -3,6 +3,7 @@ import { elementCount, formatType, KernletError, quote, type Shape, type Tensor,
 import type { TensorInfo } from "kernlet";
 import { fitInput } from "./fit.ts";
 import type { Reader } from "./reader.ts";
+import { decodeText } from "./text.ts";
 
 const MOST_AXES = 16;
 
@@ -57,8 +58,8 @@ function tensorOf(values: unknown[], shape: Shape, input: TensorInfo): Tensor {
 }
 
 /** Reads a value, nested lists, a flat list that fills a fixed shape, or an object with one of these under the input's name. */
-export const readJson: Reader = (bytes, { input }) => {
-  const parsed = JSON.parse(new TextDecoder().decode(bytes));
+export const readJson: Reader = async (file, { input }) => {
+  const parsed = JSON.parse(decodeText(await file.whole()));
   const isByName = typeof parsed === "object" && parsed !== null && !Array.isArray(parsed);
   if (isByName && !Object.hasOwn(parsed, input.name)) throw invalid(`the JSON object has no key ${quote(input.name)}`);
   const { shape, values } = flatten(isByName ? parsed[input.name] : parsed);

@@ -1,20 +1,20 @@
-import { readFile } from "node:fs/promises";
 import { readNpy } from "@kernlet/npy";
 import { quote, type Tensor } from "@kernlet/tensor-types";
 import type { DescribedModel } from "kernlet";
 import { EXIT, Failure, stage } from "../failure.ts";
 import { assignFiles } from "./assign.ts";
+import { openInputFile } from "./file.ts";
 import { fitInput } from "./fit.ts";
 import { readImage } from "./image.ts";
 import { readJson } from "./json.ts";
 import type { InputOptions, Prepared, Reader } from "./reader.ts";
 import { readSound } from "./sound.ts";
 
-const readArray: Reader = (bytes, { input }) => ({ tensors: [fitInput(readNpy(bytes), input)] });
+const readArray: Reader = async (file, { input }) => ({ tensors: [fitInput(readNpy(await file.whole()), input)] });
 
 /** JSON has no signature, so it alone goes by the file's name. */
-function readerFor(file: string, bytes: Buffer): Reader {
-  const start = bytes.toString("latin1", 0, 12);
+function readerFor(file: string, head: Buffer): Reader {
+  const start = head.toString("latin1");
   if (start.startsWith("\x93NUMPY")) return readArray;
   if (start.endsWith("WAVE")) return readSound;
   if (/\.json$/i.test(file)) return readJson;
@@ -29,9 +29,9 @@ export function readInput(
   options: InputOptions,
 ): Promise<Prepared> {
   return stage(EXIT.badInput, quote(file), async () => {
-    const bytes = await readFile(file);
-    return readerFor(file, bytes)(
-      bytes,
+    const opened = await openInputFile(file);
+    return readerFor(file, await opened.range(0, 12))(
+      opened,
       { input: model.inputs[position], about: model.metadata?.inputs[position] ?? {} },
       options,
     );

@@ -1,5 +1,6 @@
 import type { Tensor } from "@kernlet/tensor-types";
 import type { ImageInput, Pixels, TensorInfo, TensorMetadata } from "kernlet";
+import type { InputFile } from "./file.ts";
 
 /** The flags that say how images and sound become inputs. */
 export interface InputOptions {
@@ -28,8 +29,10 @@ export interface Prepared {
   readonly preprocessing?: string;
   /** What had to be assumed, and the flag that changes it. */
   readonly assumption?: string;
+  /** What the input cannot hold of the file. */
+  readonly warning?: string;
   readonly photo?: { readonly pixels: Pixels; readonly image: ImageInput };
 }
 
-/** Turns a file's bytes into an input. */
-export type Reader = (bytes: Uint8Array, slot: Slot, options: InputOptions) => Prepared | Promise<Prepared>;
+/** Turns a file into an input. */
+export type Reader = (file: InputFile, slot: Slot, options: InputOptions) => Promise<Prepared>;

@@ -1,3 +1,5 @@
+import type { Sound } from "./wav.ts";
+
 /** The zero crossings of the filter on each side of a sample. */
 const LOBES = 16;
 /** How finely the filter is tabulated between two crossings. */
@@ -10,21 +12,30 @@ function sinc(x: number): number {
 }
 
 /** Sound at another sample rate, through a Lanczos filter, which removes what the new rate cannot hold. */
-export function resample(samples: Float32Array, from: number, to: number): Float32Array {
-  if (from === to) return samples;
+export function resample(sound: Sound, to: number): Sound {
+  const from = sound.sampleRate;
+  if (from === to) return sound;
   const filter = Float32Array.from(
     { length: LOBES * PHASES + 1 },
     (_, i) => sinc(i / PHASES) * sinc(i / PHASES / LOBES),
   );
   const cutoff = BANDWIDTH * Math.min(to / from, 1);
   const reach = LOBES / cutoff;
-  return new Float32Array(Math.ceil((samples.length * to) / from)).map((_, i) => {
-    const center = (i * from) / to;
-    const last = Math.min(center + reach, samples.length - 1);
-    let sum = 0;
-    for (let at = Math.max(Math.ceil(center - reach), 0); at <= last; at++) {
-      sum += samples[at] * filter[Math.round(Math.abs(at - center) * cutoff * PHASES)];
-    }
-    return sum * cutoff;
-  });
+  const centerOf = (i: number): number => (i * from) / to;
+  const read: Sound["read"] = async (start, end) => {
+    const first = Math.max(Math.ceil(centerOf(start) - reach), 0);
+    const last = Math.min(Math.floor(centerOf(end - 1) + reach), sound.length - 1);
+    return (await sound.read(first, last + 1)).map((samples) =>
+      new Float32Array(end - start).map((_, i) => {
+        const center = centerOf(start + i);
+        const stop = Math.min(center + reach, last);
+        let sum = 0;
+        for (let at = Math.max(Math.ceil(center - reach), 0); at <= stop; at++) {
+          sum += samples[at - first] * filter[Math.round(Math.abs(at - center) * cutoff * PHASES)];
+        }
+        return sum * cutoff;
+      }),
+    );
+  };
+  return { sampleRate: to, channels: sound.channels, length: Math.ceil((sound.length * to) / from), read };
 }

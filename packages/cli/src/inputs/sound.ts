@@ -4,7 +4,7 @@ import type { TensorInfo } from "kernlet";
 import { formatNumber } from "../terminal/text.ts";
 import type { Reader } from "./reader.ts";
 import { resample } from "./resample.ts";
-import { checkFormat, decodeWav } from "./wav.ts";
+import { checkFormat, openWav, type Sound } from "./wav.ts";
 
 const PCM16 = { scale: 2 ** -15, zeroPoint: 0 };
 
@@ -20,16 +20,23 @@ function timeAxis(input: TensorInfo): number {
   );
 }
 
-/** The samples of `count` channels in turn. One channel is the mean of all, and one channel serves for any number. */
-function interleave(channels: readonly Float32Array[], count: number): Float32Array {
-  if (count === 1)
-    return channels[0].map((_, i) => channels.reduce((sum, channel) => sum + channel[i], 0) / channels.length);
-  if (channels.length !== 1 && channels.length !== count) {
-    throw new KernletError("InvalidShape", `the model takes ${count} channels, and the file has ${channels.length}`);
+/** Sound for a model of `count` channels. One channel is the mean of all, and one channel serves for any number. */
+function mix(sound: Sound, count: number): Sound {
+  if (sound.channels === 1 || sound.channels === count) return sound;
+  if (count > 1) {
+    throw new KernletError("InvalidShape", `the model takes ${count} channels, and the file has ${sound.channels}`);
   }
-  return new Float32Array(count * channels[0].length).map(
-    (_, i) => channels[i % channels.length][Math.floor(i / count)],
-  );
+  const read: Sound["read"] = async (start, end) => {
+    const channels = await sound.read(start, end);
+    return [channels[0].map((_, i) => channels.reduce((sum, channel) => sum + channel[i], 0) / channels.length)];
+  };
+  return { ...sound, channels: 1, read };
+}
+
+/** `length` samples from the moment `start`, of `count` channels in turn. Silence follows the sound. */
+async function windowOf(sound: Sound, count: number, start: number, length: number): Promise<Float32Array> {
+  const channels = await sound.read(start, Math.min(start + Math.ceil(length / count), sound.length));
+  return new Float32Array(length).map((_, i) => channels[i % channels.length][Math.floor(i / count)] ?? 0);
 }
 
 function toInput(samples: Float32Array, { dtype, shape, quantization }: TensorInfo, axis: number): Tensor {
@@ -43,34 +50,32 @@ function toInput(samples: Float32Array, { dtype, shape, quantization }: TensorIn
     : quantize(reals, dtype as QuantizedType, quantization ?? PCM16);
 }
 
-/** Reads a WAV file as samples at the model's rate, in windows of the input's length. */
-export const readSound: Reader = async (bytes, { input, about }, options) => {
+/** Reads a WAV file as samples at the model's rate, in windows of the input's length. The rest of it is not read. */
+export const readSound: Reader = async (file, { input, about }, options) => {
   const axis = timeAxis(input);
-  const sound = await decodeWav(bytes);
+  const sound = await openWav(file);
   const wanted = options.sampleRate ?? about.sampleRate;
   const [rate, channels] = [wanted ?? sound.sampleRate, about.channels ?? 1];
   checkFormat("the model's", channels, rate);
-  const samples = interleave(
-    sound.channels.map((channel) => resample(channel, sound.sampleRate, rate)),
-    channels,
-  );
+  const heard = resample(mix(sound, channels), rate);
 
-  const length = input.shape[axis] > 0 ? input.shape[axis] : samples.length;
-  const tensors = Array.from({ length: options.everyWindow ? Math.ceil(samples.length / length) : 1 }, (_, i) => {
+  const total = heard.length * channels;
+  const length = input.shape[axis] > 0 ? input.shape[axis] : total;
+  const step = Math.ceil(length / channels);
+  const tensors: Tensor[] = [];
+  for (let at = 0; at < (options.everyWindow ? heard.length : 1); at += step) {
     // The last window ends with the sound, so that no added silence counts.
-    const start = Math.max(Math.min(i * length, samples.length - length), 0);
-    const window = new Float32Array(length);
-    window.set(samples.subarray(start, start + length));
-    return toInput(window, input, axis);
-  });
+    const start = Math.max(Math.min(at, heard.length - step), 0);
+    tensors.push(toInput(await windowOf(heard, channels, start, length), input, axis));
+  }
 
   const seconds = (count: number): string => `${formatNumber(count / channels / rate, 3)} s`;
   const steps = [
-    `${seconds(samples.length)} at ${sound.sampleRate} Hz`,
+    `${seconds(total)} at ${sound.sampleRate} Hz`,
     rate !== sound.sampleRate && `resampled to ${rate} Hz (${options.sampleRate ? "as asked" : "from the metadata"})`,
-    channels === 1 && sound.channels.length > 1 && "mixed to mono",
-    samples.length < length && `padded with silence to ${seconds(length)}`,
-    samples.length > length &&
+    channels === 1 && sound.channels > 1 && "mixed to mono",
+    total < length && `padded with silence to ${seconds(length)}`,
+    total > length &&
       (options.everyWindow
         ? `scores averaged over ${tensors.length} windows of ${seconds(length)}`
         : `cut to its first ${seconds(length)}`),

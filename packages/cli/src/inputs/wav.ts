@@ -1,9 +1,15 @@
 import { KernletError } from "@kernlet/tensor-types";
+import type { WaveFile } from "wavefile";
+import type { InputFile } from "./file.ts";
 
-/** Sound as numbers from -1 to 1. */
+/** Sound that is made only as it is read. */
 export interface Sound {
   readonly sampleRate: number;
-  readonly channels: readonly Float32Array[];
+  readonly channels: number;
+  /** The samples in each channel. */
+  readonly length: number;
+  /** Each channel's samples from `start` to before `end`, which lie within the sound, as numbers from -1 to 1. */
+  read(start: number, end: number): Promise<Float32Array[]>;
 }
 
 interface Format {
@@ -12,11 +18,26 @@ interface Format {
   readonly numChannels: number;
   readonly sampleRate: number;
   readonly bitsPerSample: number;
+  readonly blockAlign: number;
 }
 
-const CODEC = { pcm: 1, float: 3, aLaw: 6, muLaw: 7, extensible: 0xfffe } as const;
+interface DataChunk {
+  readonly chunkSize: number;
+  samples: Uint8Array;
+}
+
+const EXTENSIBLE = 0xfffe;
+/** For each format code, wavefile's name for its samples of each number of bytes. */
+const CODECS: Record<number, { name: string; depths: Record<number, string> }> = {
+  1: { name: "integer", depths: { 1: "8", 2: "16", 3: "24", 4: "32", 5: "40", 6: "48" } },
+  3: { name: "float", depths: { 4: "32f", 8: "64" } },
+  6: { name: "A-law", depths: { 1: "8a" } },
+  7: { name: "mu-law", depths: { 1: "8m" } },
+};
 const SAMPLE_RATES = { least: 1000, most: 768_000 } as const;
 const MOST_CHANNELS = 64;
+/** The samples must start within this many bytes, which leaves room for tags and a cover picture. */
+const HEAD_BYTES = 2 ** 23;
 
 /** Refuses a format that no recording has, before it costs time or memory. */
 export function checkFormat(whose: string, channels: number, rate: number): void {
@@ -26,30 +47,57 @@ export function checkFormat(whose: string, channels: number, rate: number): void
   throw new KernletError("LimitExceeded", `${whose} sound must have ${limits}, got ${channels} at ${rate} Hz`);
 }
 
-/** Decodes a WAV file of integers, floats, A-law or mu-law. */
-export async function decodeWav(bytes: Uint8Array): Promise<Sound> {
-  const { default: wavefile } = await import("wavefile");
-  const wav = new wavefile.WaveFile(bytes);
-  const { audioFormat, subformat, numChannels, sampleRate, bitsPerSample } = wav.fmt as Format;
-  const codec = audioFormat === CODEC.extensible ? subformat[0] : audioFormat;
-  const isCompanded = audioFormat === CODEC.aLaw || audioFormat === CODEC.muLaw;
-  if (!isCompanded && codec !== CODEC.pcm && codec !== CODEC.float) {
-    throw new KernletError("InvalidType", `the WAV file is compressed (format ${codec}); save it as PCM`);
-  }
-  checkFormat("the file's", numChannels, sampleRate);
-  if (audioFormat === CODEC.aLaw) wav.fromALaw();
-  if (audioFormat === CODEC.muLaw) wav.fromMuLaw();
+/** wavefile's name for a format's samples. It would read one that it has no name for as noise. */
+function depthOf({ audioFormat, subformat, numChannels, bitsPerSample, blockAlign }: Format): string {
+  const refusal = (what: string): KernletError =>
+    new KernletError("InvalidType", `the WAV file ${what}; save it as PCM of 16, 24 or 32 bits`);
+  const code = audioFormat === EXTENSIBLE ? subformat[0] : audioFormat;
+  if (!CODECS[code]) throw refusal(`is compressed (format ${code})`);
+  const { name, depths } = CODECS[code];
+  const [bytes, slot] = [Math.ceil(bitsPerSample / 8), blockAlign / numChannels];
+  if (!depths[bytes]) throw refusal(`has ${bitsPerSample}-bit ${name} samples`);
+  // Some writers fill the high end of such a slot, and others the low end.
+  if (slot > bytes) throw refusal(`has ${bitsPerSample}-bit samples in ${slot}-byte slots`);
+  return depths[bytes];
+}
 
-  let samples: ArrayLike<number> = wav.getSamples(true);
-  if (codec === CODEC.float && audioFormat === CODEC.extensible && bitsPerSample === 32) {
-    // The library takes these for integers.
-    samples = new Float32Array(Int32Array.from(samples).buffer);
-  }
-  const bits = isCompanded ? 16 : 8 * Math.ceil(bitsPerSample / 8);
-  const [silence, loudest] = codec === CODEC.float ? [0, 1] : [bits === 8 ? 128 : 0, 2 ** (bits - 1)];
-  const length = Math.floor(samples.length / numChannels);
+/** How many bytes of samples the header announces, which start at `origin`. */
+function statedBytes({ container, chunkSize, data, ds64 }: WaveFile, origin: number): number {
+  const { dataSizeHigh, dataSizeLow } = ds64 as Record<string, number>;
+  // wavefile names the two halves the wrong way round.
+  const bytes = container === "RF64" ? dataSizeLow * 2 ** 32 + dataSizeHigh : (data as DataChunk).chunkSize;
+  // A recorder that is cut off leaves the sizes that it wrote for an empty file.
+  return bytes === 0 && (container === "RF64" || chunkSize < origin) ? Infinity : bytes;
+}
+
+/** Opens a WAV file of integers, floats, A-law or mu-law. */
+export async function openWav(file: InputFile): Promise<Sound> {
+  const { WaveFile } = (await import("wavefile")).default;
+  const head = await file.range(0, HEAD_BYTES);
+  const header = new WaveFile(head);
+  const [format, data] = [header.fmt as Format, header.data as DataChunk];
+  const { numChannels: channels, sampleRate } = format;
+  checkFormat("the file's", channels, sampleRate);
+  const depth = depthOf(format);
+
+  // A slice of a Buffer is a view of it.
+  const origin = data.samples.byteOffset - head.byteOffset;
+  const frameBytes = channels * Math.ceil(format.bitsPerSample / 8);
+  const length = Math.floor(Math.min(statedBytes(header, origin), file.size - origin) / frameBytes);
   if (length === 0) throw new KernletError("InvalidValue", "the WAV file holds no sound");
-  const channel = (c: number): Float32Array =>
-    new Float32Array(length).map((_, i) => (samples[i * numChannels + c] - silence) / loudest);
-  return { sampleRate, channels: Array.from({ length: numChannels }, (_, c) => channel(c)) };
+
+  const read: Sound["read"] = async (start, end) => {
+    const part = new WaveFile();
+    part.fromScratch(channels, sampleRate, depth, [], { container: header.container === "RIFX" ? "RIFX" : "RIFF" });
+    (part.data as DataChunk).samples = await file.range(origin + start * frameBytes, origin + end * frameBytes);
+    if (depth === "8a") part.fromALaw();
+    if (depth === "8m") part.fromMuLaw();
+    const samples = part.getSamples(true);
+    const silence = depth === "8" ? 128 : 0;
+    const loudest = depth === "32f" || depth === "64" ? 1 : 2 ** (Number(part.bitDepth) - 1);
+    return Array.from({ length: channels }, (_, c) =>
+      new Float32Array(end - start).map((_, i) => (samples[i * channels + c] - silence) / loudest),
+    );
+  };
+  return { sampleRate, channels, length, read };
 }

@@ -20,7 +20,7 @@ function formatWords(words?: readonly string[]): string | undefined {
 }
 
 function formatTensor(about: TensorMetadata): string[] {
-  const { normalization, boxLayout, sampleRate, channels, scoreThreshold } = about;
+  const { normalization, boxLayout, sampleRate, channels, scoreCalibration, scoreThreshold } = about;
   const list = (values: readonly number[]): string => values.map((value) => formatNumber(value)).join(",");
   const content = [
     about.content,
@@ -34,6 +34,9 @@ function formatTensor(about: TensorMetadata): string[] {
     Content: content.filter(Boolean).join(", "),
     Normalization: normalization && `mean ${list(normalization.mean)}, std ${list(normalization.std)}`,
     Boxes: boxLayout && `${boxLayout.fields.join(", ")}, in ${boxLayout.units}s`,
+    Calibration:
+      scoreCalibration &&
+      `${formatCount(scoreCalibration.curves.filter(Boolean).length)} curves, ${scoreCalibration.transform} transform`,
     Threshold: scoreThreshold !== undefined && formatNumber(scoreThreshold),
     Labels: formatWords(about.labels),
     Vocabulary: formatWords(about.vocabulary),
