@@ -28,6 +28,13 @@ function patched(path, words) {
   return file(bytes);
 }
 
+/** A WAV file with a chunk of padding before its others. */
+function withJunk(path, size) {
+  const [bytes, junk] = [readFileSync(path), Buffer.alloc(8 + size)];
+  junk.writeUint32LE(size, junk.write("JUNK"));
+  return patched(file(Buffer.concat([bytes.subarray(0, 12), junk, bytes.subarray(12)])), { 4: bytes.length + size });
+}
+
 const shorts = [[16384, -8192]];
 const valuesOf = async (...args) => (await report("run", ...args)).outputs[0].summary.first;
 const three = identity({ name: "x", shape: [1, 3] });
@@ -50,6 +57,7 @@ test.each([
   ["doubles", wav(8000, "64", [[0.5, -0.25]])],
   ["big-endian samples", wav(8000, "16", shorts, (sound) => sound.toRIFX())],
   ["samples before its tags", wav(8000, "16", shorts, (sound) => sound.setTag("INAM", "title"))],
+  ["samples after a megabyte of padding", withJunk(wav(8000, "16", shorts), 2 ** 20)],
   ["an unfinished recording", patched(wav(8000, "16", shorts), { 4: 0, 40: 0 })],
   ["a stream of unknown length", patched(wav(8000, "16", shorts), { 4: 2 ** 32 - 1, 40: 2 ** 32 - 1 })],
   [
@@ -70,6 +78,8 @@ test.each([
   ["64-bit integer samples", wav(8000, "64", [[1, 2]], ({ fmt }) => Object.assign(fmt, { audioFormat: 1 }))],
   ["16-bit float samples", wav(8000, "16", shorts, ({ fmt }) => Object.assign(fmt, { audioFormat: 3 }))],
   ["compressed (format 85)", wav(8000, "16", shorts, ({ fmt }) => Object.assign(fmt, { audioFormat: 85 }))],
+  ["is damaged (", file(readFileSync(wav(8000, "16", shorts)).subarray(0, 30))],
+  ["after the first 8 MiB", withJunk(wav(8000, "16", shorts), 2 ** 23)],
   ["holds no sound", wav(8000, "16", [[]], (sound) => sound.setTag("INAM", "title"))],
 ])("refuses a WAV file, and says %j", async (words, sound) => {
   expect(await kernlet("run", three, sound)).toMatchObject({ code: 5, error: expect.stringContaining(words) });
@@ -198,6 +208,15 @@ test.each([
   const refusal = { code: 5, error: expect.stringContaining("save it as UTF-8") };
   expect(await kernlet("run", identity({ name: "x", type: "string", shape: [1] }), json(bytes))).toMatchObject(refusal);
   expect(await kernlet("run", three, json("[1, 2, 3]"), "--labels", file(bytes))).toMatchObject(refusal);
+});
+
+test("labels lose a byte order mark, their line ends and the spaces before those", async () => {
+  const { answer } = await report("run", three, json("[3, 2, 1]"), "--labels", file("\ufeffcafé \r\ndog\t\rowl\n\n"));
+  expect(answer.classes.map(({ label }) => label)).toEqual(["café", "dog", "owl"]);
+});
+
+test("refuses an empty file of labels", async () => {
+  expect((await kernlet("run", three, json("[1, 2, 3]"), "--labels", file("\r\n"))).error).toContain("no labels");
 });
 
 test("many files share a named input, and each starts from the model's first state", async () => {

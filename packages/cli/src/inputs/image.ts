@@ -93,11 +93,12 @@ export const readImage: Reader = async (file, { input, about }, options) => {
     normalization: normalizationOf(options, about.normalization),
   });
   const { normalizationFrom, warning } = image.preparation;
+  const remedy = normalizationFrom === "options" ? "change or leave out" : "choose other values with";
   return {
     tensors: [image],
     preprocessing: formatPreparation(image.preparation) + (input.quantization ? ", quantized" : ""),
     assumption: normalizationFrom === "assumed" ? assumptionOf(about.normalization) : undefined,
-    warning: warning && `${warning}; change or leave out --range, --mean and --std`,
+    warning: warning && `${warning}; ${remedy} --range, or --mean and --std`,
     photo: { pixels, image },
   };
 };

@@ -11,9 +11,9 @@ export function decodeText(bytes: Uint8Array): string {
 
 /** Reads a file with a label on each line. */
 export function readLabels(file: string): Promise<string[]> {
-  return stage(EXIT.badInput, quote(file), async () =>
-    decodeText(await readFile(file))
-      .trimEnd()
-      .split(/\r\n?|\n/),
-  );
+  return stage(EXIT.badInput, quote(file), async () => {
+    const text = decodeText(await readFile(file)).trimEnd();
+    if (!text) throw new KernletError("InvalidValue", "it holds no labels");
+    return text.split(/\r\n?|\n/).map((label) => label.trimEnd());
+  });
 }

@@ -70,11 +70,22 @@ function statedBytes({ container, chunkSize, data, ds64 }: WaveFile, origin: num
   return bytes === 0 && (container === "RF64" || chunkSize < origin) ? Infinity : bytes;
 }
 
+/** Parses the first bytes of a file of `size` bytes. */
+function parseHead(wav: WaveFile, head: Buffer, size: number): WaveFile {
+  try {
+    wav.fromBuffer(head);
+    return wav;
+  } catch (error) {
+    const limit = size > head.length ? `, or its samples start after the first ${HEAD_BYTES / 2 ** 20} MiB` : "";
+    throw new KernletError("InvalidValue", `the WAV file is damaged${limit} (${(error as Error).message})`);
+  }
+}
+
 /** Opens a WAV file of integers, floats, A-law or mu-law. */
 export async function openWav(file: InputFile): Promise<Sound> {
   const { WaveFile } = (await import("wavefile")).default;
   const head = await file.range(0, HEAD_BYTES);
-  const header = new WaveFile(head);
+  const header = parseHead(new WaveFile(), head, file.size);
   const [format, data] = [header.fmt as Format, header.data as DataChunk];
   const { numChannels: channels, sampleRate } = format;
   checkFormat("the file's", channels, sampleRate);
