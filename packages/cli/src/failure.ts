@@ -6,7 +6,9 @@ export const EXIT = { failed: 1, usage: 2, badModel: 3, unsupported: 4, badInput
 /** What an error says, in words for a person at a terminal. */
 export function messageOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
-  return (error as NodeJS.ErrnoException).code === "EISDIR" ? "it is a folder, not a file" : error.message;
+  const { code } = error as NodeJS.ErrnoException;
+  if (code === "MemoryLimit") return `${error.message}; set it with --memory-limit, up to 4GiB`;
+  return code === "EISDIR" ? "it is a folder, not a file" : error.message;
 }
 
 /** An error that ends the command with an exit code. */

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { loadCases, readKnownFailures } from "@kernlet/conformance";
 import { readTflite } from "@kernlet/tflite";
-import { withFixedShapes } from "../src/compile/shapes.ts";
+import { withFixedShapes } from "../src/models/shapes.ts";
 
 const pathTo = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 const known = readKnownFailures();

@@ -6,7 +6,8 @@ import { exampleInputs } from "../inputs/examples.ts";
 import { readInputs } from "../inputs/read.ts";
 import { formatProfile } from "../measure/profile.ts";
 import { type Timing, timeOnce, timeRepeatedly } from "../measure/timing.ts";
-import { openModel, pickSignature, readModelFile } from "../models/open.ts";
+import { addModelFlags, type ModelFlags } from "../models/flags.ts";
+import { loadOptionsOf, openModel, pickSignature, readModelFile } from "../models/open.ts";
 import { printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
 import { formatBytes, formatCount, formatMilliseconds, table } from "../terminal/text.ts";
 
@@ -16,7 +17,7 @@ Examples:
   kernlet bench model.tflite input.npy --threads 4
   kernlet bench model.tflite --profile`;
 
-interface BenchOptions extends ReportOptions {
+interface BenchOptions extends ReportOptions, ModelFlags {
   readonly signature?: string;
   readonly threads: number;
   readonly seconds: number;
@@ -37,8 +38,9 @@ interface BenchReport {
 async function bench(path: string, files: readonly string[], options: BenchOptions): Promise<BenchReport> {
   const milliseconds = 1000 * options.seconds;
   const file = await readModelFile(path);
+  const settings = { ...(await loadOptionsOf(file, options)), threads: options.threads };
   const start = performance.now();
-  const model = await openModel(file, { threads: options.threads });
+  const model = await openModel(file, settings);
   const load = performance.now() - start;
   try {
     const signature = pickSignature(file, model, options.signature);
@@ -95,7 +97,7 @@ function parseSeconds(text: string): number {
 
 /** Adds `kernlet bench`. */
 export function addBench(program: Command, terminal: Terminal): void {
-  program
+  const command = program
     .command("bench")
     .description("Time a model's load, first run and warm runs.")
     .argument("<model>", "a .tflite file")
@@ -103,7 +105,8 @@ export function addBench(program: Command, terminal: Terminal): void {
     .option("-s, --signature <name>", "time this signature instead of the main graph")
     .option("-t, --threads <count>", "how many threads to run on", parseThreads, 1)
     .option("--seconds <time>", "how long to time warm runs", parseSeconds, 1)
-    .option("--profile", "show the time and rate of each kernel and each operator")
+    .option("--profile", "show the time and rate of each kernel and each operator");
+  addModelFlags(command)
     .addHelpText("after", EXAMPLES)
     .action(async (path: string, files: string[], options: BenchOptions) =>
       printReport(terminal, options, await bench(path, files, options), format),

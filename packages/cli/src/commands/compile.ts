@@ -6,9 +6,10 @@ import type { TensorInfo } from "kernlet";
 import { type COptions, type CompiledC, compileToC } from "../compile/c/index.ts";
 import { compileToJavaScript, type JavaScriptOptions } from "../compile/javascript/index.ts";
 import { writeFiles } from "../compile/output.ts";
-import { withFixedShapes } from "../compile/shapes.ts";
 import { EXIT, Failure, stage } from "../failure.ts";
+import { addModelFlags, type ModelFlags } from "../models/flags.ts";
 import { readModelFile } from "../models/open.ts";
+import { withFixedShapes } from "../models/shapes.ts";
 import { tensorCells } from "../outputs/types.ts";
 import { printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
 import { formatBytes, formatCount, section, table } from "../terminal/text.ts";
@@ -22,10 +23,9 @@ Examples:
 
 const C_FLAGS = ["name", "vectorBits", "scalar", "registers", "byteDot"] as const;
 
-interface CompileOptions extends ReportOptions, JavaScriptOptions, COptions {
+interface CompileOptions extends ReportOptions, ModelFlags, JavaScriptOptions, COptions {
   readonly out: string;
   readonly target: "js" | "c";
-  readonly shape?: readonly string[];
   readonly scalar?: boolean;
 }
 
@@ -106,17 +106,13 @@ function matching<T>(pattern: RegExp, expected: string, parse: (text: string) =>
 
 /** Adds `kernlet compile`. */
 export function addCompile(program: Command, terminal: Terminal): void {
-  program
+  const command = program
     .command("compile")
     .description("Compile a model ahead of time, to JavaScript and WebAssembly or to C.")
     .argument("<model>", "a .tflite file")
     .requiredOption("-o, --out <folder>", "where to write the files")
-    .addOption(new Option("--target <language>", "what to write").choices(["js", "c"]).default("js"))
-    .option(
-      "--shape <name=sizes>",
-      "the shape of a dynamic input; repeat it for each",
-      (text, texts: string[] = []) => [...texts, text],
-    )
+    .addOption(new Option("--target <language>", "what to write").choices(["js", "c"]).default("js"));
+  addModelFlags(command, "the shape of a dynamic input")
     .option("--relaxed-simd", "js: use fused multiply-adds, which need relaxed SIMD")
     .option(
       "--name <prefix>",

@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import type { Ports } from "../models/declared.ts";
 import { type Description, describeModel } from "../models/describe.ts";
+import { addModelFlags, type ModelFlags } from "../models/flags.ts";
 import { formatMetadata } from "../models/metadata.ts";
-import { readModelFile } from "../models/open.ts";
+import { loadOptionsOf, readModelFile } from "../models/open.ts";
 import { tensorCells } from "../outputs/types.ts";
 import { printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
 import { formatBytes, formatCount, formatName, section, table } from "../terminal/text.ts";
@@ -52,12 +53,14 @@ function format(model: Description): string[] {
 
 /** Adds `kernlet inspect`. */
 export function addInspect(program: Command, terminal: Terminal): void {
-  program
+  const command = program
     .command("inspect")
     .description("Describe a model, also one that cannot run.")
-    .argument("<model>", "a .tflite file")
+    .argument("<model>", "a .tflite file");
+  addModelFlags(command)
     .addHelpText("after", EXAMPLES)
-    .action(async (path: string, options: ReportOptions) =>
-      printReport(terminal, options, await describeModel(await readModelFile(path)), format),
-    );
+    .action(async (path: string, options: ReportOptions & ModelFlags) => {
+      const file = await readModelFile(path);
+      printReport(terminal, options, await describeModel(file, await loadOptionsOf(file, options)), format);
+    });
 }

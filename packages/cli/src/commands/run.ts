@@ -7,7 +7,8 @@ import { addInputFlags, count, number } from "../inputs/flags.ts";
 import { readInput } from "../inputs/read.ts";
 import type { InputOptions, Prepared } from "../inputs/reader.ts";
 import { readLabels } from "../inputs/text.ts";
-import { openModel, pickSignature, readModelFile } from "../models/open.ts";
+import { addModelFlags, type ModelFlags } from "../models/flags.ts";
+import { loadOptionsOf, openModel, pickSignature, readModelFile } from "../models/open.ts";
 import { formatAnswer } from "../outputs/answers.ts";
 import { type Destination, destinationsOf } from "../outputs/destinations.ts";
 import { onlyClassifies, type RunResult, runOnce } from "../outputs/run-once.ts";
@@ -24,7 +25,7 @@ Examples:
   kernlet run sounds.tflite clip.wav --top 3
   kernlet run model.tflite ids=ids.npy mask=mask.json --signature encode --out results`;
 
-interface RunOptions extends ReportOptions, InputOptions, Omit<AnswerOptions, "labels"> {
+interface RunOptions extends ReportOptions, ModelFlags, InputOptions, Omit<AnswerOptions, "labels"> {
   readonly out?: string;
   readonly signature?: string;
   readonly labels?: string;
@@ -66,7 +67,7 @@ function format(
 
 async function run(terminal: Terminal, path: string, args: readonly string[], options: RunOptions): Promise<void> {
   const modelFile = await readModelFile(path);
-  const loaded = await openModel(modelFile);
+  const loaded = await openModel(modelFile, await loadOptionsOf(modelFile, options));
   const model = pickSignature(modelFile, loaded, options.signature);
   const { runs, varying } = assignFiles(model.inputs, args);
   const subjects = runs.map((files) => files[varying] ?? "");
@@ -143,7 +144,7 @@ export function addRun(program: Command, terminal: Terminal): void {
       number("a number"),
     )
     .option("--raw", "summarise the outputs even where their meaning is known");
-  addInputFlags(command)
+  addInputFlags(addModelFlags(command))
     .optionsGroup("Options:")
     .addHelpText("after", EXAMPLES)
     .action((path: string, files: string[], options: RunOptions) => run(terminal, path, files, options));

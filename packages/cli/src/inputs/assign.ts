@@ -12,8 +12,8 @@ export interface Assignment {
 }
 
 /**
- * An argument `NAME=FILE` takes the input of that name, and the other arguments take the remaining inputs in order.
- * Where a single input remains, each of them makes a run.
+ * An argument `NAME=FILE` takes the input of that name or alias, and the other arguments take the remaining inputs in
+ * order. Where a single input remains, each of them makes a run.
  */
 export function assignFiles(inputs: readonly TensorInfo[], args: readonly string[]): Assignment {
   const wanted = inputs.map((input) => `${quote(input.name)} ${formatType(input)}`).join(", ") || "no inputs";
@@ -21,13 +21,15 @@ export function assignFiles(inputs: readonly TensorInfo[], args: readonly string
     new Failure(EXIT.usage, code, `${problem}; the model takes ${wanted}`);
 
   // Names and paths may both hold "=", so the model's own names say where an argument splits.
-  const longestFirst = inputs.toSorted((a, b) => b.name.length - a.name.length);
+  const longestFirst = inputs
+    .flatMap((input) => [input.name, ...(input.aliases ?? [])].map((name) => ({ name, input })))
+    .sort((a, b) => b.name.length - a.name.length);
   const named = new Map<TensorInfo, string>();
   const positional: string[] = [];
   for (const arg of args) {
-    const input = longestFirst.find(({ name }) => arg.startsWith(`${name}=`));
+    const { name = "", input } = longestFirst.find(({ name }) => arg.startsWith(`${name}=`)) ?? {};
     if (input && named.has(input)) throw misuse("InvalidArgument", `input ${quote(input.name)} is given twice`);
-    if (input) named.set(input, arg.slice(input.name.length + 1));
+    if (input) named.set(input, arg.slice(name.length + 1));
     else if (!arg.includes("=") || existsSync(arg)) positional.push(arg);
     else throw misuse("UnknownInput", `there is no input ${quote(arg.split("=")[0])}, and no file ${quote(arg)}`);
   }

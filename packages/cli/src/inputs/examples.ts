@@ -27,6 +27,9 @@ export function exampleInputs(graph: Graph, { inputs }: Signature, name?: string
   const subgraph = graph.subgraphs[declared?.subgraph ?? 0];
   const values = declared?.inputs.map(({ value }) => value) ?? subgraph.inputs;
   return inputs.map((input, i) =>
-    exampleInput(input, subgraph.values[values[i]].exampleShape ?? input.shape.map(Math.abs)),
+    exampleInput(
+      input,
+      (input.shape.includes(-1) && subgraph.values[values[i]].exampleShape) || input.shape.map(Math.abs),
+    ),
   );
 }

@@ -28,7 +28,7 @@ function withType(given: Tensor, input: TensorInfo, misfit: (code: string, why?:
 export function fitInput(given: Tensor, input: TensorInfo): Tensor {
   const misfit = (code: string, why = ""): KernletError =>
     new KernletError(code, `input ${quote(input.name)} must be ${formatType(input)}, got ${formatType(given)}${why}`);
-  const shape = [given.shape, [1, ...given.shape]].find((shape) => fits(shape, input.shape));
+  const shape = [given.shape, [1, ...given.shape]].find((shape) => input.anyRank || fits(shape, input.shape));
   if (!shape) throw misfit("InvalidShape");
   return { ...withType(given, input, misfit), shape };
 }

@@ -61,8 +61,11 @@ function tensorOf(values: unknown[], shape: Shape, input: TensorInfo): Tensor {
 export const readJson: Reader = async (file, { input }) => {
   const parsed = JSON.parse(decodeText(await file.whole()));
   const isByName = typeof parsed === "object" && parsed !== null && !Array.isArray(parsed);
-  if (isByName && !Object.hasOwn(parsed, input.name)) throw invalid(`the JSON object has no key ${quote(input.name)}`);
-  const { shape, values } = flatten(isByName ? parsed[input.name] : parsed);
-  const fillsShape = shape.length <= 1 && !input.shape.includes(-1) && values.length === elementCount(input.shape);
+  const names = [input.name, ...(input.aliases ?? [])];
+  const key = isByName ? names.find((name) => Object.hasOwn(parsed, name)) : undefined;
+  if (isByName && key === undefined) throw invalid(`the JSON object has no key ${names.map(quote).join(" or ")}`);
+  const { shape, values } = flatten(key === undefined ? parsed : parsed[key]);
+  const isFixed = !input.anyRank && !input.shape.includes(-1);
+  const fillsShape = shape.length <= 1 && isFixed && values.length === elementCount(input.shape);
   return { tensors: [fitInput(tensorOf(values, fillsShape ? input.shape : shape, input), input)] };
 };

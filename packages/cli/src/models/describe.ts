@@ -2,8 +2,8 @@ import { missingOperators } from "@kernlet/compiler";
 import type { Graph } from "@kernlet/graph";
 import { KernletError, quote } from "@kernlet/tensor-types";
 import { readTflite, readTfliteMetadata } from "@kernlet/tflite";
-import { loadModel, type Metadata, type Model } from "kernlet";
-import { EXIT, stage } from "../failure.ts";
+import { type LoadOptions, loadModel, type Metadata, type Model } from "kernlet";
+import { EXIT, messageOf, stage } from "../failure.ts";
 import { exampleInputs } from "../inputs/examples.ts";
 import { countConstants, countOperators, declaredPorts, estimateMultiplyAdds, type Ports } from "./declared.ts";
 import type { ModelFile } from "./open.ts";
@@ -43,15 +43,15 @@ function multiplyAddsOf(graph: Graph, model?: Model): Description["multiplyAdds"
 }
 
 /** Describes a model, whether or not it can run. */
-export async function describeModel({ path, bytes }: ModelFile): Promise<Description> {
+export async function describeModel({ path, bytes }: ModelFile, options?: LoadOptions): Promise<Description> {
   const graph = await stage(EXIT.badModel, quote(path), () => readTflite(bytes));
-  const loaded = await loadModel(bytes).catch(refusal);
+  const loaded = await loadModel(bytes, options).catch(refusal);
   const model = loaded instanceof KernletError ? undefined : loaded;
   // A loaded model's output shapes are inferred, and a file's may be empty or wrong.
   const { inputs, outputs, signatures } = model ?? declaredPorts(graph);
   return {
     loads: model !== undefined,
-    problem: loaded instanceof KernletError ? { code: loaded.code, message: loaded.message } : undefined,
+    problem: loaded instanceof KernletError ? { code: loaded.code, message: messageOf(loaded) } : undefined,
     missingOperators: missingOperators(graph),
     inputs,
     outputs,

@@ -3,6 +3,8 @@ import { quote } from "@kernlet/tensor-types";
 import { readTflite } from "@kernlet/tflite";
 import { type DescribedModel, type LoadOptions, loadModel, type Metadata, type Model, type Signature } from "kernlet";
 import { EXIT, Failure, messageOf, stage } from "../failure.ts";
+import type { ModelFlags } from "./flags.ts";
+import { shapesByName } from "./shapes.ts";
 
 /** A model's file, in memory. */
 export interface ModelFile {
@@ -17,6 +19,14 @@ export async function readModelFile(path: string): Promise<ModelFile> {
   } catch (error) {
     throw new Failure(EXIT.badModel, "LoadFailed", `cannot read ${quote(path)}: ${messageOf(error)}`);
   }
+}
+
+/** What a command's flags ask of `loadModel`. */
+export function loadOptionsOf({ path, bytes }: ModelFile, { shape, memoryLimit }: ModelFlags): Promise<LoadOptions> {
+  return stage(EXIT.badModel, quote(path), () => ({
+    memoryLimit,
+    shapes: shape && shapesByName(readTflite(bytes), shape),
+  }));
 }
 
 /** Loads a model. */

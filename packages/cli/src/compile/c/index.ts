@@ -17,6 +17,7 @@ const CODE_BYTES_PER_CHARACTER = 0.2;
 export interface COptions extends MachineOptions {
   /** What every symbol starts with. */
   readonly name?: string;
+  readonly memoryLimit?: number;
 }
 
 /** A model as C, and what it needs of a machine. */
@@ -29,7 +30,7 @@ export interface CompiledC {
 }
 
 /** Compiles a graph to C that needs nothing but the C library. */
-export function compileToC(graph: Graph, { name = "model", ...machine }: COptions = {}): CompiledC {
+export function compileToC(graph: Graph, { name = "model", memoryLimit, ...machine }: COptions = {}): CompiledC {
   const target = targetFor(machine);
   const code = new CModuleBuilder({ prefix: `${name}_kernel`, static: true });
   const usesScratch = new Set<string>();
@@ -38,7 +39,7 @@ export function compileToC(graph: Graph, { name = "model", ...machine }: COption
     if (kernel.scratchBytes > 0) usesScratch.add(added);
     return added;
   };
-  const model = compileFixed(graph, { target, newCode: () => ({ add, finish: () => new Uint8Array() }) });
+  const model = compileFixed(graph, { target, memoryLimit, newCode: () => ({ add, finish: () => new Uint8Array() }) });
 
   const runs = ([...model.setup, ...model.functions] as Program[]).flatMap(kernelRunsOf);
   const workingBytes = runs.reduce((most, run) => Math.max(most, run.arenaBytes + run.scratchBytes), 0);

@@ -27,6 +27,7 @@ export function loadModel(options) {
 /** What may be asked of the JavaScript target. */
 export interface JavaScriptOptions {
   readonly relaxedSimd?: boolean;
+  readonly memoryLimit?: number;
   /** What to give as `model.metadata`. */
   readonly metadata?: Metadata;
 }
@@ -39,12 +40,13 @@ function bundledLoader(name: string): string {
 /** Compiles a graph to files that run it with no compiler. They do not depend on the machine that writes them. */
 export function compileToJavaScript(
   graph: Graph,
-  { relaxedSimd = false, metadata }: JavaScriptOptions = {},
+  { relaxedSimd = false, memoryLimit, metadata }: JavaScriptOptions = {},
 ): { model: CompiledModel; files: Files } {
   const target = { ...portableWasmTarget, fusedMultiplyAdd: relaxedSimd };
   const code = new WasmModuleBuilder(target);
   const model = compileFixed(graph, {
     target,
+    memoryLimit,
     newCode: () => ({ add: (kernel) => code.add(kernel), finish: () => new Uint8Array() }),
   });
   const { wasm, bin, callsHost } = writeModel(model, code.finish(), metadata);

@@ -1,8 +1,8 @@
-import type { Graph, Subgraph } from "@kernlet/graph";
+import type { Graph, Value } from "@kernlet/graph";
 import { formatShape, formatType, quote, type Shape } from "@kernlet/tensor-types";
 import { EXIT, Failure } from "../failure.ts";
 
-/** A `--shape` argument. Without a name, it is for the only input that has a dynamic dimension. */
+/** A `--shape` argument. Without a name, it is for the only input that has a dynamic dimension, or the only input. */
 interface GivenShape {
   readonly name?: string;
   readonly shape: Shape;
@@ -35,29 +35,50 @@ function entrancesOf({ subgraphs, signatures }: Graph): Entrance[] {
   );
 }
 
-/** Gives every dynamic input its shape from the `--shape` arguments. A batch dimension that none gives is 1. */
-export function withFixedShapes(graph: Graph, texts: readonly string[]): Graph {
-  const entrances = entrancesOf(graph);
-  const subgraphs = graph.subgraphs.map((subgraph) => ({ ...subgraph, values: [...subgraph.values] }));
-  const declared = ({ subgraph, value }: Entrance): Subgraph["values"][number] =>
-    graph.subgraphs[subgraph].values[value];
-  const dynamic = entrances.filter((entrance) => declared(entrance).shape.includes(-1));
-  const implied = dynamic.length > 0 ? dynamic : entrances;
-  const chosen = new Map<Entrance, Shape>();
+function declaredIn({ subgraphs }: Graph, { subgraph, value }: Entrance): Value {
+  return subgraphs[subgraph].values[value];
+}
 
-  for (const { name, shape } of texts.map(parseShape)) {
+/** The shape that the `--shape` arguments give to each input that they name. */
+function chooseShapes(
+  graph: Graph,
+  entrances: readonly Entrance[],
+  texts: readonly string[],
+): Map<Entrance, GivenShape> {
+  const dynamic = entrances.filter((entrance) => declaredIn(graph, entrance).shape.includes(-1));
+  const implied = dynamic.length > 0 ? dynamic : entrances;
+  const chosen = new Map<Entrance, GivenShape>();
+  for (const given of texts.map(parseShape)) {
+    const { name } = given;
     const matches = name === undefined ? implied : entrances.filter(({ names }) => names.includes(name));
     if (matches.length === 0 || (name === undefined && matches.length > 1)) {
       const problem = name === undefined ? "--shape must name its input" : `there is no input ${quote(name)}`;
       throw usage(`${problem}; the model has ${entrances.map(({ names }) => quote(names[0])).join(", ")}`);
     }
-    for (const entrance of matches) chosen.set(entrance, shape);
+    for (const entrance of matches) chosen.set(entrance, given);
   }
+  return chosen;
+}
 
+/** The `--shape` arguments as `loadModel` takes them, which knows another subgraph's inputs only by a signature's names. */
+export function shapesByName(graph: Graph, texts: readonly string[]): Record<string, Shape> {
+  return Object.fromEntries(
+    [...chooseShapes(graph, entrancesOf(graph), texts)].map(([{ subgraph, names }, { name, shape }]) => [
+      subgraph === 0 ? (name ?? names[0]) : names[1],
+      shape,
+    ]),
+  );
+}
+
+/** Gives every dynamic input its shape from the `--shape` arguments. A batch dimension that none gives is 1. */
+export function withFixedShapes(graph: Graph, texts: readonly string[]): Graph {
+  const entrances = entrancesOf(graph);
+  const subgraphs = graph.subgraphs.map((subgraph) => ({ ...subgraph, values: [...subgraph.values] }));
+  const chosen = chooseShapes(graph, entrances, texts);
   for (const entrance of entrances) {
-    const value = declared(entrance);
+    const value = declaredIn(graph, entrance);
     const shape =
-      chosen.get(entrance) ??
+      chosen.get(entrance)?.shape ??
       value.shape.map((size, axis) => (axis === 0 && size === -1 && value.shape.length > 1 ? 1 : size));
     const input = `input ${quote(value.name)} is ${formatType(value)}`;
     if (shape.includes(-1)) throw usage(`${input}: give its sizes with --shape NAME=SIZES`);
