@@ -7,6 +7,7 @@ import { constant, type ModelState } from "./model-state.ts";
 import type { OperatorKind } from "./operators/index.ts";
 import type { Source } from "./operators/row.ts";
 import type { SubgraphBuilder } from "./subgraph-builder.ts";
+import { asSignedWeights } from "./tensors/signed-weights.ts";
 
 /** The subgraph that an operator is in. */
 export interface Place {
@@ -56,11 +57,14 @@ export function readOperator(table: Table, { label, row }: OperatorKind, { subgr
     if (typeof tensor !== "number") throw damaged("a state input is left out");
     return tensor;
   });
+  const isHybrid = row.signedWeights && source.inputs[0]?.dtype === "float32";
+  const read = (tensor: number): number =>
+    isHybrid ? asSignedWeights(builder, builder.read(tensor)) : builder.read(tensor);
   const node = {
     operator: typeof row.operator === "string" ? row.operator : row.operator(options, source),
     label,
     inputs: operands.map((operand) => {
-      if (typeof operand === "number") return builder.read(operand);
+      if (typeof operand === "number") return read(operand);
       return operand && builder.add(constant(`${label} option`, operand));
     }),
     attributes: row.attributes?.(options, source) ?? {},

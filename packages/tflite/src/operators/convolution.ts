@@ -39,6 +39,7 @@ function mediaPipeTransposed(_: Table, { customOptions }: Source): Attributes {
 export const convolution: Rows = {
   CONV_2D: {
     operator: "conv2d",
+    signedWeights: true,
     options: 1,
     attributes: (options) => ({ ...sliding(options, 3), dilations: pair(options, 4, 1) }),
   },
@@ -56,7 +57,7 @@ export const convolution: Rows = {
   CONV_3D: { operator: "conv3d", options: 106, attributes: volumetric },
   CONV_3D_TRANSPOSE: { operator: "transposeConv3d", options: 106, attributes: volumetric, inputs: () => [2, 1, 3, 0] },
   "custom:Convolution2DTransposeBias": { operator: "transposeConv2d", attributes: mediaPipeTransposed },
-  FULLY_CONNECTED: { operator: "fullyConnected", options: 8, attributes: fullyConnected },
+  FULLY_CONNECTED: { operator: "fullyConnected", signedWeights: true, options: 8, attributes: fullyConnected },
   BATCH_MATMUL: {
     operator: "matmul",
     options: 101,

@@ -65,21 +65,24 @@ function bidirectionalLstmInputs(): InputSource[] {
 
 /** Recurrent layers, whose rows name the inputs that are `state`. */
 export const recurrent: Rows = {
-  RNN: { operator: "rnn", options: 7, attributes: (options) => rnn(options, 0), state: () => [4] },
+  RNN: { operator: "rnn", signedWeights: true, options: 7, attributes: (options) => rnn(options, 0), state: () => [4] },
   UNIDIRECTIONAL_SEQUENCE_RNN: {
     operator: "rnn",
+    signedWeights: true,
     options: 31,
     attributes: (options) => ({ ...rnn(options, 1), timeMajor: options.bool(0) }),
     state: () => [4],
   },
   BIDIRECTIONAL_SEQUENCE_RNN: {
     operator: "bidirectionalRnn",
+    signedWeights: true,
     options: 70,
     attributes: (options) => ({ ...rnn(options, 1), timeMajor: options.bool(0), mergeOutputs: options.bool(2) }),
     state: () => [4, 8],
   },
   LSTM: {
     operator: "lstm",
+    signedWeights: true,
     options: 14,
     attributes: lstm,
     state(options) {
@@ -89,12 +92,14 @@ export const recurrent: Rows = {
   },
   UNIDIRECTIONAL_SEQUENCE_LSTM: {
     operator: "lstm",
+    signedWeights: true,
     options: 71,
     attributes: (options, source) => ({ ...lstm(options, source), timeMajor: options.bool(3) }),
     state: () => [18, 19],
   },
   BIDIRECTIONAL_SEQUENCE_LSTM: {
     operator: "bidirectionalLstm",
+    signedWeights: true,
     options: 69,
     attributes: (options, source) => ({
       ...lstm(options, source),
@@ -106,6 +111,7 @@ export const recurrent: Rows = {
   },
   SVDF: {
     operator: "svdf",
+    signedWeights: true,
     options: 6,
     // A quantized one must name relu, but TensorFlow Lite never applies it.
     attributes: (options, source) => ({

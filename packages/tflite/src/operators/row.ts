@@ -38,6 +38,8 @@ export interface NodeRow extends OptionsType {
   /** The node's inputs, if they are not the file's in their order. */
   readonly inputs?: Reader<readonly InputSource[]>;
   readonly subgraphs?: Reader<readonly number[]>;
+  /** Whether, if the first input is float32, any uint8 input holds signed bytes. Early converters had no int8. */
+  readonly signedWeights?: boolean;
   /**
    * The positions, among the node's inputs and in rising order, of the state that the operator updates.
    * The node gives the new value of each as one more output, after its own.

@@ -1,0 +1,20 @@
+import type { Value } from "@kernlet/graph";
+import { bytesOf, type Quantization, tensorFromBytes } from "@kernlet/tensor-types";
+import type { SubgraphBuilder } from "../subgraph-builder.ts";
+
+/** TensorFlow Lite never reads the zero point of such weights. */
+function centred(quantization: Quantization): Quantization {
+  if (quantization.axis === undefined) return { ...quantization, zeroPoint: 0 };
+  return { ...quantization, zeroPoint: quantization.zeroPoint.map(() => 0) };
+}
+
+/** The value that holds the bytes of a uint8 value as int8. Other operators may still read those as they are typed. */
+export function asSignedWeights(builder: SubgraphBuilder, value: number): number {
+  const { name, dtype, shape, quantization, read } = builder.values[value];
+  if (dtype !== "uint8") return value;
+  const signed: Value = { name, dtype: "int8", shape, quantization: quantization && centred(quantization) };
+  if (read) return builder.add({ ...signed, read: () => tensorFromBytes(signed, bytesOf(read())) });
+  const output = builder.add(signed);
+  builder.nodes.push({ operator: "bitcast", label: "bitcast", inputs: [value], outputs: [output], attributes: {} });
+  return output;
+}
