@@ -3,6 +3,8 @@ import { constant, expOfNegative, polynomial, type Value } from "@kernlet/kernge
 /** Adding this to a float32 of under 2^22 rounds it to a whole number, which then lies in its low bits. */
 const ROUNDER = 1.5 * 2 ** 23;
 const ROUNDER_BITS = 0x4b400000;
+/** Rounding to this many binary places first drops the noise that float32 leaves around a tie. */
+const FRACTION_BITS = 12;
 
 /**
  * `round(x) + offset` as an i32, with ties to even. It is exact up to 2^22 and
@@ -14,6 +16,15 @@ export function roundToInteger(x: Value, offset: number): Value {
     .add(ROUNDER)
     .bitcast("i32")
     .sub(ROUNDER_BITS - offset);
+}
+
+/** Like {@link roundToInteger}, but ties go up, and it is exact only up to 2^10. NaN gives either extreme. */
+export function roundTiesUp(x: Value, offset: number): Value {
+  return x
+    .add(ROUNDER / 2 ** FRACTION_BITS + offset + 0.5)
+    .bitcast("i32")
+    .shr(FRACTION_BITS)
+    .sub((ROUNDER_BITS - (FRACTION_BITS << 23)) >> FRACTION_BITS);
 }
 
 /** `round(x * factor)`, limited to whole numbers from `least` to `most`, plus `offset`, as an i32. */

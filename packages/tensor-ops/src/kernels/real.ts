@@ -7,7 +7,7 @@ import type { Operand } from "../trace/operand.ts";
 import type { Formula } from "../trace/steps.ts";
 import type { Trace } from "../trace/trace.ts";
 import { map } from "./map.ts";
-import { roundToInteger } from "./math.ts";
+import { roundTiesUp, roundToInteger } from "./math.ts";
 
 /** A function applied to an operator's result. `relu1` clamps to [-1, 1]. */
 export type Activation = "relu" | "relu6" | "relu1" | "tanh";
@@ -46,23 +46,35 @@ export function resultType(input: TensorType, { output }: OutputOptions): Omit<T
   return { dtype, quantization };
 }
 
+/** How a formula on real numbers is carried out. */
+export interface RealOptions {
+  /** The formula uses 64-bit values of its own. */
+  readonly wide?: boolean;
+  /**
+   * An 8-bit result midway between two steps takes the greater one, not the even one. Where scales differ by a power
+   * of two, up to half of all results are such ties, so a model would drift from engines that shift integers.
+   */
+  readonly tiesUp?: boolean;
+}
+
 /** Like `map`, but quantized inputs reach the formula as the float32 they stand for, and a quantized result leaves as one. */
 export function mapReal(
   trace: Trace,
   inputs: readonly Operand[],
   type: Omit<TensorType, "shape">,
   formula: Formula,
-  wide = false,
+  { wide = false, tiesUp = false }: RealOptions = {},
 ): Operand {
   // Beside a quantized input, one of the same type cannot stand for itself.
   const quantizedTypes = inputs.filter(isQuantized).map(({ dtype }) => dtype);
   const scales = inputs.map((input) => (quantizedTypes.includes(input.dtype) ? perTensor("input", input) : undefined));
   const output = isQuantized(type) ? perTensor("output", type) : undefined;
+  const round = tiesUp && type.dtype !== "int16" ? roundTiesUp : roundToInteger;
   const real: Formula = (...values) => {
     const result = formula(
       ...values.map((x, i) => (scales[i] ? dequantizeValue(x, scales[i].scale, scales[i].zeroPoint) : x)),
     );
-    return output ? roundToInteger(result.mul(1 / output.scale), output.zeroPoint) : result;
+    return output ? round(result.mul(1 / output.scale), output.zeroPoint) : result;
   };
   return map(trace, inputs, type, real, { overflow: output ? "clamp" : "wrap", wide });
 }
@@ -83,7 +95,8 @@ export function finish(
   input: Operand,
   type: Omit<TensorType, "shape">,
   activation?: Activation,
+  manner?: RealOptions,
 ): Operand {
   const isSame = input.dtype === type.dtype && sameQuantization(input.quantization, type.quantization);
-  return isSame && !activation ? input : mapReal(trace, [input], type, activationFormula(activation));
+  return isSame && !activation ? input : mapReal(trace, [input], type, activationFormula(activation), manner);
 }

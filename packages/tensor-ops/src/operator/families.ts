@@ -1,5 +1,5 @@
 import type { Value } from "@kernlet/kerngen";
-import { type ActivationOptions, activationFormula, mapReal, resultType } from "../kernels/real.ts";
+import { type ActivationOptions, activationFormula, mapReal, type RealOptions, resultType } from "../kernels/real.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Formula } from "../trace/steps.ts";
 import type { Trace } from "../trace/trace.ts";
@@ -26,24 +26,21 @@ function typedInputs(inputs: readonly Operand[]): readonly Operand[] {
   return typed;
 }
 
-/**
- * Applies a formula to inputs of one allowed type that are broadcast together, and then any activation.
- * @param wide Whether the formula uses 64-bit values of its own.
- */
+/** Applies a formula to inputs of one allowed type that are broadcast together, and then any activation. */
 export function elementwise(
   trace: Trace,
   inputs: readonly Operand[],
   types: readonly TypeClass[],
   formula: Formula,
   options: ActivationOptions,
-  wide = false,
+  manner?: RealOptions,
 ): Operand {
   const typed = typedInputs(inputs);
   for (const input of typed) requireType("the input", input, ...types);
   if (options.activation) requireType("the input of an activation", inputs[0], ...NUMBERS);
   if (options.activation === "tanh") requireType("the input of tanh", inputs[0], ...REALS);
   const activate = activationFormula(options.activation);
-  return mapReal(trace, inputs, resultType(typed[0], options), (...values) => activate(formula(...values)), wide);
+  return mapReal(trace, inputs, resultType(typed[0], options), (...values) => activate(formula(...values)), manner);
 }
 
 /**
@@ -54,10 +51,10 @@ export function unary<Options extends OutputOptions = OutputOptions>(
   name: string,
   types: readonly TypeClass[],
   formula: (x: Value, options: Options) => Value,
-  wide = false,
+  manner?: RealOptions,
 ): Operator<["input"], Options> {
   return defineOperator(name, ["input"], (trace, inputs, options: Options) =>
-    elementwise(trace, inputs, types, (x) => formula(x, options), options, wide),
+    elementwise(trace, inputs, types, (x) => formula(x, options), options, manner),
   );
 }
 
@@ -69,9 +66,10 @@ export function binary(
   name: string,
   types: readonly TypeClass[],
   formula: (a: Value, b: Value) => Value,
+  manner?: RealOptions,
 ): Operator<typeof PAIR, ActivationOptions> {
   return defineOperator(name, PAIR, (trace, inputs, options: ActivationOptions) =>
-    elementwise(trace, inputs, types, formula, options),
+    elementwise(trace, inputs, types, formula, options, manner),
   );
 }
 

@@ -7,10 +7,10 @@ import { binary, elementwise, FLOATS, REALS, unary } from "../operator/families.
 import type { OutputOptions } from "../operator/signature.ts";
 
 /** `max(x, 0)`. */
-export const relu = unary("relu", REALS, (x) => clamp(x, 0, Infinity));
+export const relu = unary("relu", REALS, (x) => clamp(x, 0, Infinity), { tiesUp: true });
 
 /** `x` limited to [0, 6]. */
-export const relu6 = unary("relu6", REALS, (x) => clamp(x, 0, 6));
+export const relu6 = unary("relu6", REALS, (x) => clamp(x, 0, 6), { tiesUp: true });
 
 /** The options of {@link clip}. */
 export interface ClipOptions extends OutputOptions {
@@ -21,7 +21,9 @@ export interface ClipOptions extends OutputOptions {
 }
 
 /** `x` limited to [min, max]. */
-export const clip = unary("clip", FLOATS, (x, { min = -Infinity, max = Infinity }: ClipOptions) => clamp(x, min, max));
+export const clip = unary("clip", FLOATS, (x, { min = -Infinity, max = Infinity }: ClipOptions) => clamp(x, min, max), {
+  tiesUp: true,
+});
 
 /** The options of {@link leakyRelu}. */
 export interface LeakyReluOptions extends OutputOptions {
@@ -30,8 +32,11 @@ export interface LeakyReluOptions extends OutputOptions {
 }
 
 /** `x` where it is above 0, and else `x * alpha`. */
-export const leakyRelu = unary("leakyRelu", FLOATS, (x, { alpha = 0.2 }: LeakyReluOptions) =>
-  x.gt(0).select(x, x.mul(alpha)),
+export const leakyRelu = unary(
+  "leakyRelu",
+  FLOATS,
+  (x, { alpha = 0.2 }: LeakyReluOptions) => x.gt(0).select(x, x.mul(alpha)),
+  { tiesUp: true },
 );
 
 /** `x` where it is 0 or more, and else `e^x - 1`. */

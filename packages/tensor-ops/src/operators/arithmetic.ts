@@ -10,7 +10,7 @@ import type { Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
 /** `a + b`. Integers wrap. */
-export const add = binary("add", NUMBERS, (a, b) => a.add(b));
+export const add = binary("add", NUMBERS, (a, b) => a.add(b), { tiesUp: true });
 
 /** The sum of tensors that have one type and shape. */
 export const addAll = defineOperator("addAll", ["...inputs"], (trace, [inputs], options: OutputOptions) => {
@@ -25,7 +25,7 @@ export const addAll = defineOperator("addAll", ["...inputs"], (trace, [inputs], 
 });
 
 /** `a - b`. Integers wrap. */
-export const subtract = binary("subtract", NUMBERS, (a, b) => a.sub(b));
+export const subtract = binary("subtract", NUMBERS, (a, b) => a.sub(b), { tiesUp: true });
 
 /** `a * b`, also of complex numbers. Integers wrap. */
 export const multiply = defineOperator("multiply", PAIR, (trace, inputs, options: ActivationOptions) =>
@@ -59,7 +59,7 @@ export const floorDivide = defineOperator("floorDivide", PAIR, (trace, [a, b]) =
     const truncated = x.div(y);
     return truncated.sub(hasOtherSign(x.sub(truncated.mul(y)), y).to(x.element));
   };
-  const quotient = elementwise(trace, [a, b].map(unquantized), ["float32", "integer"], formula, {}, isFloat);
+  const quotient = elementwise(trace, [a, b].map(unquantized), ["float32", "integer"], formula, {}, { wide: isFloat });
   checkDivisor(trace, b);
   return quotient;
 });
@@ -82,7 +82,7 @@ export const floorMod = defineOperator("floorMod", PAIR, (trace, [a, b]) => {
     const rest = isFloat ? floatRemainder(x, y) : x.rem(y);
     return hasOtherSign(rest, y).select(rest.add(y), rest);
   };
-  const remainder = elementwise(trace, [a, b].map(unquantized), ["float32", "integer"], formula, {}, isFloat);
+  const remainder = elementwise(trace, [a, b].map(unquantized), ["float32", "integer"], formula, {}, { wide: isFloat });
   if (!isFloat) checkDivisor(trace, b);
   return remainder;
 });
@@ -103,7 +103,7 @@ export const minimum = binary("minimum", NUMBERS, (a, b) => a.min(b));
 export const negate = unary("negate", NUMBERS, (x) => x.neg());
 
 /** `|x|`. Integers wrap. */
-export const abs = unary("abs", NUMBERS, (x) => x.abs());
+export const abs = unary("abs", NUMBERS, (x) => x.abs(), { tiesUp: true });
 
 /** 1 above 0, -1 below it, and else 0, also for NaN. */
 export const sign = unary("sign", NUMBERS, (x) => x.gt(0).to(x.element).sub(x.lt(0).to(x.element)));

@@ -22,7 +22,7 @@ import {
 } from "@kernlet/tensor-types";
 import { complexOf, partsOf } from "../kernels/complex-parts.ts";
 import { copyStrided, map, produce } from "../kernels/map.ts";
-import { clamp } from "../kernels/real.ts";
+import { clamp, mapReal } from "../kernels/real.ts";
 import { invalidArgument, requireShape, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import type { OutputOptions } from "../operator/signature.ts";
@@ -64,10 +64,20 @@ function toFloat32(trace: Trace, input: Operand): Operand {
 /** The float32 values that a quantized or float16 tensor stands for. */
 export const dequantize = defineOperator("dequantize", ["input"], (trace, [input]) => toFloat32(trace, input));
 
+/** Whether a type has 8 bits, and one scale for all elements. */
+function hasByteSteps({ dtype, quantization }: Omit<TensorType, "shape">): boolean {
+  if (!quantization || (dtype !== "int8" && dtype !== "uint8")) return false;
+  return quantization.axis === undefined;
+}
+
 /** Quantizes float32 values to the type in `output`, or quantized ones anew. */
 export const quantize = defineOperator("quantize", ["input"], (trace, [input], options: Required<OutputOptions>) => {
   const type = outputType(options);
   requireType("the output", type, "int8", "uint8", "int16", "int32");
+  if (hasByteSteps(input) && hasByteSteps(type)) {
+    for (const { quantization } of [input, type]) if (quantization) checkQuantization(quantization, input.shape);
+    return mapReal(trace, [input], type, (x) => x, { tiesUp: true });
+  }
   const real = input.dtype === "float32" ? input : toFloat32(trace, input);
   return map(
     trace,

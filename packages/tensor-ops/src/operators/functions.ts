@@ -28,7 +28,7 @@ export const log = unary("log", REALS, (x) => logarithm(x));
 /** `a` to the power of `b`. Integers wrap, and a negative integer `b` is an error. */
 export const pow = defineOperator("pow", PAIR, (trace, [a, b], options: OutputOptions) => {
   const apply = (formula: Formula, wide = false): Operand =>
-    elementwise(trace, [a, b], [...REALS, "int32"], formula, options, wide);
+    elementwise(trace, [a, b], [...REALS, "int32"], formula, options, { wide });
   const fixed = isConstant(b) && !isQuantized(b) && elementCount(b.shape) === 1 && constantValue(b).data[0];
   if (fixed === 2) return apply((x) => x.mul(x));
   if (fixed === 3) return apply((x) => x.mul(x).mul(x));
@@ -38,10 +38,10 @@ export const pow = defineOperator("pow", PAIR, (trace, [a, b], options: OutputOp
 });
 
 /** The sine of an angle in radians. */
-export const sin = unary("sin", REALS, (x) => x.eq(0).select(x, sine(x, 0)), true);
+export const sin = unary("sin", REALS, (x) => x.eq(0).select(x, sine(x, 0)), { wide: true });
 
 /** The cosine of an angle in radians. */
-export const cos = unary("cos", REALS, (x) => sine(x, 0.25), true);
+export const cos = unary("cos", REALS, (x) => sine(x, 0.25), { wide: true });
 
 /** The angle, from -π to π, of the point whose y is `a` and whose x is `b`. */
 export const atan2 = binary("atan2", FLOATS, angleOf);

@@ -96,6 +96,6 @@ export const localResponseNormalize = defineOperator(
       }),
     );
     const scale: Formula = (x, sum) => x.mul(floatPower(sum.mulAdd(alpha, bias), constant("f32", -beta)));
-    return mapReal(trace, [real, sums], resultType(input, options), scale, true);
+    return mapReal(trace, [real, sums], resultType(input, options), scale, { wide: true });
   },
 );

@@ -1,18 +1,21 @@
+import { quantizeValue } from "@kernlet/convert";
 import { constant, type Value } from "@kernlet/kerngen";
-import { integerRange } from "@kernlet/tensor-types";
+import { elementCount, integerRange, sameQuantization } from "@kernlet/tensor-types";
 import { map } from "../kernels/map.ts";
 import { type ActivationOptions, finish, resultType, toReal } from "../kernels/real.ts";
+import { reduce } from "../kernels/reduce.ts";
+import { COMBINERS } from "../kernels/reducers.ts";
 import { slidesOf, type WindowOptions } from "../kernels/window/geometry.ts";
 import { slideWindow } from "../kernels/window/slide.ts";
-import { requireRank, requireType } from "../operator/checks.ts";
+import { isQuantized, requireRank, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { REALS } from "../operator/families.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { mean } from "./reduction.ts";
 
-/** The sum of fewer int16 values fits an int32. */
-const MOST_INT16_TAPS = 65535;
+/** Below this, a float32 quotient is a tie only if the exact one is. */
+const EXACT_SUMS = 2 ** 23;
 
 /** The options of a pooling operator. */
 export interface PoolOptions extends Omit<WindowOptions, "dilations">, ActivationOptions {
@@ -54,22 +57,34 @@ export const maxPool2d = defineOperator("maxPool2d", ["input"], (trace, [input],
   return finish(trace, largest, resultType(input, options), options.activation);
 });
 
-/** The mean of each window of `[batches, height, width, channels]`. Padding is left out of the sum and the count. */
+/** The mean of stored integers, with halves away from 0. The sum's size is at most `largest`. */
+function roundedMean(total: Value, taps: Value, largest: number): Value {
+  // Vectors have no integer division.
+  if (largest < EXACT_SUMS) return quantizeValue(total.to("f32"), "int32", taps.to("f32"), 0);
+  return total.add(total.lt(0).select(taps.shr(1).neg(), taps.shr(1))).div(taps);
+}
+
+/**
+ * The mean of each window of `[batches, height, width, channels]`. Padding is left out of the sum and the count.
+ * If a quantized result has the input's scale and zero point, halves go away from a stored 0.
+ */
 export const averagePool2d = defineOperator("averagePool2d", ["input"], (trace, [input], options: PoolOptions) => {
   requireType("the input", input, ...REALS);
   requireRank("the input", input, 4);
   const type = resultType(input, options);
   const slides = slidesOf(input.shape.slice(1, 3), options.window, options);
-  // Sixteen-bit models are held to exact results, so their means round as integers do: halves away from 0.
-  if (input.dtype === "int16" && slides[0].taps * slides[1].taps < MOST_INT16_TAPS) {
-    const means = pool(trace, input, options, {
-      start: constant("i32", 0),
-      combine: (total, element) => total.add(element),
-      finish: (total, taps) => total.add(total.lt(0).select(taps.shr(1).neg(), taps.shr(1))).div(taps),
-    });
+  const isGlobal = slides.every(({ input, output, taps, before }) => output === 1 && taps - before >= input);
+  const count = elementCount(slides.map(({ input, taps }) => Math.min(input, taps)));
+  const largest = count * (input.dtype === "int16" ? 2 ** 15 + 1 : 2 ** 8);
+  if (isQuantized(input) && sameQuantization(input.quantization, type.quantization) && largest < 2 ** 31) {
+    const sum = { start: constant("i32", 0), combine: COMBINERS.sum };
+    const divide = (total: Value, taps: Value = constant("i32", count)): Value => roundedMean(total, taps, largest);
+    const means = isGlobal
+      ? map(trace, [reduce(trace, input, [1, 2], { ...sum, type: { dtype: "int32" } })], input, divide)
+      : pool(trace, input, options, { ...sum, finish: divide });
     return finish(trace, means, type, options.activation);
   }
-  if (slides.every(({ input, output, taps, before }) => output === 1 && taps - before >= input)) {
+  if (isGlobal) {
     return finish(trace, mean.on(trace, input, [1, 2], { keepDims: true, output: type })[0], type, options.activation);
   }
   const means = pool(trace, toReal(trace, input), options, {

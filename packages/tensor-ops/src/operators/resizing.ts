@@ -49,7 +49,7 @@ export const resizeBilinear = defineOperator(
       },
       toReal(trace, input),
     );
-    return finish(trace, resized, resultType(input, options));
+    return finish(trace, resized, resultType(input, options), undefined, { tiesUp: true });
   },
 );
 
