@@ -2,6 +2,9 @@ import type { Value } from "@kernlet/graph";
 import { bytesOf, type Quantization, tensorFromBytes } from "@kernlet/tensor-types";
 import type { SubgraphBuilder } from "../subgraph-builder.ts";
 
+/** So that weights which several operators share stay one constant. */
+const signedConstants = new WeakMap<Value, number>();
+
 /** TensorFlow Lite never reads the zero point of such weights. */
 function centred(quantization: Quantization): Quantization {
   if (quantization.axis === undefined) return { ...quantization, zeroPoint: 0 };
@@ -10,10 +13,16 @@ function centred(quantization: Quantization): Quantization {
 
 /** The value that holds the bytes of a uint8 value as int8. Other operators may still read those as they are typed. */
 export function asSignedWeights(builder: SubgraphBuilder, value: number): number {
-  const { name, dtype, shape, quantization, read } = builder.values[value];
+  const given = builder.values[value];
+  const { name, dtype, shape, quantization, read } = given;
   if (dtype !== "uint8") return value;
   const signed: Value = { name, dtype: "int8", shape, quantization: quantization && centred(quantization) };
-  if (read) return builder.add({ ...signed, read: () => tensorFromBytes(signed, bytesOf(read())) });
+  if (read) {
+    const index =
+      signedConstants.get(given) ?? builder.add({ ...signed, read: () => tensorFromBytes(signed, bytesOf(read())) });
+    signedConstants.set(given, index);
+    return index;
+  }
   const output = builder.add(signed);
   builder.nodes.push({ operator: "bitcast", label: "bitcast", inputs: [value], outputs: [output], attributes: {} });
   return output;
