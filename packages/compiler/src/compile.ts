@@ -1,4 +1,4 @@
-import type { Graph, Value } from "@kernlet/graph";
+import type { Graph, Node, Value } from "@kernlet/graph";
 import { hostWasmTarget, WasmModuleBuilder } from "@kernlet/kerngen";
 import { type Callee, type CompiledModel, DEFAULT_MEMORY_LIMIT, type Entry } from "@kernlet/runtime";
 import { hasKnownShape, operatorRegistry } from "@kernlet/tensor-ops/authoring";
@@ -32,9 +32,12 @@ function registryWith(customOps: CompileOptions["customOps"] = {}): Context["ope
   return operators;
 }
 
-function missingFrom(operators: Context["operators"], { subgraphs }: Graph): string[] {
-  const missing = subgraphs.flatMap(({ nodes }) => nodes.filter((node) => !isSupported(operators, node)));
-  return [...new Set(missing.map(({ label }) => label))].sort();
+function missingNodes(operators: Context["operators"], { subgraphs }: Graph): Node[] {
+  return subgraphs.flatMap(({ nodes }) => nodes.filter((node) => !isSupported(operators, node)));
+}
+
+function missingFrom(operators: Context["operators"], graph: Graph): string[] {
+  return [...new Set(missingNodes(operators, graph).map(({ label }) => label))].sort();
 }
 
 /** The operators that keep a graph from running, by the names that its file gives them. */
@@ -48,10 +51,9 @@ function contextFor(given: Graph, options: CompileOptions): Context {
   const missing = missingFrom(operators, given);
   if (missing.length > 0) {
     const names = missing.map((label) => quote(label).slice(1, -1)).join(", ");
-    throw new KernletError(
-      "UnsupportedOperator",
-      `the model uses operators that Kernlet lacks: ${names}. A custom one can be passed in customOps.`,
-    );
+    const hasCustom = missingNodes(operators, given).some(({ operator }) => operator.startsWith("custom:"));
+    const remedy = hasCustom ? " A custom one can be passed in customOps." : "";
+    throw new KernletError("UnsupportedOperator", `the model uses operators that Kernlet lacks: ${names}.${remedy}`);
   }
   checkFootprint(given, memoryLimit);
   const inlined = inlineCalls(options.shapes === undefined ? given : replaceShapes(given, options.shapes));

@@ -27,6 +27,7 @@ test.each([
   ["an ONNX file", Buffer.from("\x08\x08\x12\x07pytorch\x1a\x032.1"), /^InvalidModel: .*ONNX/],
   ["JSON", Buffer.from('{ "format": "layers-model" }'), /^InvalidModel: .*JSON/],
   ["a compressed model", gzipSync(adder()), /^InvalidModel: .*gzip/],
+  ["a MediaPipe bundle", Buffer.from("\0\0PK\x03\x04\x14\0\0\0"), /^InvalidModel: .*MediaPipe .task bundle/],
   ["zeros", new Uint8Array(100), /^InvalidModel: .*TFL3/],
   ["no subgraph", fileOf(), /^InvalidModel: .*subgraph/],
   ["a cyclic graph", fileOf(cycle), /^InvalidModel: .*"y".*cycle/],
@@ -34,7 +35,8 @@ test.each([
   ["subgraphs that call each other", fileOf(calls(1), calls(2), calls(1)), /endless recursion.* 0, 1, 2, 1/],
   ["deep nesting", fileOf(...nest(1000)), /^LimitExceeded: .*nesting.*32/],
   ["a tensor that does not exist", fileOf(unary({ name: "RELU", inputs: [7] })), /^InvalidModel: .*7/],
-  ["an unknown operator", fileOf(unary({ name: "custom:Mystery" })), /^UnsupportedOperator: .*Mystery/],
+  ["an unknown operator", fileOf(unary({ name: "custom:Mystery" })), /^UnsupportedOperator: .*Mystery.*customOps/],
+  ["a missing builtin", fileOf(unary({ name: "STABLEHLO_SORT" })), /^UnsupportedOperator: .*: STABLEHLO_SORT\.$/],
   ["a tensor of 4 TiB", fileOf(unary({ name: "RELU" }, [2 ** 20, 2 ** 20])), /^LimitExceeded: .*2 GiB/],
 ])("says what is wrong with %s", async (_, file, message) => {
   expect(await failure(loadModel(file))).toMatch(message);

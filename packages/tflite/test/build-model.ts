@@ -107,6 +107,7 @@ export interface TensorSpec {
   buffer?: number;
   isVariable?: boolean;
   hasRank?: boolean;
+  externalBuffer?: number;
   quantization?: { scale?: number[]; zeroPoint?: number[]; axis?: number; min?: number[]; details?: number };
   sparsity?: { order: number[]; blockMap?: number[]; levels: LevelSpec[] };
 }
@@ -193,6 +194,8 @@ export function buildModel(model: ModelSpec): Uint8Array {
     },
     ints(tensor.shapeSignature),
     tensor.hasRank,
+    undefined,
+    tensor.externalBuffer,
   ];
   const operatorFields = (operator: OperatorSpec): Fields => [
     codes.includes(operator.name) ? codes.indexOf(operator.name) : codes.push(operator.name) - 1,

@@ -49,9 +49,18 @@ describe("constants", () => {
     expect(values.map((value) => value.read)).toEqual([undefined, undefined]);
   });
 
+  test.each<[TensorSpec, number[]]>([
+    [{ data: Float32Array.of(1, 2, 3, 4) }, [1, 2, 3]],
+    [{ type: "bool", data: Uint8Array.of(1, 0, 2, 1) }, [1, 0, 1]],
+    [{ type: "int4", data: Uint8Array.of(0x21, 0x43, 0x65) }, [1, 2, 3]],
+  ])("a buffer may be longer than its tensor, case %#", (tensor, expected) => {
+    expect([...(readValue({ ...tensor, shape: [3] }).read?.().data ?? [])]).toEqual(expected);
+  });
+
   test.each<[TensorSpec, RegExp]>([
     [{ name: "w", shape: [3], data: new Float32Array(2) }, /^InvalidModel.*needs 12 bytes, but has 8.*tensor "w"/],
-    [{ type: "int4", shape: [3], data: new Uint8Array(3) }, /^InvalidModel.*needs 2 bytes/],
+    [{ type: "int4", shape: [3], data: new Uint8Array(1) }, /^InvalidModel.*needs 2 bytes/],
+    [{ name: "w", shape: [3], externalBuffer: 1 }, /^UnsupportedModel: the weights are in another file.*tensor "w"/],
     [{ type: "string", shape: [2], data: packStrings(["a"]) }, /^InvalidModel.*expected 2 strings/],
     [{ shape: [-1, -1], data: new Float32Array(1) }, /^InvalidModel.*shape/],
     [{ shape: [-2] }, /^InvalidModel.*shape/],
@@ -113,8 +122,13 @@ describe("quantization", () => {
     expect(failure(() => quantized(quantization))).toMatch(/^InvalidModel/);
   });
 
-  test("refuses blocks", () => {
-    expect(failure(() => quantized({ details: 2 }))).toMatch(/^UnsupportedModel: blockwise/);
+  test.each([
+    [1, "custom quantization"],
+    [2, "blockwise quantization"],
+    [3, "multi-axis quantization"],
+    [4, "quantization of kind 4"],
+  ])("refuses details of kind %i, which override the scale", (details, name) => {
+    expect(failure(() => quantized({ details, scale: [1] }))).toMatch(`UnsupportedModel: ${name} is not supported`);
   });
 });
 

@@ -27,6 +27,7 @@ export const TENSOR = {
   sparsity: 6,
   shapeSignature: 7,
   hasRank: 8,
+  externalBuffer: 10,
 } as const;
 export const QUANTIZATION = { scale: 2, zeroPoint: 3, details: 4, axis: 6 } as const;
 export const SPARSITY = { traversalOrder: 0, blockMap: 1, levels: 2 } as const;

@@ -7,6 +7,8 @@ const MISTAKES: readonly (readonly [what: string, form: "hex" | "text", start: R
   ["an HTML or XML page: check the address that it came from", "text", /^\s*<[!?a-z]/i],
   ["JSON text", "text", /^\s*\{\s*"/],
   ["a zip archive: unpack it first", "hex", /^504b0[35]0[46]/],
+  // The padding puts the models inside at aligned places.
+  ["a MediaPipe .task bundle: unzip it, and load the .tflite files inside", "hex", /^0000504b0304/],
   ["compressed with gzip: unpack it first", "hex", /^1f8b08/],
   // A protocol buffer whose first field is a small version number, followed by another field of ModelProto.
   ["an ONNX model: convert it to TensorFlow Lite first", "hex", /^08[01].(12|1a|22|28|32|3a|42)/],

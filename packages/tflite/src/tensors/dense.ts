@@ -12,7 +12,7 @@ import {
 import { damaged } from "../errors.ts";
 import type { ModelFile } from "../format/model-file.ts";
 
-/** Checks that `bytes` hold a tensor of this type, and returns the function that decodes it. */
+/** Checks that `bytes` start with a tensor of this type, and returns the function that decodes it. */
 export function denseReader(file: ModelFile, type: TensorType, bytes: Uint8Array): () => Tensor {
   const { dtype } = type;
   const count = elementCount(type.shape);
@@ -23,8 +23,9 @@ export function denseReader(file: ModelFile, type: TensorType, bytes: Uint8Array
     return () => ({ ...type, dtype, data: unpackStrings(bytes, count) });
   }
   const needed = dtype === "int4" ? Math.ceil(count / 2) : byteLength(type);
-  if (bytes.length !== needed) throw damaged(`${formatType(type)} needs ${needed} bytes, but has ${bytes.length}`);
-  if (dtype === "int4") return () => ({ ...type, dtype, data: unpackNibbles(dtype, bytes, count) });
-  if (dtype === "bool") return () => ({ ...type, dtype, data: bytes.map(Math.sign) });
-  return () => tensorFromBytes(type, bytes);
+  if (bytes.length < needed) throw damaged(`${formatType(type)} needs ${needed} bytes, but has ${bytes.length}`);
+  const own = bytes.subarray(0, needed);
+  if (dtype === "int4") return () => ({ ...type, dtype, data: unpackNibbles(dtype, own, count) });
+  if (dtype === "bool") return () => ({ ...type, dtype, data: own.map(Math.sign) });
+  return () => tensorFromBytes(type, own);
 }

@@ -3,14 +3,16 @@ import { damaged, unsupported } from "../errors.ts";
 import { QUANTIZATION } from "../format/fields.ts";
 import type { Table } from "../format/flatbuffer.ts";
 
-const BLOCKWISE = 2;
+/** The kinds of `details`, from code 1 on. Any of them overrides the scales beside it. */
+const DETAILS = ["custom quantization", "blockwise quantization", "multi-axis quantization"];
 /** Stands in for the scale 0 of a pruned channel. Products with other scales stay normal floats. */
 const NEGLIGIBLE_SCALE = 2 ** -80;
 
 /** A tensor's quantization. Files also carry some that means nothing: on floats, without scales, or with scale 0. */
 export function readQuantization(table: Table, dtype: DataType, shape: Shape): Quantization | undefined {
   if (!dtype.includes("int")) return undefined;
-  if (table.byte(QUANTIZATION.details) === BLOCKWISE) throw unsupported("blockwise quantization");
+  const details = table.byte(QUANTIZATION.details);
+  if (details !== 0) throw unsupported(DETAILS[details - 1] ?? `quantization of kind ${details}`);
   const scales = table.numbers(QUANTIZATION.scale, "float32");
   if (scales.length === 0 || (scales.length === 1 && scales[0] === 0)) return undefined;
 

@@ -52,6 +52,11 @@ function readContents(table: Table, buffers: readonly Uint8Array[], origin: Orig
   const type = typeOf({ dtype, shape, quantization: readQuantization(table.table(TENSOR.quantization), dtype, shape) });
   if (origin === "state") return { ...type, shape: checkShape(shape) };
 
+  if (table.int32(TENSOR.externalBuffer) !== 0) {
+    const problem =
+      "the weights are in another file (an external buffer): convert the model with its weights inside it";
+    throw new KernletError("UnsupportedModel", problem);
+  }
   // Buffer 0 stands for no data, even in a file without buffers.
   const buffer = table.int32(TENSOR.buffer);
   const bytes = buffer === 0 ? new Uint8Array() : itemAt(buffers, buffer, "buffer");
