@@ -4,16 +4,20 @@ import { gatherRows } from "../kernels/gather.ts";
 import { positionsOf, requireIndices } from "../kernels/scatter.ts";
 import { invalidArgument, invalidShape, requireRank, requireShape } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
+import type { OutputOptions } from "../operator/signature.ts";
 
 /** The options of {@link gather}. */
-export interface GatherOptions {
+export interface GatherOptions extends OutputOptions {
   /** 0 by default. */
   readonly axis?: number;
   /** How many leading axes the input and the indices share. 0 by default. */
   readonly batchDims?: number;
 }
 
-/** Picks slices along an axis. An index outside the axis, a negative one too, is an error. */
+/**
+ * Picks slices along an axis. An index outside the axis, a negative one too, is an error.
+ * Those of int4 may have an `output` of int8.
+ */
 export const gather = defineOperator(
   "gather",
   ["input", "indices"],
@@ -38,7 +42,10 @@ export const gather = defineOperator(
       shape.slice(batchDims, axis),
       shape.slice(axis + 1),
     ].map(elementCount);
-    return gatherRows(trace, input, indices, { batches, outer, rows, inner }, shape.toSpliced(axis, 1, ...picks));
+    // Each int4 lies in a byte of its own already.
+    const widens = input.dtype === "int4" && options.output?.dtype === "int8";
+    const table = widens ? { ...input, dtype: "int8" as const } : input;
+    return gatherRows(trace, table, indices, { batches, outer, rows, inner }, shape.toSpliced(axis, 1, ...picks));
   },
 );
 

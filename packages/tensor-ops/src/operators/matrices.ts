@@ -9,6 +9,7 @@ import {
 import { depthEdges } from "../kernels/convolution/direct.ts";
 import { convolve } from "../kernels/convolve.ts";
 import { applyLinear } from "../kernels/linear.ts";
+import { map } from "../kernels/map.ts";
 import { multiply } from "../kernels/matmul/product.ts";
 import { type Edges, padWith } from "../kernels/pad.ts";
 import { permute } from "../kernels/permute.ts";
@@ -67,7 +68,10 @@ function matmulBands([a, b]: readonly (TensorType | undefined)[], options: Matmu
   ];
 }
 
-/** The matrix product over the last two axes. The axes before them are broadcast together. */
+/**
+ * The matrix product over the last two axes. The axes before them are broadcast together.
+ * With an `output` of int32, int8 inputs give the sums of the integers as they are stored.
+ */
 export const matmul = defineOperator(
   "matmul",
   ["a", "b"],
@@ -118,6 +122,12 @@ export const matmul = defineOperator(
       });
     };
     const input = reshaped(a, [...stack.slice(stackA.length).map(() => 1), ...a.shape]);
+    if (a.dtype === "int8" && b.dtype === "int8" && options.output?.dtype === "int32" && !options.activation) {
+      return sums(
+        map(trace, [input], { dtype: "int16" }, (x) => x, { overflow: "none" }),
+        0,
+      );
+    }
     return applyLinear(
       trace,
       { input, weights: b, channelAxis, depth, independentAxes: stack.length + 1, sums },
