@@ -30,14 +30,15 @@ export async function load(
   source: ModelSource,
   options: Omit<LoadOptions, "worker">,
 ): Promise<Model> {
-  const { customOps, memoryLimit, shapes, signal, threads: wanted = 1 } = options;
+  const { customOps, memoryLimit, seed, shapes, signal, threads: wanted = 1 } = options;
   checkOptions(options);
   checkHostCompiles();
   const threads = wanted < 2 ? 1 : Math.min(Math.floor(wanted), platform.mostThreads());
   const pool = threads > 1 ? new ThreadPool(threads, platform.spawnWorker) : undefined;
   try {
     const settings = { customOps, memoryLimit, shapes, sharedMemory: threads > 1 };
-    const compileFile = (bytes: Uint8Array): CompiledModel => compile(readTflite(bytes), settings);
+    const seeds = { seed, fallbackSeed: Math.floor(Math.random() * Number.MAX_SAFE_INTEGER) };
+    const compileFile = (bytes: Uint8Array): CompiledModel => compile(readTflite(bytes, seeds), settings);
     const borrowed = borrowedBytes(source);
     const file = borrowed ? reportWhole(borrowed, options) : await platform.read(source, options);
     const compiled = borrowed ? compileBorrowed(file, compileFile) : compileFile(file);

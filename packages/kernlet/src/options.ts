@@ -10,6 +10,8 @@ export interface PlainOptions<Types extends ModelTypes = ModelTypes> extends Run
   readonly threads?: number;
   /** Replaces the declared shapes of inputs, by name. A size of -1 is open. */
   readonly shapes?: Readonly<Record<string, Shape>>;
+  /** A whole number that makes the samples of random operators repeatable. It overrides any seeds in the file. */
+  readonly seed?: number;
   /** The data types of the inputs and outputs. They are checked at load, and TypeScript then knows them. */
   readonly types?: Types;
 }

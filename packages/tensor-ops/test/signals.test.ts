@@ -25,6 +25,87 @@ test.each([
   fc.assert(property, { numRuns: 20 });
 });
 
+test.each([
+  ["int8", 3, [2, 3], [-3, -2], [3, -3]],
+  ["uint8", 128, [2, 3], [252, 253], [3, 253]],
+  ["int16", 0, [2, 3], [-32768, -32767], [3, -32768]],
+] as const)("averagePool2d takes %s ties away from a stored 0, in any window", (dtype, zeroPoint, a, b, expected) => {
+  for (const side of [2, 200]) {
+    const values = positions([side, side]).flatMap(([, x]) => [a[x % 2], b[x % 2]]);
+    const image = ops.tensor(dtype, [1, side, side, 2], values, { scale: 0.1, zeroPoint });
+    expect([...ops.averagePool2d(image, { window: [side, side] }).data]).toEqual(expected);
+    expect([...ops.averagePool2d(image, { window: [side - 1, side] }).data]).toEqual([...expected, ...expected]);
+  }
+});
+
+describe("pooling with places", () => {
+  const pair = (max: number): fc.Arbitrary<[number, number]> => fc.tuple(size(max), size(max));
+
+  test("finds the first largest value of each window", () => {
+    const property = fc.property(pair(7), pair(4), pair(3), size(6), (sizes, window, strides, channels) => {
+      const input = pattern([2, ...sizes, channels]);
+      const outputs = sizes.map((from, i) => Math.ceil(from / strides[i]));
+      const before = outputs.map((to, i) => Math.max(0, (to - 1) * strides[i] + window[i] - sizes[i]) >> 1);
+      const shape = [2, ...outputs, channels];
+      const windows = positions(shape).map(([batch, y, x, channel]) =>
+        positions(window).map(
+          ([down, across]) =>
+            at(input, [batch, y * strides[0] + down - before[0], x * strides[1] + across - before[1], channel]) ??
+            -Infinity,
+        ),
+      );
+      const [largest, places] = ops.maxPoolWithPlaces2d(input, { window, strides, padding: "same" });
+      expectTensor(
+        largest,
+        shape,
+        windows.map((taps) => Math.max(...taps)),
+      );
+      expectTensor(
+        places,
+        shape,
+        windows.map((taps) => taps.indexOf(Math.max(...taps)) + 0.1),
+      );
+    });
+    fc.assert(property, { numRuns: 20 });
+  });
+
+  test("unpooling puts values back, and skips places outside the result", () => {
+    const property = fc.property(pair(4), pair(3), pair(3), size(3), (sizes, window, steps, channels) => {
+      const strides = steps.map((step, i) => Math.min(step, window[i]));
+      const input = pattern([2, ...sizes, channels]);
+      const places = floats(
+        input.shape,
+        [...pattern(input.shape, 5).data].map((place) => place + 3.1),
+      );
+      const written = new Map<string, number>();
+      for (const from of positions(input.shape)) {
+        const place = Math.trunc(at(places, from));
+        const [y, x] = [Math.trunc(place / window[1]), place % window[1]].map(
+          (tap, i) => from[i + 1] * strides[i] + tap,
+        );
+        written.set([from[0], y, x, from[3]].join(), at(input, from));
+      }
+      const shape = [2, ...sizes.map((from, i) => from * window[i]), channels];
+      const expected = positions(shape).map((to) => written.get(to.join()) ?? 0);
+      expectTensor(ops.maxUnpool2d(input, places, { window, strides }), shape, expected);
+    });
+    fc.assert(property, { numRuns: 20 });
+    const row = floats([1, 1, 3, 1], [1, 2, 3]);
+    const wild = floats(row.shape, [-5, Infinity, -Infinity]);
+    expectTensor(ops.maxUnpool2d(row, wild, { window: [1, 2], strides: [1, 2] }), [1, 1, 6, 1], Array(6).fill(0));
+    expectCode(() => ops.maxUnpool2d(row, row, { window: [1, 2], strides: [1, 3] }), "InvalidArgument");
+  });
+});
+
+test("spectrogram and mfcc refuse options that mean nothing, or ask too much", () => {
+  const [sound, spectra] = [pattern([16, 1]), pattern([1, 2, 9])];
+  expectCode(() => ops.spectrogram(sound, { window: 1, stride: 1 }), "InvalidArgument");
+  expectCode(() => ops.spectrogram(sound, { window: 4, stride: 0 }), "InvalidArgument");
+  expectCode(() => ops.mfcc(spectra, 4000), "InvalidArgument");
+  expectCode(() => ops.mfcc(spectra, 8000, { bands: 4, coefficients: 5 }), "InvalidArgument");
+  expectCode(() => ops.mfcc(spectra, 8000, { bands: 2 ** 22 }), "LimitExceeded");
+});
+
 describe("resizing", () => {
   const row = floats([1, 1, 2, 1], [0, 12]);
 

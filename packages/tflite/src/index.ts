@@ -1,2 +1,3 @@
 export { readTfliteMetadata } from "./metadata/read-metadata.ts";
+export type { Seeds } from "./model-state.ts";
 export { readTflite } from "./read-model.ts";

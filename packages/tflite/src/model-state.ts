@@ -1,5 +1,12 @@
 import type { Value, Variable } from "@kernlet/graph";
-import { byteLength, channelQuantization, type Tensor, type TensorType, zeros } from "@kernlet/tensor-types";
+import {
+  byteLength,
+  channelQuantization,
+  KernletError,
+  type Tensor,
+  type TensorType,
+  zeros,
+} from "@kernlet/tensor-types";
 import { damaged, unsupported } from "./errors.ts";
 import type { ModelFile } from "./format/model-file.ts";
 
@@ -24,6 +31,17 @@ export function initialState(
   return { initial, initialBytes };
 }
 
+/** The type of a random operator's state: its seed, its stream and its position. */
+export const GENERATOR: Value = { name: "generator", dtype: "uint64", shape: [3] };
+
+/** Where the samples of random operators start. Each seed is a safe integer. */
+export interface Seeds {
+  /** The seed of every operator, whatever the file says. */
+  readonly seed?: number;
+  /** Without `seed`, that of the operators for which the file has none. 0 by default. */
+  readonly fallbackSeed?: number;
+}
+
 /** Gathers the variables and initializers that a model's subgraphs share. */
 export class ModelState {
   readonly variables: Variable[] = [];
@@ -31,6 +49,16 @@ export class ModelState {
   readonly #names = new Set<string>();
   readonly #initializers = new Set<number>();
   readonly #initialized = new Set<number>();
+  readonly #seeds: Seeds;
+
+  constructor(seeds: Seeds) {
+    for (const [name, seed] of Object.entries(seeds)) {
+      if (seed !== undefined && !Number.isSafeInteger(seed)) {
+        throw new KernletError("InvalidArgument", `${name} must be a whole number of under 2^53, got ${String(seed)}`);
+      }
+    }
+    this.#seeds = seeds;
+  }
 
   /** The constant handle of the variable that `key` identifies. The first use declares it, under a unique name. */
   handle(key: readonly (string | number)[], variable: Variable): Value {
@@ -45,6 +73,16 @@ export class ModelState {
       this.#handles.set(id, handle);
     }
     return handle;
+  }
+
+  /** The handle of a new generator, for an operator to which the file gives these seeds. Two zeros stand for none. */
+  generator(own: readonly [bigint, bigint]): Value {
+    const { seed, fallbackSeed = 0 } = this.#seeds;
+    const stream = this.variables.length;
+    const start = seed === undefined && own.some(Boolean) ? own : [BigInt(seed ?? fallbackSeed), BigInt(stream)];
+    const initial = (): Tensor => ({ dtype: "uint64", shape: GENERATOR.shape, data: BigUint64Array.of(...start, 0n) });
+    const variable = { name: `generator ${stream}`, initial, initialBytes: byteLength(GENERATOR) };
+    return this.handle(["generator", stream], { ...variable, kind: "tensor" });
   }
 
   /** Notes that `subgraph` needs `initializer` to have run. */

@@ -5,7 +5,7 @@ import { BUFFER, METADATA, MODEL, SIGNATURE, TENSOR_MAP } from "./format/fields.
 import { Table } from "./format/flatbuffer.ts";
 import { checkIdentifier } from "./format/identify.ts";
 import { ModelFile } from "./format/model-file.ts";
-import { ModelState } from "./model-state.ts";
+import { ModelState, type Seeds } from "./model-state.ts";
 import { readOperatorKind } from "./operators/index.ts";
 import { type ReadSubgraph, readSubgraph } from "./read-subgraph.ts";
 
@@ -36,7 +36,7 @@ function readSignature(table: Table, subgraphs: readonly ReadSubgraph[]): Signat
  * @throws `InvalidModel` if the file is damaged or of another format, `UnsupportedModel` for a type or an option that
  * Kernlet lacks, and `LimitExceeded`.
  */
-export function readTflite(bytes: Uint8Array): Graph {
+export function readTflite(bytes: Uint8Array, { seed, fallbackSeed }: Seeds = {}): Graph {
   if (!ArrayBuffer.isView(bytes)) throw new KernletError("InvalidType", "expected a model's bytes as a Uint8Array");
   // A plain view, since the `slice` of Node's Buffer does not copy.
   const file = new ModelFile(new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength));
@@ -47,7 +47,7 @@ export function readTflite(bytes: Uint8Array): Graph {
 
   const buffers = model.tables(MODEL.buffers).map((buffer) => buffer.payload(BUFFER.data, BUFFER.offset));
   const kinds = model.tables(MODEL.operatorCodes).map(readOperatorKind);
-  const state = new ModelState();
+  const state = new ModelState({ seed, fallbackSeed });
   const subgraphs = model
     .tables(MODEL.subgraphs)
     .map((table, index) => readSubgraph(table, index, { buffers, kinds, state }));

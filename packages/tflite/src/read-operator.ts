@@ -3,7 +3,7 @@ import { damaged, itemAt } from "./errors.ts";
 import { OPERATOR } from "./format/fields.ts";
 import type { Table } from "./format/flatbuffer.ts";
 import { findInFlexMap } from "./format/flexbuffer.ts";
-import { constant, type ModelState } from "./model-state.ts";
+import { constant, GENERATOR, type ModelState } from "./model-state.ts";
 import type { OperatorKind } from "./operators/index.ts";
 import type { Source } from "./operators/row.ts";
 import type { SubgraphBuilder } from "./subgraph-builder.ts";
@@ -50,13 +50,19 @@ export function readOperator(table: Table, { label, row }: OperatorKind, { subgr
     return;
   }
 
-  const operands =
-    row.inputs?.(options, source).map((from) => (typeof from === "number" ? inputs[from] : from)) ?? inputs;
+  const operands = row.inputs?.(options, source).map((from) => (typeof from === "number" ? inputs[from] : from)) ?? [
+    ...inputs,
+  ];
   const updated = (row.state?.(options, source) ?? []).map((position) => {
     const tensor = operands[position];
     if (typeof tensor !== "number") throw damaged("a state input is left out");
     return tensor;
   });
+  if (row.seeds) {
+    const generator = builder.addState(GENERATOR, state.generator(row.seeds(options, source)));
+    operands.push(generator);
+    updated.push(generator);
+  }
   const isHybrid = row.signedWeights && source.inputs[0]?.dtype === "float32";
   const read = (tensor: number): number =>
     isHybrid ? asSignedWeights(builder, builder.read(tensor)) : builder.read(tensor);

@@ -12,7 +12,8 @@ export class SubgraphBuilder {
   readonly nodes: Node[] = [];
   /** The tensors as the file declares them. */
   readonly tensors: readonly Value[];
-  readonly #state = new Set<number>();
+  /** The declared type of each state tensor. */
+  readonly #state = new Map<number, Value>();
 
   constructor(tensors: readonly Value[]) {
     this.tensors = tensors;
@@ -33,13 +34,21 @@ export class SubgraphBuilder {
   /** Keeps a tensor in the variable of `handle`. */
   setState(tensor: number, handle: Value): void {
     this.setHandle(tensor, handle);
-    this.#state.add(tensor);
+    this.#state.set(tensor, this.tensors[tensor]);
+  }
+
+  /** Adds a state tensor that the file does not list, and returns its index. */
+  addState(declared: Value, handle: Value): number {
+    const tensor = this.add(handle);
+    this.#state.set(tensor, declared);
+    return tensor;
   }
 
   /** The value that holds what is in `tensor` at this point. */
   read(tensor: number): number {
-    if (!this.#state.has(tensor)) return tensor;
-    const value = this.add(this.tensors[tensor]);
+    const declared = this.#state.get(tensor);
+    if (!declared) return tensor;
+    const value = this.add(declared);
     this.#access("readVariable", [tensor], [value]);
     return value;
   }
@@ -49,7 +58,7 @@ export class SubgraphBuilder {
     const targets = [...written, ...updated];
     const outputs = targets.map((tensor, position) => {
       if (position < written.length && !this.#state.has(tensor)) return tensor;
-      const declared = this.tensors[tensor];
+      const declared = this.#state.get(tensor) ?? this.tensors[tensor];
       return this.add({ name: declared.name, ...typeOf(declared) });
     });
     this.nodes.push({ ...node, outputs });

@@ -82,6 +82,22 @@ test("MediaPipe's transposed convolution has raw options", () => {
   expect([operator, attributes]).toEqual(["transposeConv2d", { padding: "same", strides: [3, 2] }]);
 });
 
+test("MediaPipe's pooling has raw options", () => {
+  const customOptions = new Uint8Array(Int32Array.of(2, 2, 3, 4, 5, 3).buffer);
+  const { attributes } = readNode({ name: "custom:MaxPoolingWithArgmax2D", customOptions });
+  expect(attributes).toEqual({ ...window, window: [5, 4] });
+});
+
+test("uint8 weights beside a float input are one signed constant, with no zero point", () => {
+  const quantization = { scale: [0.5], zeroPoint: [128] };
+  const weights: TensorSpec = { type: "uint8", shape: [1, 2], data: Uint8Array.of(255, 1), quantization };
+  const operators = [2, 3].map((output) => ({ name: "FULLY_CONNECTED", inputs: [0, 1], outputs: [output] }));
+  const { values, nodes } = read({ tensors: [{}, weights, {}, {}], operators, inputs: [0] }).subgraphs[0];
+  const [first, second] = nodes.map(({ inputs }) => values[inputs[1] ?? -1]);
+  expect(first.read?.()).toMatchObject({ data: Int8Array.of(-1, 1), quantization: { scale: 0.5, zeroPoint: 0 } });
+  expect(second).toBe(first);
+});
+
 test.each<[TensorSpec | undefined, number[], number[]]>([
   [{ type: "int32", shape: [1], data: Int32Array.of(6) }, [2, 3], [6]],
   [{ type: "int32", shape: [1, 1], data: Int32Array.of(6) }, [2, 3], [2, 3]],

@@ -12,7 +12,7 @@ export async function loadInWorker(
   source: ModelSource,
   options: WorkerLoadOptions,
 ): Promise<WorkerModel> {
-  const { threads, memoryLimit, maxLoopIterations, shapes, types, customOps, signal } = options;
+  const { threads, memoryLimit, maxLoopIterations, seed, shapes, types, customOps, signal } = options;
   checkOptions(options);
   if (customOps) {
     throw new KernletError(
@@ -24,7 +24,7 @@ export async function loadInWorker(
   try {
     const borrowed = borrowedBytes(source);
     const file = borrowed ? reportWhole(borrowed.slice(), options) : await read(source, options);
-    const plain = { threads, memoryLimit, maxLoopIterations, shapes, types };
+    const plain = { threads, memoryLimit, maxLoopIterations, seed, shapes, types };
     const loading = connection.ask({ kind: "load", file, options: plain }, [file]);
     return proxyOf(connection, await untilAborted(loading, signal));
   } catch (error) {

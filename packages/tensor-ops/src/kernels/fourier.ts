@@ -4,6 +4,8 @@ import { coordinatesOf } from "../trace/emit.ts";
 import { deriveConstant, newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
+/** The most points that an operator may ask for. */
+export const LONGEST_TRANSFORM = 2 ** 24;
 /** Longer signals are transformed one at a time, to bound the scratch memory. */
 const LONGEST_SHARED = 2 ** 16;
 

@@ -1,8 +1,6 @@
-import { fourier } from "../kernels/fourier.ts";
+import { fourier, LONGEST_TRANSFORM } from "../kernels/fourier.ts";
 import { invalidArgument, requireIntegers, requireRank, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
-
-const LONGEST_TRANSFORM = 2 ** 24;
 
 /**
  * The Fourier transform of real numbers over the last two axes, which are first cut or padded with zeros to

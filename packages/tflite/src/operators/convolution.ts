@@ -1,7 +1,7 @@
 import type { Attributes } from "@kernlet/graph";
 import { damaged, unsupported } from "../errors.ts";
 import type { Table } from "../format/flatbuffer.ts";
-import { activation, choice, padding, pair } from "./options.ts";
+import { activation, activationOf, choice, padding, pair } from "./options.ts";
 import type { Rows, Source } from "./row.ts";
 
 /** The options that every sliding window starts with, and its fused activation. */
@@ -28,11 +28,18 @@ function fullyConnected(options: Table): Attributes {
   return { activation: activation(options, 0), keepDims: options.bool(2) };
 }
 
-/** MediaPipe writes three raw int32s: padding (counted from 1), the stride in width, and the stride in height. */
-function mediaPipeTransposed(_: Table, { customOptions }: Source): Attributes {
-  if (customOptions.length < 12) throw damaged(`the options need 12 bytes, but have ${customOptions.length}`);
-  const [mode, width, height] = new Int32Array(customOptions.slice(0, 12).buffer);
-  return { padding: choice("padding", mode - 1, ["same", "valid"]), strides: [height, width] };
+/** MediaPipe's options are raw int32s. They start with the padding (counted from 1), and the strides in width and height. */
+function mediaPipeOptions({ customOptions }: Source, count: number): [sliding: Attributes, rest: number[]] {
+  if (customOptions.length < 4 * count) {
+    throw damaged(`the options need ${4 * count} bytes, but have ${customOptions.length}`);
+  }
+  const [mode, width, height, ...rest] = new Int32Array(customOptions.slice(0, 4 * count).buffer);
+  return [{ padding: choice("padding", mode - 1, ["same", "valid"]), strides: [height, width] }, rest];
+}
+
+function mediaPipePooling(_: Table, source: Source): Attributes {
+  const [moves, [width, height, fused]] = mediaPipeOptions(source, 6);
+  return { ...moves, window: [height, width], activation: activationOf(fused) };
 }
 
 /** Convolution, pooling, resizing and matrix products. */
@@ -56,7 +63,10 @@ export const convolution: Rows = {
   },
   CONV_3D: { operator: "conv3d", options: 106, attributes: volumetric },
   CONV_3D_TRANSPOSE: { operator: "transposeConv3d", options: 106, attributes: volumetric, inputs: () => [2, 1, 3, 0] },
-  "custom:Convolution2DTransposeBias": { operator: "transposeConv2d", attributes: mediaPipeTransposed },
+  "custom:Convolution2DTransposeBias": {
+    operator: "transposeConv2d",
+    attributes: (_, source) => mediaPipeOptions(source, 3)[0],
+  },
   FULLY_CONNECTED: { operator: "fullyConnected", signedWeights: true, options: 8, attributes: fullyConnected },
   BATCH_MATMUL: {
     operator: "matmul",
@@ -66,6 +76,8 @@ export const convolution: Rows = {
   AVERAGE_POOL_2D: { operator: "averagePool2d", options: 5, attributes: pooling },
   MAX_POOL_2D: { operator: "maxPool2d", options: 5, attributes: pooling },
   L2_POOL_2D: { operator: "l2Pool2d", options: 5, attributes: pooling },
+  "custom:MaxPoolingWithArgmax2D": { operator: "maxPoolWithPlaces2d", attributes: mediaPipePooling },
+  "custom:MaxUnpooling2D": { operator: "maxUnpool2d", attributes: mediaPipePooling },
   RFFT2D: { operator: "rfft2d" },
   RESIZE_NEAREST_NEIGHBOR: {
     operator: "resizeNearest",

@@ -1,5 +1,6 @@
 import { OPERATOR_CODE } from "../format/fields.ts";
 import type { Table } from "../format/flatbuffer.ts";
+import { audio } from "./audio.ts";
 import { builtinNames } from "./builtin-names.ts";
 import { control } from "./control.ts";
 import { convolution } from "./convolution.ts";
@@ -8,6 +9,7 @@ import { elementwise } from "./elementwise.ts";
 import { indexing } from "./indexing.ts";
 import { lookup } from "./lookup.ts";
 import { movement } from "./movement.ts";
+import { random } from "./random.ts";
 import { recurrent } from "./recurrent.ts";
 import { reduction } from "./reduction.ts";
 import type { Row, Rows } from "./row.ts";
@@ -22,6 +24,8 @@ export const families: readonly Rows[] = [
   recurrent,
   lookup,
   detection,
+  audio,
+  random,
   control,
 ];
 

@@ -28,6 +28,7 @@ function partCount(_: Table, { outputs }: Source): Attributes {
 export const movement: Rows = {
   // Sparse constants are already dense when they are read.
   DENSIFY: { operator: "identity" },
+  "custom:FlexIdentity": { operator: "identity" },
   RESHAPE: { operator: "reshape", options: 17, inputs: reshapeInputs },
   SQUEEZE: { operator: "squeeze", options: 30, attributes: (options) => ({ axes: options.numbers(0) }) },
   EXPAND_DIMS: { operator: "expandDims" },

@@ -8,9 +8,13 @@ export function choice<const T>(what: string, code: number, words: readonly T[])
   throw unsupported(`${what} ${code}`);
 }
 
-/** A fused activation. SIGN_BIT is refused. */
+/** The fused activation of a code. SIGN_BIT is refused. */
+export function activationOf(code: number): string | undefined {
+  return choice("fused activation", code, [undefined, "relu", "relu1", "relu6", "tanh"]);
+}
+
 export function activation(options: Table, field: number): string | undefined {
-  return choice("fused activation", options.byte(field), [undefined, "relu", "relu1", "relu6", "tanh"]);
+  return activationOf(options.byte(field));
 }
 
 /** The attributes of an operator whose first option, and the only one that matters, is a fused activation. */

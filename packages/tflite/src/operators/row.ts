@@ -45,6 +45,8 @@ export interface NodeRow extends OptionsType {
    * The node gives the new value of each as one more output, after its own.
    */
   readonly state?: Reader<readonly number[]>;
+  /** The file's seeds for an operator that draws samples. The node gets a generator as its last input, and as state. */
+  readonly seeds?: Reader<readonly [bigint, bigint]>;
 }
 
 /** An operator of the file that only declares something, and leaves no node. */
