@@ -2,6 +2,8 @@ import type { Model, Signature } from "@kernlet/runtime";
 import { KernletError } from "@kernlet/tensor-types";
 
 const EMPTY_MODULE = [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
+/** A type section with one function type, which gives a vector. */
+const VECTOR_TYPE = [1, 5, 1, 0x60, 0, 1, 0x7b];
 
 function explain(cause: unknown): string {
   if (typeof WebAssembly === "undefined") return "this host has no WebAssembly, or has it turned off";
@@ -10,12 +12,15 @@ function explain(cause: unknown): string {
     : "this host does not let WebAssembly be compiled here: compile the model ahead of time with `kernlet compile`";
 }
 
-/** @throws `CompileRefused`, with the remedy, if the host would not compile any WebAssembly at this moment. */
+/** @throws `CompileRefused`, with the remedy, if the host would not compile kernels at this moment. */
 export function checkHostCompiles(): void {
   try {
     new WebAssembly.Module(new Uint8Array(EMPTY_MODULE));
   } catch (cause) {
     throw new KernletError("CompileRefused", explain(cause), { cause });
+  }
+  if (!WebAssembly.validate(Uint8Array.of(...EMPTY_MODULE, ...VECTOR_TYPE))) {
+    throw new KernletError("CompileRefused", "this host lacks WebAssembly SIMD: it needs a newer browser or CPU");
   }
 }
 

@@ -11,6 +11,20 @@ export interface Allocation {
   readonly size: number;
 }
 
+/** A host sets a shared memory's whole maximum aside at once, and phones refuse a large one. */
+function newMemory(limit: number, shared: boolean): WebAssembly.Memory {
+  const maximum = Math.ceil(limit / PAGE_BYTES) || 1;
+  try {
+    return new WebAssembly.Memory(shared ? { initial: 1, maximum, shared } : { initial: 1 });
+  } catch (cause) {
+    const problem = shared
+      ? `cannot reserve ${limit} bytes for threads: lower memoryLimit, or use one thread`
+      : "gives no more WebAssembly memory: dispose of other models";
+    const remedy = "Under ulimit -v, raise it or start Node with --disable-wasm-trap-handler";
+    throw new KernletError("OutOfMemory", `the host ${problem}. ${remedy}`, { cause });
+  }
+}
+
 /** A model's WebAssembly memory, with a first-fit allocator. */
 export class Heap {
   readonly memory: WebAssembly.Memory;
@@ -21,13 +35,27 @@ export class Heap {
 
   constructor(limit: number, shared: boolean) {
     this.limit = Math.min(limit, MOST_PAGES * PAGE_BYTES);
-    this.memory = new WebAssembly.Memory(shared ? { initial: 1, maximum: MOST_PAGES, shared } : { initial: 1 });
+    this.memory = newMemory(this.limit, shared);
     this.view = new Uint8Array(this.memory.buffer);
   }
 
   /** The whole memory. It is replaced when the heap grows. */
   get bytes(): Uint8Array {
     return this.view;
+  }
+
+  /** Instantiates a module of kernels on this memory, and returns them. */
+  link(module: WebAssembly.Module): WebAssembly.Exports {
+    try {
+      return new WebAssembly.Instance(module, { env: { memory: this.memory } }).exports;
+    } catch (cause) {
+      if (cause instanceof WebAssembly.LinkError) {
+        const remedy = "compile with sharedMemory for threads, and only for threads";
+        throw new KernletError("InvalidArgument", `the kernels do not fit the memory: ${remedy}`, { cause });
+      }
+      const message = `the host has no room for the kernels: dispose of other models (${cause})`;
+      throw new KernletError("OutOfMemory", message, { cause });
+    }
   }
 
   /** Makes all of the allocations or none. They hold zeros. */

@@ -42,7 +42,7 @@ export class LinkedKernels {
 
   constructor({ code, constants, ...plan }: KernelRun, memory: KernelMemory, pool?: ThreadPool) {
     const module = code instanceof Uint8Array ? new WebAssembly.Module(code) : code;
-    const { exports } = new WebAssembly.Instance(module, { env: { memory: memory.heap.memory } });
+    const exports = memory.heap.link(module);
     const kernels = FuncRegistry.from(Object.entries(exports) as [string, KernelFunction][]);
     this.memory = memory;
     this.pool = pool;

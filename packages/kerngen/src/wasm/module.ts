@@ -45,7 +45,7 @@ export class WasmModuleBuilder {
     return this.names[index];
   }
 
-  /** The module's bytes. With `sharedMemory`, it imports a memory that threads share. */
+  /** The module's bytes. With `sharedMemory`, it imports a memory that threads share, of any maximum. */
   finish({ sharedMemory = false }: { readonly sharedMemory?: boolean } = {}): Uint8Array<ArrayBuffer> {
     const limits = sharedMemory ? [3, 0, ...unsigned(MOST_PAGES)] : [0, 0];
     return join([

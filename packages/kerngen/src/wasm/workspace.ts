@@ -11,6 +11,16 @@ function aligned(bytes: number): number {
   return Math.ceil(bytes / ALIGNMENT) * ALIGNMENT;
 }
 
+/** Engines take gigabytes of address space for each memory, however small, and each fails in its own way without them. */
+function reserving<T>(what: string, create: () => T): T {
+  try {
+    return create();
+  } catch (cause) {
+    const remedy = "drop what holds others. Under ulimit -v, raise it or start Node with --disable-wasm-trap-handler";
+    throw new KernletError("OutOfMemory", `the host has no room for a WebAssembly ${what}: ${remedy}`, { cause });
+  }
+}
+
 /** Kernels compiled into one module, which can run in any {@link WasmWorkspace}. */
 export class WasmKernels {
   /** @internal */
@@ -32,9 +42,16 @@ export class WasmKernels {
 
 /** A WebAssembly memory in which kernels run on the calling thread. It is freed when it is dropped. */
 export class WasmWorkspace {
-  private readonly memory = new WebAssembly.Memory({ initial: 1 });
+  private readonly memory: WebAssembly.Memory;
   private readonly instances = new WeakMap<WasmKernels, WebAssembly.Exports>();
   private top = 0;
+
+  /** @throws `OutOfMemory` if the host gives no more memories. */
+  constructor() {
+    // A host with no WebAssembly at all is not short of memory.
+    const { Memory } = WebAssembly;
+    this.memory = reserving("memory", () => new Memory({ initial: 1 }));
+  }
 
   /** The memory. Allocating and running may grow it, which empties views of it that were made before. */
   get buffer(): ArrayBuffer {
@@ -67,7 +84,8 @@ export class WasmWorkspace {
     const { top, memory } = this;
     const entry = kernels.entries[index];
     const exports =
-      this.instances.get(kernels) ?? new WebAssembly.Instance(kernels.module, { env: { memory } }).exports;
+      this.instances.get(kernels) ??
+      reserving("instance", () => new WebAssembly.Instance(kernels.module, { env: { memory } })).exports;
     this.instances.set(kernels, exports);
     const table = this.allocate(4 * addresses.length);
     const scratch = this.allocate(entry.scratchBytes);

@@ -25,7 +25,7 @@ export const nodePlatform: Platform = {
     const readFile = (): Promise<Uint8Array> => builtin("node:fs/promises").readFile(place, { signal: options.signal });
     return reportWhole(await reading(source, options, readFile), options);
   },
-  mostThreads: () => builtin("node:os").availableParallelism(),
+  mostThreads: () => (typeof SharedArrayBuffer === "function" ? builtin("node:os").availableParallelism() : 1),
   spawnWorker(source, onReady, onEnd) {
     const { Worker } = builtin("node:worker_threads");
     const program = `import { parentPort } from "node:worker_threads"; (${source})(parentPort);`;

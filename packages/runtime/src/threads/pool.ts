@@ -42,8 +42,15 @@ export class ThreadPool {
   /** Resolves when the workers are running. If the host refused one, the pool then has none. */
   readonly started: Promise<unknown>;
 
-  /** Starts `threads - 1` workers. */
+  /**
+   * Starts `threads - 1` workers.
+   * @throws `Unsupported` if the host cannot share memory.
+   */
   constructor(threads: number, spawn: SpawnWorker) {
+    if (typeof SharedArrayBuffer !== "function") {
+      const remedy = "use one thread, or make the page cross-origin isolated";
+      throw new KernletError("Unsupported", `threads need SharedArrayBuffer, which this host lacks: ${remedy}`);
+    }
     this.control = new Int32Array(new SharedArrayBuffer(4 * (SLOTS.tickets + threads * SLOTS.line)));
     const source = `(port) => (${serve})(port, ${JSON.stringify(SLOTS)}, ${runChunks})`;
     const startOne = (resolve: () => void, reject: () => void): void => {
