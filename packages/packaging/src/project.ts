@@ -15,6 +15,11 @@ export async function run(cwd: string, command: string, ...args: string[]): Prom
   }
 }
 
+/** Runs lines of a page in a shell, as they are typed, until one fails. The project's commands are on the path. */
+export function runAsTyped(project: string, lines: string): Promise<string> {
+  return run(project, "bash", "-ec", `PATH="$PWD/node_modules/.bin:$PATH"\n${lines}`);
+}
+
 /** Where a package's tarball is. `scratch` is a folder outside the checkout. */
 export function tarballOf(scratch: string, name: string): string {
   return join(scratch, `${name.replace("@kernlet/", "")}.tgz`);

@@ -4,9 +4,14 @@ export interface Example {
   readonly expected: readonly string[];
 }
 
+/** The text of each of a page's code blocks in one language. */
+export function blocksOf(page: string, language: string): string[] {
+  return [...page.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\`$`, "gms"))].map(([, code]) => code);
+}
+
 /** The `ts` blocks of a page. Each `console.log(x); // text` in one stands for a printed line. */
 export function examplesOf(page: string): Example[] {
-  return [...page.matchAll(/^```ts\n(.*?)^```$/gms)].map(([, code]) => ({
+  return blocksOf(page, "ts").map((code) => ({
     code,
     expected: [...code.matchAll(/console\.log\(.*?\); \/\/ (.*)$/gm)].map(([, text]) => text),
   }));

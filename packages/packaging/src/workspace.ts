@@ -23,6 +23,20 @@ export function readPackages(workspace: string = root): Package[] {
     .map((folder) => ({ ...JSON.parse(readFileSync(join(folder, "package.json"), "utf8")), folder }));
 }
 
+/** The README, the manual and each package's README, as paths within a workspace. */
+export function pagesOf(workspace: string = root): string[] {
+  const manual = readdirSync(join(workspace, "docs")).map((name) => `docs/${name}`);
+  const readmes = readdirSync(join(workspace, "packages")).map((name) => `packages/${name}/README.md`);
+  return ["README.md", ...manual, ...readmes].filter(
+    (page) => page.endsWith(".md") && existsSync(join(workspace, page)),
+  );
+}
+
+/** The text of one of {@link pagesOf}. */
+export function readPage(page: string, workspace: string = root): string {
+  return readFileSync(join(workspace, page), "utf8");
+}
+
 /** The packages that are released. */
 export const published = readPackages().filter((item) => !item.private);
 

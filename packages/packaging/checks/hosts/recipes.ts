@@ -1,10 +1,7 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { root } from "../../src/workspace.ts";
+import { blocksOf } from "../../src/readme.ts";
+import { readPage } from "../../src/workspace.ts";
 
-const page = readFileSync(join(root, "docs/deploying.md"), "utf8");
-const blocksIn = (language) =>
-  [...page.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\`$`, "gms"))].map(([, code]) => code);
+const blocksIn = (language) => blocksOf(readPage("docs/deploying.md"), language);
 
 /** The page's scripts, by the file name in their first line. */
 export const scripts = Object.fromEntries(blocksIn("js").map((code) => [/^\/\/ (.*)/.exec(code)[1], code]));

@@ -1,0 +1,26 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { writeNpy } from "@kernlet/npy";
+import { loadModel, tensor } from "kernlet";
+import { expect } from "vitest";
+import { run } from "../src/project.ts";
+import { addModel } from "./model.ts";
+
+/** The project's `kernlet` command must run a model, on threads too, and compile it. */
+export async function expectWorkingCommand(project) {
+  const input = tensor(
+    "float32",
+    [1, 128, 128, 3],
+    Float32Array.from({ length: 128 * 128 * 3 }, (_, i) => Math.sin(i)),
+  );
+  await addModel(project);
+  await writeFile(join(project, "input.npy"), writeNpy(input));
+  const kernlet = async (...args) => JSON.parse(await run(project, "node_modules/.bin/kernlet", ...args, "--json"));
+
+  const { outputs } = await kernlet("run", "model.tflite", "input.npy");
+  const expected = (await loadModel(join(project, "model.tflite"))).runSync([input]);
+  expect(outputs.map(({ name }) => name)).toEqual(["regressors", "classificators"]);
+  for (const { name, summary } of outputs) expect(summary.max).toBeCloseTo(Math.max(...expected[name].data), 2);
+  expect((await kernlet("bench", "model.tflite", "--threads", "2", "--seconds", "0.1")).warm.runs).toBeGreaterThan(0);
+  await kernlet("compile", "model.tflite", "--out", "compiled");
+}

@@ -1,0 +1,43 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { colorClassifier } from "../../tflite/test/build-metadata.ts";
+import { buildModel } from "../../tflite/test/build-model.ts";
+import { runningTotal } from "../../tflite/test/running-total.ts";
+import { addModel } from "./model.ts";
+
+/** A subgraph from `x` to `y`, through one operator that gets `x` as each of its inputs. */
+function single(operator, arity, type) {
+  const tensors = ["x", "y"].map((name) => ({ name, shape: [3], ...type }));
+  return {
+    tensors,
+    operators: [{ name: operator, inputs: Array(arity).fill(0), outputs: [1] }],
+    inputs: [0],
+    outputs: [1],
+  };
+}
+
+/** The models that the manual's examples load. Those of the last release load them too, so add rather than change. */
+const models = {
+  double: { subgraphs: [single("ADD", 2)] },
+  "double-any": { subgraphs: [single("ADD", 2, { shapeSignature: [-1] })] },
+  "double-int8": { subgraphs: [single("ADD", 2, { type: "int8", quantization: { scale: [0.5], zeroPoint: [-10] } })] },
+  arithmetic: {
+    subgraphs: [single("ADD", 2), single("MUL", 2)],
+    signatures: ["double", "square"].map((key, subgraph) => ({
+      key,
+      subgraph,
+      inputs: { value: 0 },
+      outputs: { result: 1 },
+    })),
+  },
+  total: { subgraphs: runningTotal("total") },
+  sort: { subgraphs: [single("custom:Sort", 1)] },
+  cube: { subgraphs: [single("custom:Cube", 1)] },
+};
+
+export async function addManualModels(project) {
+  for (const [name, model] of Object.entries(models))
+    await writeFile(join(project, `${name}.tflite`), buildModel(model));
+  await addModel(project);
+  await writeFile(join(project, "colors.tflite"), colorClassifier());
+}
