@@ -304,6 +304,9 @@ importers:
 
   packages/packaging:
     devDependencies:
+      '@kernlet/build-tools':
+        specifier: workspace:*
+        version: link:../build-tools
       '@kernlet/npy':
         specifier: workspace:^
         version: link:../npy

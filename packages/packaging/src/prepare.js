@@ -1,7 +1,7 @@
-// The root's `prepare` script. For `npm install git+URL`, it builds the command into dist/, where the root's `bin`
-// points. npm cannot install a pnpm workspace, so dist/ holds the command's dependencies too.
+// The root's `prepare` script. For `npm install git+URL`, it makes the root the package `kernlet` with the command
+// added, in dist/. npm cannot install a pnpm workspace, so dist/ holds all of their dependencies too.
 import { execSync } from "node:child_process";
-import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, realpathSync, renameSync, rmSync } from "node:fs";
 import { sep } from "node:path";
 
 /** npm clones a git dependency into its cache. Any other install is a developer's, and needs nothing. */
@@ -30,4 +30,7 @@ if (isNpmClone() && !existsSync(bin.kernlet)) {
   // Files are copied, since npm never finishes packing a folder that has hard links.
   const settings = ["inject-workspace-packages=true", "node-linker=hoisted", "package-import-method=copy"];
   pnpm(`--filter @kernlet/cli --config.${settings.join(" --config.")} deploy --prod --ignore-scripts dist/cli`);
+  // The library lies where it does in its own package, and finds its dependencies where the command does.
+  renameSync("dist/cli/node_modules", "dist/node_modules");
+  cpSync("packages/kernlet/dist", "dist", { recursive: true });
 }
