@@ -307,6 +307,9 @@ importers:
       '@kernlet/build-tools':
         specifier: workspace:*
         version: link:../build-tools
+      '@kernlet/conformance':
+        specifier: workspace:^
+        version: link:../conformance
       '@kernlet/npy':
         specifier: workspace:^
         version: link:../npy
