@@ -1,13 +1,15 @@
-import { cp, rm } from "node:fs/promises";
+import { cp, readFile, rm } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { build } from "esbuild";
 import { beforeAll, describe, expect, inject, onTestFinished, test, vi } from "vitest";
+import { colorClassifier } from "../../tflite/test/build-metadata.ts";
 import { buildModel } from "../../tflite/test/build-model.ts";
-import { run } from "../src/project.ts";
+import { runningTotal } from "../../tflite/test/running-total.ts";
+import { run, runAsTyped } from "../src/project.ts";
 import { pixels } from "./hosts/app/input.js";
 import { expectClose, htmlFor, installApp, TWO } from "./hosts/app.ts";
 import { startForTest } from "./hosts/processes.ts";
-import { isolation, policy, policyForThreads, scripts } from "./hosts/recipes.ts";
+import { isolation, jestCommand, policy, policyForThreads, scripts } from "./hosts/recipes.ts";
 import { browsers, filesIn, proxyTo, visit } from "./hosts/visit.ts";
 
 vi.setConfig({ testTimeout: 120_000 });
@@ -81,6 +83,48 @@ describe("browsers", () => {
       );
     });
   });
+});
+
+describe("an AudioWorklet", () => {
+  const BLOCK = 128;
+  beforeAll(async () => {
+    await app.write("worklet/effect.tflite", buildModel({ subgraphs: runningTotal("y", BLOCK) }));
+    for (const name of ["text-coding.js", "processor.js", "effect.js"]) await app.write(name, scripts[name]);
+    for (const name of ["processor.js", "audio-page.js"]) await bundleWithEsbuild(name, `worklet/${name}`);
+    await app.write("worklet/index.html", htmlFor("audio-page.js"));
+  });
+
+  test.each(browsers)("streams sound through a model with state, in %s", async (browser) => {
+    const { report } = await visit(browser, filesIn(app.path("worklet")));
+    expect(report.error).toBeUndefined();
+    const totals = [...report.played];
+    for (let i = BLOCK; i < totals.length; i++) totals[i] += totals[i - BLOCK];
+    expect(report.heard).toEqual(totals);
+    expect(report.heard).toHaveLength(50 * BLOCK);
+    expect(report.damaged).toMatch(/InvalidModel/);
+  });
+});
+
+test("Jest runs a model under jsdom, and reads its packed labels", async () => {
+  for (const name of ["jest.config.js", "jest.setup.js"]) await app.write(name, scripts[name]);
+  await app.write("colors.tflite", colorClassifier());
+  await app.write(
+    "model.test.js",
+    `${scripts["model.test.js"]}
+    import { writeFileSync } from "node:fs";
+    import { summarize } from "./report.js";
+    test("reports", async () => {
+      const model = await loadModel(readFileSync("model.tflite"), { threads: 2 });
+      const { metadata } = await loadModel(readFileSync("colors.tflite"));
+      const report = { ...summarize(model, await model.run([pixels])), metadata, host: navigator.userAgent };
+      writeFileSync("jest.json", JSON.stringify(report));
+    });`,
+  );
+  await runAsTyped(app.folder, jestCommand);
+  const report = JSON.parse(await readFile(app.path("jest.json"), "utf8"));
+  expectOutcome(report, 1);
+  expect(report.host).toContain("jsdom");
+  expect(report.metadata.outputs[0].labels).toEqual(["red", "green", "blue"]);
 });
 
 describe("with no configuration", () => {

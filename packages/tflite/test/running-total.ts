@@ -3,9 +3,9 @@ import type { OperatorSpec, SubgraphSpec } from "./build-model.ts";
 const handle: OperatorSpec = { name: "VAR_HANDLE", outputs: [0], options: [111, "", "total"] };
 
 /** The subgraphs of a model that adds `x` to a variable, which starts at 0, and gives the sum as `output`. */
-export const runningTotal = (output: string): SubgraphSpec[] => [
+export const runningTotal = (output: string, length = 1): SubgraphSpec[] => [
   {
-    tensors: [{ type: "resource" }, ...["x", "before", output].map((name) => ({ name, shape: [1] }))],
+    tensors: [{ type: "resource" }, ...["x", "before", output].map((name) => ({ name, shape: [length] }))],
     operators: [
       { name: "CALL_ONCE", options: [103, 1] },
       handle,
@@ -17,7 +17,7 @@ export const runningTotal = (output: string): SubgraphSpec[] => [
     outputs: [3],
   },
   {
-    tensors: [{ type: "resource" }, { shape: [1], data: Float32Array.of(0) }],
+    tensors: [{ type: "resource" }, { shape: [length], data: new Float32Array(length) }],
     operators: [handle, { name: "ASSIGN_VARIABLE", inputs: [0, 1] }],
   },
 ];

@@ -16,3 +16,6 @@ export const compileCommand = blocksIn("sh")
   .find((code) => code.startsWith("kernlet compile"))
   .trim()
   .split(" ");
+
+/** The page's command that runs Jest. */
+export const jestCommand = blocksIn("sh").find((code) => code.includes("jest"));
