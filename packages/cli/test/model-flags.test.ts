@@ -94,3 +94,14 @@ test("a signature's name does for an input of the main graph, in an argument and
     "twice",
   );
 });
+
+test("--seed makes samples repeatable", async () => {
+  const tensors = [
+    { type: "int32", shape: [1], data: Int32Array.of(6) },
+    { name: "y", shape: [6] },
+  ];
+  const sampler = model("RANDOM_UNIFORM", tensors, { inputs: 0 });
+  const samples = async (seed) => (await report("run", sampler, "--seed", seed)).outputs[0].summary.first;
+  expect(await samples("7")).toEqual(await samples("7"));
+  expect(await samples("7")).not.toEqual(await samples("8"));
+});

@@ -143,6 +143,11 @@ export function addRun(program: Command, terminal: Terminal): void {
       "the least score to show; for boxes, the metadata's or 0.5 by default",
       number("a number"),
     )
+    .option(
+      "--seed <number>",
+      "make the samples of random operators repeatable",
+      number("a whole number", Number.isSafeInteger),
+    )
     .option("--raw", "summarise the outputs even where their meaning is known");
   addInputFlags(addModelFlags(command))
     .optionsGroup("Options:")

@@ -4,6 +4,7 @@ import { type Command, InvalidArgumentError } from "commander";
 export interface ModelFlags {
   readonly shape?: readonly string[];
   readonly memoryLimit?: number;
+  readonly seed?: number;
 }
 
 /** What 32-bit WebAssembly can address. */

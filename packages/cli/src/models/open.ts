@@ -22,9 +22,11 @@ export async function readModelFile(path: string): Promise<ModelFile> {
 }
 
 /** What a command's flags ask of `loadModel`. */
-export function loadOptionsOf({ path, bytes }: ModelFile, { shape, memoryLimit }: ModelFlags): Promise<LoadOptions> {
+export function loadOptionsOf({ path, bytes }: ModelFile, flags: ModelFlags): Promise<LoadOptions> {
+  const { shape, memoryLimit, seed } = flags;
   return stage(EXIT.badModel, quote(path), () => ({
     memoryLimit,
+    seed,
     shapes: shape && shapesByName(readTflite(bytes), shape),
   }));
 }
