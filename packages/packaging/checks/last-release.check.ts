@@ -31,7 +31,7 @@ test.each(Object.entries(surface.entries))("%s exports all that it did", async (
   const importing = `import { ${values} } from "${entry}";`;
   for (const flags of [[], ["--conditions=browser"]])
     await run(project, "node", ...flags, "--input-type=module", "--eval", importing);
-  const typed = `${importing} void [${values}]; export type { ${types} } from "${entry}";`;
+  const typed = `${importing} void { ${values} }; export type { ${types} } from "${entry}";`;
   expect(await typeCheck(project, typed, { module: "NodeNext" })).toBe("");
 });
 

@@ -27,16 +27,15 @@ const checkout = resolve(process.env.INIT_CWD ?? ".", process.argv[2] ?? root);
 const command = join(checkout, "packages/cli/dist/main.js");
 const record = join(root, "packages/packaging/last-release");
 
-function entries(): Record<string, Exports> {
-  const packages = readPackages(checkout).filter((item) => !item.private);
-  return Object.fromEntries(
-    packages.flatMap(({ name, folder, exports = {} }) =>
-      Object.entries(exports).flatMap(([path, target]) => {
-        const { types } = target as { types?: string };
-        return types ? [[name + path.slice(1), exportsOf(join(folder, types))]] : [];
-      }),
-    ),
-  );
+async function entries(): Promise<Record<string, Exports>> {
+  const found: Record<string, Exports> = {};
+  for (const { name, folder, exports = {} } of readPackages(checkout).filter((item) => !item.private)) {
+    for (const [path, target] of Object.entries(exports)) {
+      const { types, default: script } = target as { types?: string; default: string };
+      if (types) found[name + path.slice(1)] = await exportsOf(join(folder, script), join(folder, types));
+    }
+  }
+  return found;
 }
 
 function examples(): string {
@@ -61,7 +60,7 @@ async function storeCompiled(): Promise<void> {
 }
 
 mkdirSync(record, { recursive: true });
-const surface = { entries: entries(), commands: await commandsOf(command) };
+const surface = { entries: await entries(), commands: await commandsOf(command) };
 // With a line for each list, the file stays short.
 const json = JSON.stringify(surface, undefined, 2).replace(/\[[^\]]*\]/g, (list) => JSON.stringify(JSON.parse(list)));
 writeFileSync(join(record, "surface.json"), `${json}\n`);

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { API, SymbolFlags } from "typescript/sync";
 import { run } from "./project.ts";
 
@@ -8,20 +9,22 @@ export interface Exports {
   readonly types: readonly string[];
 }
 
-/** What a declaration file exports. */
-export function exportsOf(declarations: string): Exports {
+/** What an entry exports. Values come from its `script`, since a class may be exported as a type alone. */
+export async function exportsOf(script: string, declarations: string): Promise<Exports> {
+  return { values: Object.keys(await import(pathToFileURL(script).href)).sort(), types: typesOf(declarations) };
+}
+
+function typesOf(declarations: string): string[] {
   const api = new API({ cwd: join(declarations, "..") });
   try {
     const { checker } = api.createProgram([declarations], {}).getProject();
     const module = checker.getSymbolOfSourceFile(declarations);
     if (!module) throw new Error(`${declarations} is not a module`);
-    const symbols = checker.getExportsOfModule(module).map((symbol) => ({
-      name: symbol.name,
-      flags: (symbol.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol).flags,
-    }));
-    const having = (flag: SymbolFlags): string[] =>
-      symbols.flatMap(({ name, flags }) => (flags & flag ? name : [])).sort();
-    return { values: having(SymbolFlags.Value), types: having(SymbolFlags.Type) };
+    const types = checker.getExportsOfModule(module).filter((symbol) => {
+      const { flags } = symbol.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol;
+      return flags & SymbolFlags.Type;
+    });
+    return types.map(({ name }) => name).sort();
   } finally {
     api.close();
   }
