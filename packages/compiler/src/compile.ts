@@ -82,7 +82,7 @@ function contextFor(given: Graph, options: CompileOptions): Context {
 export function compile(given: Graph, options: CompileOptions = {}): CompiledModel {
   const context = contextFor(given, options);
   const { subgraphs, signatures, initializers } = context.graph;
-  let state: Specialized["types"] = context.state.tensors.map(({ initial }) => typeOf(initial));
+  let state: Specialized["types"] = context.state.tensors.map(({ initial }) => typeOf(initial as TensorType));
   const faults = new Map<number, string>();
   const deferred = (index: number): Callee =>
     context.defer(regionOf(subgraphs[index]), faults.get(index) ?? whyShapesVary(context.graph, index));

@@ -6,7 +6,10 @@ export type {
   Outputs,
   ProfileEntry,
   ProfileOptions,
+  ResidentTensor,
+  RunOptions,
   Signature,
+  Stream,
   TensorInfo,
 } from "@kernlet/runtime";
 export {

@@ -1,4 +1,4 @@
-import type { Model, Signature } from "@kernlet/runtime";
+import type { Model, Signature, Stream } from "@kernlet/runtime";
 import { KernletError } from "@kernlet/tensor-types";
 
 const EMPTY_MODULE = [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
@@ -35,12 +35,19 @@ function explaining<Args extends unknown[], Result>(call: (...args: Args) => Res
   };
 }
 
-/** For a model that compiles in its runs: workerd lets it load at start-up, and refuses only once a request has come. */
-export function explainRefusalsInRuns(model: Model): void {
-  for (const signature of [model, ...Object.values(model.signatures)] as Signature[]) {
-    const runSync = explaining(signature.runSync);
+function explainIn(stream: Stream): Stream {
+  for (const signature of [stream, ...Object.values(stream.signatures)] as Signature[]) {
+    const runSync = explaining(signature.runSync as (...args: unknown[]) => never);
     signature.runSync = runSync;
-    signature.run = async (inputs) => runSync(inputs);
+    signature.run = async (...args: unknown[]) => runSync(...args);
     signature.profile = explaining(signature.profile);
   }
+  return stream;
+}
+
+/** For a model that compiles in its runs: workerd lets it load at start-up, and refuses only once a request has come. */
+export function explainRefusalsInRuns(model: Model): void {
+  const { stream } = model;
+  explainIn(model);
+  model.stream = () => explainIn(stream());
 }

@@ -1,4 +1,4 @@
-import type { Input, Inputs, Outputs, Signature } from "@kernlet/runtime";
+import type { Input, Inputs, Outputs, ResidentTensor, Signature } from "@kernlet/runtime";
 import { type DataArrays, type DataType, isDataType, KernletError, quote, type Tensor } from "@kernlet/tensor-types";
 
 /** One data type for all of a model's inputs or outputs, or the types of some by name. */
@@ -18,6 +18,7 @@ export type OwnTensor<D extends DataType> = D extends "string"
 type InputOf<D> = D extends DataType
   ?
       | Tensor<D>
+      | ResidentTensor<D>
       | (D extends "string" ? readonly string[] : DataArrays[D] | (D extends "uint8" ? Uint8ClampedArray : never))
   : never;
 

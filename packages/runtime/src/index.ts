@@ -5,9 +5,13 @@ export {
   instantiate,
   type Model,
   type RuntimeOptions,
-  type Signature,
+  type Stream,
 } from "./model.ts";
+export type { RunOptions } from "./outputs.ts";
 export { infoOf, type Outputs, withAliases } from "./ports.ts";
 export type { ProfileEntry, ProfileOptions } from "./profile.ts";
 export type * from "./program.ts";
-export { type SpawnWorker, ThreadPool } from "./threads/pool.ts";
+export type { ResidentTensor } from "./resident.ts";
+export type { Signature } from "./signature.ts";
+export type { Formula, OpenType, Size, Sizing } from "./sizes.ts";
+export { type SpawnWorker, ThreadPool } from "./wasm/threads/pool.ts";

@@ -10,10 +10,11 @@ import {
   type TypedArray,
   typeOf,
 } from "@kernlet/tensor-types";
-import type { Port } from "./program.ts";
+import type { Held, Port } from "./program.ts";
+import type { ResidentTensor } from "./resident.ts";
 
 /** A tensor, or its bare data where the length settles the shape. */
-export type Input = Tensor | TypedArray | Uint8ClampedArray | readonly string[];
+export type Input = Tensor | ResidentTensor | TypedArray | Uint8ClampedArray | readonly string[];
 
 /** A model's inputs, by name or by position. */
 export type Inputs = Readonly<Record<string, Input>> | readonly Input[];
@@ -32,18 +33,22 @@ function fitsShape({ shape, anyRank }: Port, given: Shape): boolean {
   return anyRank || (given.length === shape.length && shape.every((size, axis) => size === -1 || size === given[axis]));
 }
 
-function checkInput(port: Port, given: Input): Tensor {
+/** Finds what stands behind an input, if it is resident. */
+type FindHeld = (input: Input) => Held | undefined;
+
+function checkInput(port: Port, given: Input, findHeld?: FindHeld): Tensor | Held {
   try {
     const isBare = ArrayBuffer.isView(given) || Array.isArray(given);
     if (isBare && port.anyRank && given.length !== 1) {
       throw new KernletError("InvalidShape", "it may also have any other shape, given as { dtype, shape, data }");
     }
-    const tensor = checkTensor(
-      isBare ? { dtype: port.dtype, shape: settledShape(port, given.length), data: given } : given,
-    );
+    const held = isBare ? undefined : findHeld?.(given);
+    const tensor =
+      held ?? checkTensor(isBare ? { dtype: port.dtype, shape: settledShape(port, given.length), data: given } : given);
     if (tensor.dtype !== port.dtype) throw new KernletError("InvalidType", `got ${formatType(tensor)}`);
     if (!fitsShape(port, tensor.shape)) throw new KernletError("InvalidShape", `got ${formatType(tensor)}`);
-    return { ...typeOf(port), shape: [...tensor.shape], data: tensor.data } as Tensor;
+    if (held) return { ...typeOf(port), shape: held.shape, buffer: held.buffer };
+    return { ...typeOf(port), shape: [...tensor.shape], data: (tensor as Tensor).data } as Tensor;
   } catch (error) {
     if (!(error instanceof KernletError)) throw error;
     throw new KernletError(error.code, `input ${quote(port.name)} must be ${formatType(port)}: ${error.message}`);
@@ -69,15 +74,18 @@ export class InputScope {
   }
 
   /** Checks the inputs, and returns them in the order of the function's arguments. */
-  bind(inputs: Inputs | Input): Tensor[] {
+  bind(inputs: Inputs | Input): Tensor[];
+  /** @internal */
+  bind(inputs: Inputs | Input, findHeld: FindHeld): (Tensor | Held)[];
+  bind(inputs: Inputs | Input, findHeld?: FindHeld): (Tensor | Held)[] {
     const listed = this.inOrder(inputs);
     if (listed.length > this.ports.length) throw this.unknown(`at position ${this.ports.length}`);
-    const args: Tensor[] = [];
+    const args: (Tensor | Held)[] = [];
     this.ports.forEach((port, place) => {
       if (listed[place] === undefined) {
         throw new KernletError("MissingInput", `input ${quote(port.name)}, ${formatType(port)}, is missing`);
       }
-      args[port.position] = checkInput(port, listed[place]);
+      args[port.position] = checkInput(port, listed[place], findHeld);
     });
     return args;
   }

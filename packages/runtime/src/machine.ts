@@ -1,23 +1,18 @@
-import { bytesOf, copyTensor, KernletError, type Tensor, tensorFromBytes } from "@kernlet/tensor-types";
-import type { KernelMemory } from "./kernel-memory.ts";
-import { LinkedKernels, type Observer } from "./linked-kernels.ts";
-import type { Action, Callee, Deferred, Instruction, Program, Source } from "./program.ts";
-import type { ThreadPool } from "./threads/pool.ts";
-import { type Variant, VariantCache } from "./variant-cache.ts";
-
-/** What lasts for one run of a model. */
-export interface Run {
-  /** The arrays that this run made, which nothing else refers to. */
-  readonly made: WeakSet<object>;
-  readonly observer?: Observer;
-  iterations: number;
-}
+import { bytesOf, copyTensor, formatType, KernletError, type Tensor, tensorFromBytes } from "@kernlet/tensor-types";
+import { type Device, download, isHeld, type LinkedRun } from "./device.ts";
+import type { Action, Callee, Content, Deferred, Instruction, KernelRun, Program, Source } from "./program.ts";
+import type { RunState } from "./run-state.ts";
+import { type SizeValues, sizer, typeAt } from "./sizes.ts";
+import { type Cached, type Variant, VariantCache } from "./variant-cache.ts";
 
 /** A callee that is ready to run. */
-export type Linked = (args: readonly Tensor[], run: Run) => Tensor[];
+export type Linked = (args: readonly Content[], run: RunState) => Content[];
+
+type Step = (registers: Content[], sizes: SizeValues, run: RunState) => void;
 
 /** A program, up to where it is deferred. */
 interface LinkedProgram extends Variant {
+  sizesFor(args: readonly Content[]): SizeValues | undefined;
   readonly start: Linked;
   readonly next?: Pending;
 }
@@ -25,92 +20,125 @@ interface LinkedProgram extends Variant {
 interface Pending {
   readonly id: number;
   readonly deferred: Deferred;
+  readonly lends: boolean;
 }
 
-function isTrue({ data }: Tensor): boolean {
-  if (data.length !== 1) throw new KernletError("InvalidShape", `a condition must be one value, got ${data.length}`);
-  return Boolean(data[0]);
-}
-
-function linkSource(source: Source): (registers: readonly Tensor[]) => Tensor {
+function linkSource(source: Source): (registers: readonly Content[], sizes: SizeValues) => Content {
   if ("constant" in source) {
-    const own = copyTensor(source.constant);
+    const own = source.constant && copyTensor(source.constant);
     return () => own;
   }
-  const { register, type } = source;
-  return (registers) => {
-    const tensor = registers[register];
-    if (!type) return tensor;
-    return type.dtype === tensor.dtype
-      ? ({ ...type, data: tensor.data } as Tensor)
-      : tensorFromBytes(type, bytesOf(tensor));
+  return (registers, sizes) => {
+    const content = registers[source.register];
+    if (!source.type || !content) return content;
+    const type = typeAt(source.type, sizes);
+    const { dtype, shape, quantization } = type;
+    if (isHeld(content)) return { dtype, shape, quantization, buffer: content.buffer };
+    return dtype === content.dtype
+      ? ({ ...type, data: content.data } as Tensor)
+      : tensorFromBytes(type, bytesOf(content));
   };
+}
+
+function misfit(args: readonly Content[]): KernletError {
+  const types = args.flatMap((arg) => (arg ? formatType(arg) : [])).join(", ");
+  return new KernletError(
+    "InvalidShape",
+    `the model was not compiled for ${types}: a size is too small or too large, or differs from one that it must equal`,
+  );
 }
 
 /** Turns programs into functions. What it returns refers to no program, so a model's file can be let go. */
 export class Machine {
-  private readonly memory: KernelMemory;
-  private readonly pool: ThreadPool | undefined;
+  private readonly device: Device;
   private readonly stateCount: number;
-  private readonly maxLoopIterations: number;
   private readonly variants = new VariantCache<LinkedProgram>();
   private lastId = 0;
 
-  constructor(memory: KernelMemory, stateCount: number, maxLoopIterations: number, pool?: ThreadPool) {
-    this.pool = pool;
-    this.memory = memory;
+  constructor(device: Device, stateCount: number) {
+    this.device = device;
     this.stateCount = stateCount;
-    this.maxLoopIterations = maxLoopIterations;
   }
 
-  /** @param kernels Collects the runs of kernels that hold memory. */
-  link(callee: Callee, kernels: LinkedKernels[] = []): Linked {
-    const first = "compile" in callee ? { next: this.pending(callee) } : this.linkProgram(callee, kernels);
+  /**
+   * @param lends Whether the results may stay where the kernels left them, until the device next runs or links.
+   * @param kernels Collects the runs of kernels that hold memory.
+   */
+  link(callee: Callee, lends: boolean, kernels: LinkedRun[] = []): Linked {
+    const first =
+      "compile" in callee ? { next: this.pending(callee, lends) } : this.linkProgram(callee, lends, kernels);
     return (args, run) => {
       let values = "start" in first ? first.start(args, run) : [...args];
       for (let { next } = first; next; ) {
-        const { id, deferred } = next;
-        const make = (): LinkedProgram => this.linkVariant(deferred.compile(values));
-        next = this.variants.with(`${id} ${deferred.keyOf(values)}`, make, (variant) => {
-          values = variant.start(values, run);
-          return variant.next;
-        });
+        const cached = this.variantFor(next, values, run);
+        cached.users++;
+        try {
+          values = cached.variant.start(values, run);
+        } finally {
+          cached.users--;
+        }
+        next = cached.variant.next;
       }
       return values;
     };
   }
 
-  private pending({ likely, ...deferred }: Deferred): Pending {
-    const id = ++this.lastId;
-    if (likely)
-      this.variants.with(
-        `${id} ${likely.key}`,
-        () => this.linkVariant(likely.program),
-        () => {},
-      );
-    return { id, deferred };
+  /** Frees all that earlier runs have left behind for later ones. */
+  dropIdle(): void {
+    this.variants.trim(0);
+    this.device.rest();
   }
 
-  private linkVariant(program: Program): LinkedProgram {
-    const kernels: LinkedKernels[] = [];
+  private pending({ likely, ...deferred }: Deferred, lends: boolean): Pending {
+    const id = ++this.lastId;
+    if (likely) this.variants.add(`${id} ${likely.key}`, this.linkVariant(likely.program, lends));
+    return { id, deferred, lends };
+  }
+
+  private variantFor({ id, deferred, lends }: Pending, args: Content[], run: RunState): Cached<LinkedProgram> {
+    for (const position of deferred.byValue ?? []) args[position] = this.plain(args[position], run);
+    const found = this.variants.find(
+      `${id} ${deferred.keyOf(args)}`,
+      (variant) => variant.sizesFor(args) !== undefined,
+    );
+    if (found) return found;
+    const variant = this.linkVariant(deferred.compile(args), lends);
+    // Compiling may have shown that the key must tell more sizes apart.
+    return this.variants.add(`${id} ${deferred.keyOf(args)}`, variant);
+  }
+
+  private linkVariant(program: Program, lends: boolean): LinkedProgram {
+    const kernels: LinkedRun[] = [];
     try {
-      return this.linkProgram(program, kernels);
+      return this.linkProgram(program, lends, kernels);
     } catch (error) {
       for (const linked of kernels) linked.release();
       throw error;
     }
   }
 
-  private linkProgram({ instructions, results, next }: Program, kernels: LinkedKernels[]): LinkedProgram {
-    const steps = instructions.map((instruction) => this.linkInstruction(instruction, kernels));
+  private linkProgram(
+    { sizing, instructions, results, next }: Program,
+    lends: boolean,
+    kernels: LinkedRun[],
+  ): LinkedProgram {
+    const steps = instructions.map((instruction, i) =>
+      instruction.kind === "kernels"
+        ? this.linkKernels(instruction, lends && !next && i === instructions.length - 1, kernels)
+        : this.linkInstruction(instruction, kernels),
+    );
     const sources = results.map(linkSource);
+    const sizesFor = sizer(sizing);
     return {
+      sizesFor,
       start(args, run) {
+        const sizes = sizesFor(args);
+        if (!sizes) throw misfit(args);
         const registers = [...args];
-        for (const step of steps) step(registers, run);
-        return sources.map((source) => source(registers));
+        for (const step of steps) step(registers, sizes, run);
+        return sources.map((source) => source(registers, sizes));
       },
-      next: next && this.pending(next),
+      next: next && this.pending(next, lends),
       calls: kernels.reduce((sum, linked) => sum + linked.callCount, 0),
       release() {
         for (const linked of kernels) linked.release();
@@ -118,66 +146,74 @@ export class Machine {
     };
   }
 
-  private linkInstruction(instruction: Instruction, kernels: LinkedKernels[]): (registers: Tensor[], run: Run) => void {
-    if (instruction.kind === "kernels") {
-      const linked = new LinkedKernels(instruction, this.memory, this.pool);
-      kernels.push(linked);
-      return (registers, run) => linked.run(registers, run.made, run.observer);
-    }
+  private linkKernels(instruction: KernelRun, lends: boolean, kernels: LinkedRun[]): Step {
+    const linked = this.device.link(instruction);
+    kernels.push(linked);
+    const fetched = lends ? [] : instruction.outputs.map(({ register }) => register);
+    return (registers, sizes, run) => {
+      linked.submit(registers, sizes, run);
+      for (const register of fetched) registers[register] = this.plain(registers[register], run);
+    };
+  }
+
+  private linkInstruction(instruction: Exclude<Instruction, KernelRun>, kernels: LinkedRun[]): Step {
     const { label, outputs } = instruction;
     const sources = instruction.inputs.map(linkSource);
     const act = this.linkAction(instruction, label, kernels);
-    return (registers, run) => {
-      const results = act(
-        sources.map((source) => source(registers)),
-        run,
-      );
+    return (registers, sizes, run) => {
+      const args = sources.map((source) => source(registers, sizes));
+      const results = act(args, run);
       for (const [i, register] of outputs.entries()) registers[register] = results[i];
     };
   }
 
-  private linkAction(action: Action, label: string, kernels: LinkedKernels[]): Linked {
-    if (action.kind === "host") return linkHost(action.host, action.options, label);
-    if (action.kind === "while") {
-      return this.loop(this.link(action.condition, kernels), this.link(action.body, kernels), label);
-    }
-    return choose(this.link(action.ifTrue, kernels), this.link(action.ifFalse, kernels));
+  private linkAction(action: Action, label: string, kernels: LinkedRun[]): Linked {
+    if (action.kind === "host") return this.host(action.host, action.options, label);
+    const callees = action.kind === "if" ? [action.ifTrue, action.ifFalse] : [action.condition, action.body];
+    const [first, second] = callees.map((callee) => this.link(callee, false, kernels));
+    return action.kind === "if" ? this.choose(first, second) : this.loop(first, second, label);
+  }
+
+  private choose(ifTrue: Linked, ifFalse: Linked): Linked {
+    return ([condition, ...args], run) => (this.isTrue(condition, run) ? ifTrue : ifFalse)(args, run);
   }
 
   private loop(condition: Linked, body: Linked, label: string): Linked {
-    const limit = this.maxLoopIterations;
     return (args, run) => {
       for (let values = args; ; ) {
         const [answer, ...state] = condition(values, run);
         const carried = [...values.slice(0, values.length - this.stateCount), ...state];
-        if (!isTrue(answer)) return carried;
-        if (++run.iterations > limit) {
-          throw new KernletError(
-            "LoopLimit",
-            `${label}: a run's loops took more than maxLoopIterations, ${limit} iterations`,
-          );
-        }
+        if (!this.isTrue(answer, run)) return carried;
+        run.iterate(label);
         values = body(carried, run);
       }
     };
   }
-}
 
-function choose(ifTrue: Linked, ifFalse: Linked): Linked {
-  return ([condition, ...args], run) => (isTrue(condition) ? ifTrue : ifFalse)(args, run);
-}
+  private host(host: Extract<Action, { kind: "host" }>["host"], options: unknown, label: string): Linked {
+    const step = { label, operator: label, kernel: "host", multiplyAdds: 0, bytes: 0 };
+    return (args, run) => {
+      const start = run.observer ? performance.now() : 0;
+      const tensors = args.map((arg) => this.plain(arg, run) as Tensor);
+      try {
+        return host.run(tensors, options);
+      } catch (error) {
+        if (!(error instanceof KernletError)) throw error;
+        throw new KernletError(error.code, `${label}: ${error.message}`, { cause: error });
+      } finally {
+        run.observer?.(step, performance.now() - start);
+      }
+    };
+  }
 
-function linkHost(host: Extract<Action, { kind: "host" }>["host"], options: unknown, label: string): Linked {
-  const step = { label, kernel: "host", multiplyAdds: 0, bytes: 0 };
-  return (args, { observer }) => {
-    const start = observer ? performance.now() : 0;
-    try {
-      return host.run(args, options);
-    } catch (error) {
-      if (!(error instanceof KernletError)) throw error;
-      throw new KernletError(error.code, `${label}: ${error.message}`, { cause: error });
-    } finally {
-      observer?.(step, performance.now() - start);
-    }
-  };
+  private isTrue(condition: Content, run: RunState): boolean {
+    const { data } = this.plain(condition, run) as Tensor;
+    if (data.length !== 1) throw new KernletError("InvalidShape", `a condition must be one value, got ${data.length}`);
+    return Boolean(data[0]);
+  }
+
+  /** A register's content as JavaScript can read it. */
+  private plain(content: Content, run: RunState): Tensor | null {
+    return isHeld(content) ? run.adopt(download(this.device, content)) : content;
+  }
 }

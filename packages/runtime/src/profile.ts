@@ -1,4 +1,8 @@
-import type { Observer } from "./linked-kernels.ts";
+/** A kernel call or a host function, as a profile shows it. */
+export type Observed = Pick<ProfileEntry, "label" | "operator" | "kernel" | "multiplyAdds" | "bytes">;
+
+/** Told how many milliseconds each step took. */
+export type Observer = (step: Observed, milliseconds: number) => void;
 
 /** The options of a profile. */
 export interface ProfileOptions {
@@ -10,6 +14,8 @@ export interface ProfileOptions {
 export interface ProfileEntry {
   /** The operators that were fused into it. */
   readonly label: string;
+  /** The one of them that takes its time. */
+  readonly operator: string;
   /** The name of its kernel, or `"host"`. */
   readonly kernel: string;
   /** How often a run calls it: more than once only in a loop. */
@@ -24,18 +30,16 @@ export interface ProfileEntry {
   readonly bytes: number;
 }
 
-type Step = Parameters<Observer>[0];
-
 /** Repeats `run` and reports each step that it tells the observer of, in order. */
 export function profile(
   run: (observer: Observer) => void,
   { milliseconds = 500 }: ProfileOptions = {},
 ): ProfileEntry[] {
-  const tallies = new Map<Step, { calls: number; least: number; sum: number }>();
+  const tallies = new Map<Observed, { calls: number; least: number; sum: number }>();
   const end = performance.now() + milliseconds;
   let runs = 0;
   do {
-    const totals = new Map<Step, { calls: number; time: number }>();
+    const totals = new Map<Observed, { calls: number; time: number }>();
     run((step, elapsed) => {
       const { calls, time } = totals.get(step) ?? { calls: 0, time: 0 };
       totals.set(step, { calls: calls + 1, time: time + elapsed });
@@ -51,8 +55,9 @@ export function profile(
   const isClockCoarse = [...tallies.values()].some(({ least }) => least === 0);
   const times = [...tallies.values()].map(({ least, sum }) => (isClockCoarse ? sum / runs : least));
   const total = times.reduce((a, b) => a + b, 0);
-  return [...tallies].map(([{ label, kernel, multiplyAdds, bytes }, { calls }], i) => ({
+  return [...tallies].map(([{ label, operator, kernel, multiplyAdds, bytes }, { calls }], i) => ({
     label,
+    operator,
     kernel,
     calls,
     milliseconds: times[i],

@@ -1,22 +1,40 @@
 import type { Tensor, TensorType } from "@kernlet/tensor-types";
+import type { OpenType, Size, Sizing } from "./sizes.ts";
+
+/** A buffer in a device's memory. Only that device knows what is in it. */
+export interface DeviceBuffer {
+  readonly size: number;
+}
+
+/** A tensor whose data a device holds. */
+export interface Held extends TensorType {
+  readonly buffer: DeviceBuffer;
+}
+
+/** What a register holds. `null` is the state of a variable that has not been given a value. */
+export type Content = Tensor | Held | null;
 
 /**
- * A compiled function from tensors to tensors. It works on numbered registers that hold plain tensors, and its
- * arguments arrive in the first of them. The model's state comes after the arguments, and after the results.
+ * A compiled function from tensors to tensors. It works on numbered registers, and its arguments arrive in the first
+ * of them. The model's state comes after the arguments, and after the results.
  */
 export interface Program {
+  /** Present if it takes arguments of several shapes. */
+  readonly sizing?: Sizing;
   readonly instructions: readonly Instruction[];
   readonly results: readonly Source[];
   /** Where shapes depend on data, the rest of the function, which takes `results` as its arguments. */
   readonly next?: Deferred;
 }
 
-/** A function that is compiled when its arguments are known, once for each key. */
+/** A function that is compiled when its arguments are known. A variant serves all that have its key and pass its guards. */
 export interface Deferred {
   /** Why it cannot be compiled sooner. */
   readonly reason: string;
-  keyOf(args: readonly Tensor[]): string;
-  compile(args: readonly Tensor[]): Program;
+  /** The arguments whose data, and not only their type, a variant is made for. */
+  readonly byValue?: readonly number[];
+  keyOf(args: readonly Content[]): string;
+  compile(args: readonly Content[]): Program;
   /** A variant that is compiled already, to be linked with the model. */
   readonly likely?: { readonly key: string; readonly program: Program };
 }
@@ -24,7 +42,7 @@ export interface Deferred {
 export type Callee = Program | Deferred;
 
 /** A constant, or a register's tensor. `type` gives the latter another shape or type of the same size. */
-export type Source = { readonly constant: Tensor } | { readonly register: number; readonly type?: TensorType };
+export type Source = { readonly constant: Tensor | null } | { readonly register: number; readonly type?: OpenType };
 
 /** Data that kernels read. Programs that share the object share one copy in memory. */
 export interface Constant {
@@ -35,6 +53,8 @@ export interface Constant {
 /** An offset in bytes into one of a run's constants, or into the arena. */
 export interface Place {
   readonly constant?: number;
+  /** The buffer of the arena that it lies in. A buffer that moves takes its places along. */
+  readonly buffer?: number;
   readonly offset: number;
 }
 
@@ -42,29 +62,51 @@ export interface Place {
 export interface KernelCall {
   /** The module's export. */
   readonly kernel: string;
-  readonly tasks: number;
+  readonly tasks: Size;
   readonly parameters: readonly Place[];
+  /** What the kernel gets as an array of int32, in one more parameter. */
+  readonly sizes?: readonly Size[];
   /** The operators that it carries out. */
   readonly label: string;
-  readonly multiplyAdds: number;
+  /** The one of them that takes its time, if there are several. */
+  readonly operator?: string;
+  readonly multiplyAdds: Size;
   /** The bytes of its inputs and outputs. */
-  readonly bytes: number;
-  /** The error to raise if the int32 at `offset` in the arena is not 0. `{}` stands for the int32 after it. */
-  readonly failure?: { readonly offset: number; readonly code: string; readonly message: string };
+  readonly bytes: Size;
+  /** The error to raise if the int32 at this place is not 0. Each `{}` stands for one of the int32s after it. */
+  readonly failure?: Place & { readonly code: string; readonly message: string };
 }
 
-/** Copies registers into the arena, calls kernels in order, and copies results out into registers. */
+/** Calls in order, by their indices, with the branches and loops among them. `flag` is the place of a bool. */
+export type Flow = readonly (
+  | number
+  | { readonly kind: "if"; readonly flag: Place; readonly ifTrue: Flow; readonly ifFalse: Flow }
+  | { readonly kind: "while"; readonly label: string; readonly head: Flow; readonly flag: Place; readonly body: Flow }
+)[];
+
+/** A buffer whose size is open. It starts where the last of the earlier buffers that it is `above` ends. */
+export interface OpenBuffer {
+  readonly bytes: Size;
+  readonly above: readonly number[];
+}
+
+/** Calls kernels on the tensors of some registers, and puts their results into others. */
 export interface KernelRun {
   readonly kind: "kernels";
   /** A WebAssembly module. */
   readonly code: Uint8Array<ArrayBuffer> | WebAssembly.Module;
+  /** 0 if there is a `layout`. */
   readonly arenaBytes: number;
+  /** Where sizes are open, the arena's buffers. A place's offset then counts from the start of its buffer. */
+  readonly layout?: readonly OpenBuffer[];
   /** What each thread needs. */
   readonly scratchBytes: number;
   readonly constants: readonly Constant[];
   readonly calls: readonly KernelCall[];
-  readonly inputs: readonly { readonly register: number; readonly offset: number }[];
-  readonly outputs: readonly { readonly register: number; readonly offset: number; readonly type: TensorType }[];
+  /** By default, each call is made once. */
+  readonly flow?: Flow;
+  readonly inputs: readonly (Place & { readonly register: number })[];
+  readonly outputs: readonly (Place & { readonly register: number; readonly type: OpenType })[];
 }
 
 /** What an instruction other than a run of kernels does with its inputs. */
@@ -110,8 +152,8 @@ export interface CompiledModel {
   readonly functions: readonly Callee[];
   readonly main: Entry;
   readonly signatures: readonly (Entry & { readonly name: string })[];
-  /** The tensors that last from run to run, as they are before `setup`. */
-  readonly state: readonly { readonly name: string; readonly initial: Tensor }[];
+  /** The tensors that last from run to run, as they are before `setup`. Only host functions read those of a table. */
+  readonly state: readonly { readonly name: string; readonly initial: Tensor | null; readonly isTable?: boolean }[];
   /** Functions of the state alone, which run once, in order. */
   readonly setup: readonly Callee[];
 }

@@ -1,44 +1,69 @@
-import { type Cell, SymbolTable } from "@kernlet/symbol-table";
-import { copyTensor, type Tensor } from "@kernlet/tensor-types";
-import type { Linked, Run } from "./machine.ts";
-import type { CompiledModel } from "./program.ts";
+import { byteLength, type Tensor, typeOf } from "@kernlet/tensor-types";
+import { type Device, download, isHeld } from "./device.ts";
+import type { CompiledModel, Content, DeviceBuffer } from "./program.ts";
+import type { RunState } from "./run-state.ts";
 
-/** A tensor that nothing else refers to: itself if this run made it and has not handed it out yet, else a copy. */
-export function owned(tensor: Tensor, run: Run): Tensor {
-  return run.made.delete(tensor.data) ? tensor : copyTensor(tensor);
+/** One variable, or half of a table. */
+interface Slot {
+  readonly initial: Tensor | null;
+  readonly isTable?: boolean;
+  content: Content;
+  /** One is enough, unless its data is still to be read when new data is written. */
+  buffers: DeviceBuffer[];
 }
 
-/** A model's variables and tables. A tensor in here is never changed, only replaced. */
+function dataOf(content: Content): unknown {
+  return isHeld(content) ? content.buffer : content?.data;
+}
+
+/** The variables and tables of one stream. Numbers that a run changes stay on the device, in buffers that are used again. */
 export class State {
-  private readonly symbols = new SymbolTable();
-  private readonly cells: readonly Cell[];
-  private saved: readonly Tensor[] = [];
+  private readonly device: Device;
+  private readonly slots: readonly Slot[];
 
-  constructor(state: CompiledModel["state"]) {
-    this.cells = state.map(({ name, initial }) => this.symbols.register(name, "tensor", copyTensor(initial)));
+  constructor(device: Device, state: CompiledModel["state"]) {
+    this.device = device;
+    this.slots = state.map(({ initial, isTable }) => ({ initial, isTable, content: initial, buffers: [] }));
   }
 
-  values(): Tensor[] {
-    return this.cells.map((cell) => cell.get("tensor"));
+  values(): Content[] {
+    return this.slots.map(({ content }) => content);
   }
 
-  /** Calls a function with the state, and returns its own results. If it or `check` fails, the state stays as it was. */
-  call(linked: Linked, args: readonly Tensor[], run: Run, check?: (results: readonly Tensor[]) => void): Tensor[] {
-    const before = this.values();
-    const results = linked([...args, ...before], run);
-    check?.(results);
-    results.splice(results.length - before.length).forEach((tensor, i) => {
-      this.cells[i].set("tensor", tensor.data === before[i].data ? tensor : owned(tensor, run));
+  /** Makes room for the state that a run has given, and returns the function that takes it. Only this part can fail. */
+  stage(next: readonly Content[], run: RunState): () => void {
+    const contents = this.slots.map((slot, i): Content => {
+      const content = next[i];
+      if (!content || dataOf(content) === dataOf(slot.content)) return content;
+      if (slot.isTable || content.dtype === "string") {
+        return isHeld(content) ? download(this.device, content) : run.owned(content);
+      }
+      return { ...typeOf(content), buffer: this.bufferFor(slot, byteLength(content), next) };
     });
-    return results;
+    return () => {
+      contents.forEach((content, i) => {
+        const source = next[i];
+        if (source && source !== content && isHeld(content)) this.device.write(content.buffer, source);
+        this.slots[i].content = content;
+      });
+    };
   }
 
-  /** Makes the present values those to which {@link restore} returns. */
-  save(): void {
-    this.saved = this.values();
+  /** Goes back to the first values, and frees the buffers. */
+  reset(): void {
+    for (const slot of this.slots) {
+      for (const buffer of slot.buffers.splice(0)) this.device.free(buffer);
+      slot.content = slot.initial;
+    }
   }
 
-  restore(): void {
-    for (const [i, tensor] of this.saved.entries()) this.cells[i].set("tensor", tensor);
+  private bufferFor(slot: Slot, bytes: number, next: readonly Content[]): DeviceBuffer {
+    const fitting = slot.buffers.find((own) => own.size >= bytes && next.every((other) => dataOf(other) !== own));
+    if (fitting) return fitting;
+    for (const own of slot.buffers) if (own !== dataOf(slot.content)) this.device.free(own);
+    slot.buffers = slot.buffers.filter((own) => own === dataOf(slot.content));
+    const buffer = this.device.allocate(bytes);
+    slot.buffers.push(buffer);
+    return buffer;
   }
 }

@@ -112,8 +112,11 @@ export function defer(context: Context, region: Region, reason: string, byValue:
   const positions = byValue.map((value) => region.parameters.indexOf(value));
   return {
     reason,
-    keyOf: (args) => keyOfTypes(args) + positions.map((position) => describe(args[position].data)),
-    compile(args) {
+    byValue: positions,
+    keyOf: (args) =>
+      keyOfTypes(args as Tensor[]) + positions.map((position) => describe((args[position] as Tensor).data)),
+    compile(contents) {
+      const args = contents as Tensor[];
       const given = new Map(byValue.map((value, i) => [value, copyTensor(args[positions[i]])]));
       return specialize(context, region, args.map(typeOf), given).program;
     },

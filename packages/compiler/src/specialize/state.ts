@@ -16,7 +16,11 @@ export class StateLayout {
     for (const { name, kind, initial } of variables) {
       this.places.set(`${kind} ${name}`, this.tensors.length);
       for (const part of kind === "table" ? ["keys", "values"] : ["variable"]) {
-        this.tensors.push({ name: `${part} ${name}`, initial: initial?.() ?? zeros("uint4", [0]) });
+        this.tensors.push({
+          name: `${part} ${name}`,
+          isTable: kind === "table",
+          initial: initial?.() ?? zeros("uint4", [0]),
+        });
       }
     }
   }

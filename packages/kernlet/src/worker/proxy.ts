@@ -1,4 +1,4 @@
-import { InputScope, infoOf, type Signature, withAliases } from "@kernlet/runtime";
+import { InputScope, type Inputs, infoOf, type Signature, withAliases } from "@kernlet/runtime";
 import { copyTensor, KernletError } from "@kernlet/tensor-types";
 import type { Model } from "../model.ts";
 import type { ModelTypes } from "../stated-types.ts";
@@ -13,7 +13,7 @@ export type WorkerSignature = Omit<Signature, Blocking>;
 
 /** A model in a worker. Runs and resets happen in the order of their calls, and `dispose` ends those that wait. */
 export interface WorkerModel<Types extends ModelTypes = ModelTypes>
-  extends Omit<Model<Types>, Blocking | "signatures"> {
+  extends Omit<Model<Types>, Blocking | "signatures" | "stream"> {
   readonly signatures: Readonly<Record<string, WorkerSignature>>;
 }
 
@@ -41,7 +41,7 @@ function signatureOf(lease: Lease, ports: Ports, signature?: string): Signature 
   return {
     inputs: inputs.map(infoOf),
     outputs: outputs.map(infoOf),
-    async run(given) {
+    run: (async (given: Inputs) => {
       lease.connection.checkOpen();
       // Posting a view would clone the whole of its buffer, or share it, if the buffer is shared.
       const tensors = scope.bind(given).map(copyTensor);
@@ -52,7 +52,7 @@ function signatureOf(lease: Lease, ports: Ports, signature?: string): Signature 
       } finally {
         lease.waiting--;
       }
-    },
+    }) as never,
     runSync: unavailable("runSync", "use run"),
     profile: unavailable("profile", "load it without the worker option"),
   };

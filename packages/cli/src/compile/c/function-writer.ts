@@ -1,6 +1,6 @@
 import { SourceBuilder } from "@kernlet/kerngen";
 import type { Instruction, KernelRun, Program, Source } from "@kernlet/runtime";
-import { byteLength, bytesOf, KernletError, type Tensor } from "@kernlet/tensor-types";
+import { byteLength, bytesOf, KernletError, type Tensor, type TensorType } from "@kernlet/tensor-types";
 import { addressOf, type Location, type Memory } from "./memory.ts";
 import { comment } from "./text.ts";
 
@@ -49,7 +49,7 @@ export class FunctionWriter {
       if (instruction.kind === "kernels") {
         this.kernels(instruction, registers);
         for (const { register, offset, type } of instruction.outputs) {
-          const made = { base: "arena", offset, bytes: byteLength(type) };
+          const made = { base: "arena", offset, bytes: byteLength(type as TensorType) };
           registers[register] = instruction === instructions.at(-1) ? made : this.keep([made])[0];
         }
       } else {
@@ -60,7 +60,9 @@ export class FunctionWriter {
     return results.map(locate);
   }
 
-  constant(tensor: Tensor): Location {
+  /** A variable that has no value yet takes no memory. */
+  constant(tensor: Tensor | null): Location {
+    if (!tensor) return this.unit.memory.reserve(0);
     if (tensor.dtype === "string") throw unsupported("it has a tensor of strings");
     const bytes = bytesOf(tensor);
     return this.unit.memory.locate({ byteLength: bytes.length, write: (target) => target.set(bytes) });

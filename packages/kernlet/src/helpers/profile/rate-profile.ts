@@ -30,10 +30,11 @@ export interface RateOptions {
 }
 
 function sumOf(label: string, entries: readonly ProfileEntry[]): Omit<ProfileEntry, "kernel"> {
-  const sum = (key: Exclude<keyof ProfileEntry, "label" | "kernel">): number =>
+  const sum = (key: Exclude<keyof ProfileEntry, "label" | "operator" | "kernel">): number =>
     entries.reduce((total, entry) => total + entry[key], 0);
   return {
     label,
+    operator: label,
     calls: sum("calls"),
     milliseconds: sum("milliseconds"),
     share: sum("share"),

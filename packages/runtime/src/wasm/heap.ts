@@ -1,9 +1,16 @@
-import { KernletError } from "@kernlet/tensor-types";
+import { byteLength, bytesOf, KernletError, type Tensor } from "@kernlet/tensor-types";
+import { isHeld, NoRoom } from "../device.ts";
+import type { Held } from "../program.ts";
 
 const PAGE_BYTES = 65536;
 const MOST_PAGES = 65536;
 /** A cache line. */
 const ALIGNMENT = 64;
+
+/** A size rounded up so that what follows it starts on a cache line. */
+export function aligned(bytes: number): number {
+  return Math.ceil(bytes / ALIGNMENT) * ALIGNMENT;
+}
 
 /** A piece of the heap. */
 export interface Allocation {
@@ -32,16 +39,23 @@ export class Heap {
   /** In order of address. The last gap has no end. */
   private readonly gaps: Allocation[] = [{ address: ALIGNMENT, size: Infinity }];
   private view: Uint8Array;
+  private wordView: Int32Array;
 
   constructor(limit: number, shared: boolean) {
     this.limit = Math.min(limit, MOST_PAGES * PAGE_BYTES);
     this.memory = newMemory(this.limit, shared);
     this.view = new Uint8Array(this.memory.buffer);
+    this.wordView = new Int32Array(this.memory.buffer);
   }
 
   /** The whole memory. It is replaced when the heap grows. */
   get bytes(): Uint8Array {
     return this.view;
+  }
+
+  /** The whole memory, as words. */
+  get words(): Int32Array {
+    return this.wordView;
   }
 
   /** Instantiates a module of kernels on this memory, and returns them. */
@@ -58,18 +72,27 @@ export class Heap {
     }
   }
 
-  /** Makes all of the allocations or none. They hold zeros. */
-  allocate(sizes: readonly number[]): Allocation[] {
+  /** Makes all of the allocations or none. */
+  allocate(sizes: readonly number[], { zeroed = false } = {}): Allocation[] {
     const used = this.view.length;
-    const allocations = sizes.map((size) => this.take(Math.ceil((size || 1) / ALIGNMENT) * ALIGNMENT));
+    const allocations = sizes.map((size) => this.take(aligned(size || 1)));
     try {
       this.growTo(this.gaps[this.gaps.length - 1].address);
     } catch (error) {
       for (const allocation of allocations) this.free(allocation);
       throw error;
     }
-    for (const { address, size } of allocations) this.view.fill(0, address, Math.min(address + size, used));
+    for (const { address, size } of zeroed ? allocations : [])
+      this.view.fill(0, address, Math.min(address + size, used));
     return allocations;
+  }
+
+  /** Copies a tensor's data to an address. */
+  write(address: number, source: Tensor | Held): void {
+    if (isHeld(source)) {
+      const from = (source.buffer as Allocation).address;
+      this.view.copyWithin(address, from, from + byteLength(source));
+    } else this.view.set(bytesOf(source), address);
   }
 
   free({ address, size }: Allocation): void {
@@ -92,14 +115,15 @@ export class Heap {
 
   private growTo(end: number): void {
     if (end > this.limit) {
-      throw new KernletError("MemoryLimit", `the model needs ${end} bytes of memory, and memoryLimit is ${this.limit}`);
+      throw new NoRoom("MemoryLimit", `the model needs ${end} bytes of memory, and memoryLimit is ${this.limit}`);
     }
     if (end <= this.view.length) return;
     try {
       this.memory.grow(Math.ceil((end - this.view.length) / PAGE_BYTES));
     } catch (cause) {
-      throw new KernletError("OutOfMemory", `the host cannot give the model ${end} bytes of memory`, { cause });
+      throw new NoRoom("OutOfMemory", `the host cannot give the model ${end} bytes of memory`, { cause });
     }
     this.view = new Uint8Array(this.memory.buffer);
+    this.wordView = new Int32Array(this.memory.buffer);
   }
 }

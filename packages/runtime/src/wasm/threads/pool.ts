@@ -24,10 +24,12 @@ export type SpawnWorker = (source: string, onReady: () => void, onEnd: () => voi
 
 /** One call of a kernel of a module that the pool knows. */
 export interface SharedCall {
-  readonly kernel: number;
+  /** The position of the kernel among the module's exports. */
+  readonly index: number;
   readonly table: number;
   readonly tasks: number;
-  readonly cycles: number;
+  readonly multiplyAdds: number;
+  readonly bytes: number;
 }
 
 /** Workers hold a model's memory, so they must end for it to be freed. Made on first use: not every host has one. */
@@ -94,12 +96,14 @@ export class ThreadPool {
   }
 
   /** Runs a call on all threads, unless it is too small to gain from that, and says whether it did. */
-  run(id: number, { kernel, table, tasks, cycles }: SharedCall, scratch: number, scratchBytes: number): boolean {
+  run(id: number, call: SharedCall, scratch: number, scratchBytes: number): boolean {
     const { control, threads } = this;
+    const { table, tasks } = call;
+    const cycles = call.multiplyAdds / 6 + call.bytes / 8;
     const chunks = Math.floor(Math.min(MOST_CHUNKS, tasks / threads, cycles / threads / LEAST_CHUNK_CYCLES));
     if (chunks === 0) return false;
     control[SLOTS.module] = id;
-    control[SLOTS.kernel] = kernel;
+    control[SLOTS.kernel] = call.index;
     control[SLOTS.table] = table;
     control[SLOTS.scratch] = scratch;
     control[SLOTS.scratchBytes] = scratchBytes;

@@ -1,0 +1,49 @@
+import { copyTensor, KernletError, type Tensor } from "@kernlet/tensor-types";
+import type { Device } from "./device.ts";
+import { type Linked, Machine } from "./machine.ts";
+import type { CompiledModel, Content } from "./program.ts";
+import { RunState } from "./run-state.ts";
+import type { State } from "./state.ts";
+
+/** Everything of a model that `dispose` lets go of. */
+export interface Session {
+  readonly device: Device;
+  readonly machine: Machine;
+  readonly maxLoopIterations: number;
+  readonly functions: readonly Linked[];
+  /** The state with which each stream starts. */
+  readonly state: CompiledModel["state"];
+  readonly streams: Map<symbol, State>;
+}
+
+/** How a model's members reach what it holds, so that disposing of it lets go of that at once. */
+export class Lease<Leased> {
+  private readonly what: string;
+  current: Leased | undefined;
+
+  constructor(what: string, leased: Leased) {
+    this.what = what;
+    this.current = leased;
+  }
+
+  /** @throws `Disposed` */
+  get(): Leased {
+    if (this.current) return this.current;
+    throw new KernletError("Disposed", `the ${this.what} has been disposed`);
+  }
+}
+
+/** Links a compiled model, and sets its state up. */
+export function openSession(compiled: CompiledModel, device: Device, maxLoopIterations: number): Session {
+  const machine = new Machine(device, compiled.state.length);
+  let values: Content[] = compiled.state.map(({ initial }) => initial && copyTensor(initial));
+  for (const callee of compiled.setup) values = machine.link(callee, false)(values, new RunState(maxLoopIterations));
+  return {
+    device,
+    machine,
+    maxLoopIterations,
+    streams: new Map(),
+    functions: compiled.functions.map((callee) => machine.link(callee, true)),
+    state: compiled.state.map((slot, i) => ({ ...slot, initial: values[i] as Tensor | null })),
+  };
+}

@@ -1,0 +1,94 @@
+import type { Tensor } from "@kernlet/tensor-types";
+import { isHeld, NoRoom } from "./device.ts";
+import { type Input, InputScope, type Inputs } from "./inputs.ts";
+import { clearOf, type Destination, deliver, destinationsOf, type RunOptions } from "./outputs.ts";
+import { infoOf, type Outputs, withAliases } from "./ports.ts";
+import { type ProfileEntry, type ProfileOptions, profile } from "./profile.ts";
+import type { Content, Entry, Held, TensorInfo } from "./program.ts";
+import { heldBy, type ResidentTensor, residentOf } from "./resident.ts";
+import { RunState } from "./run-state.ts";
+import type { Lease, Session } from "./session.ts";
+import type { State } from "./state.ts";
+
+/** A run's outputs, of which those named in `keep` are resident. */
+export type KeptOutputs<Out, Kept extends keyof Out> = [Kept] extends [never]
+  ? Out
+  : { [Name in Kept]: ResidentTensor } & Omit<Out, Kept>;
+
+/** A set of inputs and outputs through which a model can be run. A model with one input also takes it by itself. */
+export interface Signature<In = Inputs | Input, Out = Outputs> {
+  readonly inputs: readonly TensorInfo[];
+  readonly outputs: readonly TensorInfo[];
+  /** Runs the model, and puts outputs where the options say. */
+  run<const Kept extends keyof Out = never>(inputs: In, options: RunOptions<Kept>): Promise<KeptOutputs<Out, Kept>>;
+  /** Runs the model. The inputs are read before this returns, and never changed. */
+  run(inputs: In): Promise<Out>;
+  /** Runs the model, puts outputs where the options say, and waits for it. */
+  runSync<const Kept extends keyof Out = never>(inputs: In, options: RunOptions<Kept>): KeptOutputs<Out, Kept>;
+  /** Runs the model and waits for it. */
+  runSync(inputs: In): Out;
+  /** Times each kernel over several runs, leaving the model's state as it was. */
+  profile(inputs: In, options?: ProfileOptions): ProfileEntry[];
+}
+
+const NEW_ARRAYS: readonly Destination[] = [];
+
+/** If anything fails, the state stays as it was. */
+function runOnce(
+  { device, functions, maxLoopIterations }: Session,
+  state: State,
+  { callee, outputs }: Entry,
+  args: readonly Content[],
+  destinations: readonly Destination[],
+): (Tensor | Held)[] {
+  const run = new RunState(maxLoopIterations);
+  const before = state.values();
+  const given = functions[callee](args.concat(before), run);
+  const results = destinations === NEW_ARRAYS ? given : given.map((result) => clearOf(destinations, result, run));
+  const commit = state.stage(results.splice(results.length - before.length), run);
+  const delivered = deliver(device, outputs, results, destinations, run);
+  commit();
+  return delivered;
+}
+
+/** Whether a run fits must not depend on what earlier ones have left in memory. */
+function withRoom<Result>({ machine }: Session, attempt: () => Result): Result {
+  try {
+    return attempt();
+  } catch (error) {
+    if (!(error instanceof NoRoom)) throw error;
+    machine.dropIdle();
+    return attempt();
+  }
+}
+
+export function signatureOf(entry: Entry, model: Lease<Session>, stateOf: () => State): Signature {
+  const scope = new InputScope(entry.inputs);
+  const bind = (given: Inputs | Input): Content[] => scope.bind(given, (input) => heldBy(model, input));
+  const runSync = (given: Inputs | Input, options?: RunOptions<string>): Outputs => {
+    const [session, state, args] = [model.get(), stateOf(), bind(given)];
+    // Where `run` is a callback of `map`, it gets an index here.
+    const destinations = typeof options === "object" ? destinationsOf(entry.outputs, options) : NEW_ARRAYS;
+    const named = withRoom(session, () => runOnce(session, state, entry, args, destinations)).map((output, i) => [
+      entry.outputs[i].name,
+      isHeld(output) ? residentOf(model, output) : { ...output, shape: [...output.shape] },
+    ]);
+    return withAliases(Object.fromEntries(named), entry.outputs);
+  };
+  const run = async (given: Inputs | Input, options?: RunOptions<string>): Promise<Outputs> => runSync(given, options);
+  return {
+    inputs: entry.inputs.map(infoOf),
+    outputs: entry.outputs.map(infoOf),
+    // Which outputs are resident follows from the options, which the overloads say.
+    runSync: runSync as never,
+    run: run as never,
+    profile(given, options) {
+      const session = model.get();
+      const args = [...bind(given), ...stateOf().values()];
+      const linked = session.functions[entry.callee];
+      return withRoom(session, () =>
+        profile((observer) => linked(args, new RunState(session.maxLoopIterations, observer)), options),
+      );
+    },
+  };
+}

@@ -1,0 +1,74 @@
+import type { Shape, TensorType } from "@kernlet/tensor-types";
+
+/** A number, or the value of one of a program's formulas. */
+export type Size = number | { readonly formula: number };
+
+/** A tensor's type whose sizes may be known only when its program starts. */
+export interface OpenType extends Omit<TensorType, "shape"> {
+  readonly shape: readonly Size[];
+}
+
+/**
+ * The size of an argument along an axis, or a sum of terms over `divisor`, rounded down. A term is a coefficient,
+ * followed by the earlier formulas that multiply it.
+ */
+export type Formula =
+  | { readonly argument: number; readonly axis: number }
+  | { readonly terms: readonly (readonly number[])[]; readonly divisor: number };
+
+/** How a program's sizes follow from the shapes of its arguments. */
+export interface Sizing {
+  readonly formulas: readonly Formula[];
+  /** The program is right only for arguments that make each of these formulas 0 or more. */
+  readonly guards: readonly number[];
+}
+
+/** The value of each of a program's formulas. The same shapes as in the last run give the same object. */
+export type SizeValues = readonly number[];
+
+type Arguments = readonly ({ readonly shape: Shape } | null)[];
+
+/** The values of a program that has no formulas. */
+export const NO_SIZES: SizeValues = [];
+
+export function sizeOf(size: Size, values: SizeValues): number {
+  return typeof size === "number" ? size : values[size.formula];
+}
+
+export function typeAt(type: OpenType, values: SizeValues): TensorType {
+  if (values === NO_SIZES) return type as TensorType;
+  return { ...type, shape: type.shape.map((size) => sizeOf(size, values)) };
+}
+
+function evaluate(formulas: readonly Formula[], args: Arguments): SizeValues {
+  const values: number[] = [];
+  for (const formula of formulas) {
+    if ("axis" in formula) {
+      values.push(args[formula.argument]?.shape[formula.axis] as number);
+      continue;
+    }
+    let sum = 0;
+    for (const term of formula.terms) {
+      let product = term[0];
+      for (let i = 1; i < term.length; i++) product *= values[term[i]];
+      sum += product;
+    }
+    values.push(Math.floor(sum / formula.divisor));
+  }
+  return values;
+}
+
+/** Makes the function that gives a program's sizes for some arguments, or nothing if they fail its guards. */
+export function sizer(sizing: Sizing | undefined): (args: Arguments) => SizeValues | undefined {
+  if (!sizing) return () => NO_SIZES;
+  const { formulas, guards } = sizing;
+  const given = formulas.flatMap((formula, at) => ("axis" in formula ? [{ ...formula, at }] : []));
+  let last: SizeValues | undefined;
+  return (args) => {
+    if (given.every(({ argument, axis, at }) => args[argument]?.shape[axis] === last?.[at])) return last ?? NO_SIZES;
+    const values = evaluate(formulas, args);
+    if (!guards.every((guard) => values[guard] >= 0)) return undefined;
+    last = values;
+    return values;
+  };
+}

@@ -1,0 +1,179 @@
+import { FuncRegistry } from "@kernlet/func-registry";
+import { byteLength, KernletError, type Tensor } from "@kernlet/tensor-types";
+import { isHeld, type LinkedRun, type Run } from "../device.ts";
+import type { Observed } from "../profile.ts";
+import type { Content, Flow, Held, KernelCall, KernelRun, Place } from "../program.ts";
+import { type SizeValues, sizeOf, typeAt } from "../sizes.ts";
+import { ArenaLayout } from "./arena-layout.ts";
+import type { Allocation } from "./heap.ts";
+import type { KernelMemory, Resident } from "./kernel-memory.ts";
+import type { ThreadPool } from "./threads/pool.ts";
+import type { KernelFunction } from "./threads/protocol.ts";
+import { heatWhilePacking, runInShortCalls } from "./warm-up.ts";
+
+/** A call, with its sizes as they are in the run at hand. */
+interface LinkedCall extends Observed {
+  readonly plan: KernelCall;
+  readonly run: KernelFunction;
+  /** The position of its kernel among the module's exports. */
+  readonly index: number;
+  /** The address of its parameters' addresses, which its sizes follow. */
+  readonly table: number;
+  tasks: number;
+  multiplyAdds: number;
+  bytes: number;
+}
+
+function tableWords({ parameters, sizes }: KernelCall): number {
+  return parameters.length + (sizes ? 1 + sizes.length : 0);
+}
+
+/** A run of kernels in a WebAssembly memory: its module instantiated, and its constants written. */
+export class LinkedKernels implements LinkedRun {
+  private readonly memory: KernelMemory;
+  private readonly pool: ThreadPool | undefined;
+  private readonly poolId: number;
+  /** The run without its constants, which can hold on to the model's file. */
+  private readonly plan: Omit<KernelRun, "constants" | "code">;
+  private readonly flow: Flow;
+  private readonly calls: readonly LinkedCall[];
+  private readonly residents: readonly Resident[];
+  private readonly tables: Allocation;
+  private readonly arena: ArenaLayout;
+  /** What the tables were filled for. */
+  private sizes: SizeValues | undefined;
+  private hasRun = false;
+
+  constructor({ code, constants, ...plan }: KernelRun, memory: KernelMemory, pool?: ThreadPool) {
+    const { heap } = memory;
+    const module = code instanceof Uint8Array ? new WebAssembly.Module(code) : code;
+    const exports = heap.link(module) as Record<string, KernelFunction>;
+    const [kernels, functions] = [FuncRegistry.from(Object.entries(exports)), Object.values(exports)];
+    this.memory = memory;
+    this.pool = pool;
+    this.plan = plan;
+    this.flow = plan.flow ?? [...plan.calls.keys()];
+    this.arena = new ArenaLayout(plan);
+    // The arena stays last in the heap, where it can grow without leaving a hole.
+    memory.dropArena();
+    [this.tables] = heap.allocate([4 * plan.calls.reduce((sum, call) => sum + tableWords(call), 0)]);
+    let next = this.tables.address;
+    this.calls = plan.calls.map((call) => {
+      const { kernel, label, operator = label } = call;
+      const [index, table] = [kernels.lookup(kernel), next];
+      const [tasks, multiplyAdds, bytes] = [call.tasks, call.multiplyAdds, call.bytes].map((size) =>
+        typeof size === "number" ? size : 0,
+      );
+      next += 4 * tableWords(call);
+      return { plan: call, run: functions[index], index, table, kernel, label, operator, tasks, multiplyAdds, bytes };
+    });
+    try {
+      this.residents = memory.retain(constants, heatWhilePacking(this.calls));
+    } catch (error) {
+      heap.free(this.tables);
+      throw error;
+    }
+    this.poolId = pool?.add(module, heap.memory, functions) ?? 0;
+  }
+
+  get callCount(): number {
+    return this.calls.length;
+  }
+
+  /** Makes sure that the arena has room for the sizes at hand, and returns its address. */
+  reserveArena(): number {
+    const { plan, arena, pool } = this;
+    return this.memory.arena(arena.bytes + plan.scratchBytes * (pool?.threads ?? 1), plan.layout !== undefined);
+  }
+
+  submit(registers: Content[], sizes: SizeValues, run: Run): void {
+    const { plan, arena } = this;
+    this.place(registers, sizes);
+    for (const input of plan.inputs) {
+      const content = registers[input.register] as Tensor | Held;
+      if (!isHeld(content) || input.buffer === undefined) this.memory.heap.write(arena.addressOf(input), content);
+    }
+    this.follow(this.flow, run, this.pool?.isReady(this.poolId) ? this.pool : undefined);
+    this.hasRun = true;
+    for (const output of plan.outputs) {
+      const type = typeAt(output.type, sizes);
+      const buffer: Allocation = { address: arena.addressOf(output), size: byteLength(type) };
+      registers[output.register] = { dtype: type.dtype, shape: type.shape, quantization: type.quantization, buffer };
+    }
+  }
+
+  release(): void {
+    this.pool?.remove(this.poolId);
+    this.memory.release(this.residents);
+    this.memory.heap.free(this.tables);
+  }
+
+  /** Brings the tables up to date with the sizes, and with where the arena and the held inputs lie. */
+  private place(registers: readonly Content[], sizes: SizeValues): void {
+    const { arena } = this;
+    let isStale = sizes !== this.sizes;
+    this.sizes = undefined;
+    if (isStale) arena.resize(sizes);
+    const base = this.reserveArena();
+    isStale ||= base !== arena.base;
+    arena.base = base;
+    for (const input of this.plan.inputs) {
+      const content = registers[input.register];
+      if (arena.redirect(input, isHeld(content) ? (content.buffer as Allocation).address : undefined)) isStale = true;
+    }
+    if (isStale) for (const call of this.calls) this.fillTable(call, sizes);
+    this.sizes = sizes;
+  }
+
+  private fillTable(call: LinkedCall, values: SizeValues): void {
+    const { words } = this.memory.heap;
+    const { parameters, sizes, tasks, multiplyAdds, bytes } = call.plan;
+    let at = call.table >>> 2;
+    for (const place of parameters) {
+      const { constant, offset } = place;
+      words[at++] =
+        constant === undefined ? this.arena.addressOf(place) : this.residents[constant].allocation.address + offset;
+    }
+    if (sizes) {
+      words[at] = 4 * (at + 1);
+      for (const size of sizes) words[++at] = sizeOf(size, values);
+    }
+    call.tasks = sizeOf(tasks, values);
+    call.multiplyAdds = sizeOf(multiplyAdds, values);
+    call.bytes = sizeOf(bytes, values);
+  }
+
+  private follow(flow: Flow, run: Run, pool: ThreadPool | undefined): void {
+    for (let i = 0; i < flow.length; i++) {
+      const item = flow[i];
+      if (typeof item === "number") this.call(this.calls[item], run, pool);
+      else if (item.kind === "if") this.follow(this.isSet(item.flag) ? item.ifTrue : item.ifFalse, run, pool);
+      else {
+        for (this.follow(item.head, run, pool); this.isSet(item.flag); this.follow(item.head, run, pool)) {
+          run.iterate(item.label);
+          this.follow(item.body, run, pool);
+        }
+      }
+    }
+  }
+
+  private isSet(flag: Place): boolean {
+    return this.memory.heap.bytes[this.arena.addressOf(flag)] !== 0;
+  }
+
+  private call(call: LinkedCall, { observer }: Run, pool: ThreadPool | undefined): void {
+    const start = observer ? performance.now() : 0;
+    const scratch = this.arena.base + this.arena.bytes;
+    if (!pool?.run(this.poolId, call, scratch, this.plan.scratchBytes)) {
+      if (this.hasRun) call.run(call.table, scratch, 0, call.tasks);
+      else runInShortCalls(call, scratch);
+    }
+    observer?.(call, performance.now() - start);
+    const { failure } = call.plan;
+    if (!failure) return;
+    const { words } = this.memory.heap;
+    let at = this.arena.addressOf(failure) >>> 2;
+    if (words[at] === 0) return;
+    throw new KernletError(failure.code, `${call.label}: ${failure.message.replaceAll("{}", () => `${words[++at]}`)}`);
+  }
+}

@@ -1,0 +1,68 @@
+import type { Tensor } from "@kernlet/tensor-types";
+import type { Device, LinkedRun } from "../device.ts";
+import type { Held, KernelRun } from "../program.ts";
+import { type Allocation, Heap } from "./heap.ts";
+import { KernelMemory } from "./kernel-memory.ts";
+import { LinkedKernels } from "./linked-kernels.ts";
+import type { ThreadPool } from "./threads/pool.ts";
+
+/** One WebAssembly memory, and the threads that work in it. */
+export class WasmDevice implements Device {
+  private readonly heap: Heap;
+  private readonly memory: KernelMemory;
+  private readonly pool: ThreadPool | undefined;
+
+  constructor(memoryLimit: number, pool?: ThreadPool) {
+    this.heap = new Heap(memoryLimit, pool !== undefined);
+    this.memory = new KernelMemory(this.heap);
+    this.pool = pool;
+  }
+
+  get threads(): number {
+    return this.pool?.threads ?? 1;
+  }
+
+  get memoryBytes(): number {
+    return this.heap.bytes.length;
+  }
+
+  get memoryLimit(): number {
+    return this.heap.limit;
+  }
+
+  link(run: KernelRun): LinkedRun {
+    const linked = new LinkedKernels(run, this.memory, this.pool);
+    try {
+      // A model that cannot fit says so as it loads.
+      linked.reserveArena();
+    } catch (error) {
+      linked.release();
+      throw error;
+    }
+    return linked;
+  }
+
+  allocate(bytes: number): Allocation {
+    return this.heap.allocate([bytes])[0];
+  }
+
+  free(buffer: Allocation): void {
+    this.heap.free(buffer);
+  }
+
+  write({ address }: Allocation, source: Tensor | Held): void {
+    this.heap.write(address, source);
+  }
+
+  read({ address }: Allocation, target: Uint8Array): void {
+    target.set(this.heap.bytes.subarray(address, address + target.length));
+  }
+
+  rest(): void {
+    this.memory.dropArena();
+  }
+
+  dispose(): void {
+    this.pool?.stop();
+  }
+}
