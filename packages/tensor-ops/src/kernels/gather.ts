@@ -8,10 +8,10 @@ import {
 } from "@kernlet/kerngen";
 import { elementCount, type Shape } from "@kernlet/tensor-types";
 import { idsToStrings } from "../host/string-ids.ts";
+import { movedType } from "../layout/moved.ts";
 import { coordinatesOf, loopInPieces, offsetOf } from "../trace/emit.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
-import { movedType } from "./moved.ts";
 import { sequence } from "./sequence.ts";
 
 /** A shorter run is not worth a task of its own. */

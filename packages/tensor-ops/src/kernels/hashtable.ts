@@ -1,12 +1,12 @@
 import { constant, type KernelBuffer, type KernelBuilder, type Value } from "@kernlet/kerngen";
 import { elementCount, type TensorType } from "@kernlet/tensor-types";
+import { fillView } from "../layout/map.ts";
 import { requireRank, requireShape, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { viewOf } from "../trace/views.ts";
 import { copyRun } from "./gather.ts";
-import { fillView } from "./map.ts";
 
 // Keys and rows are regrouped by the keys' hash. A bucket stays in ascending order, so that even keys which were
 // chosen to collide cost no more than a binary search.

@@ -1,8 +1,8 @@
 import { elementCount, tensor } from "@kernlet/tensor-types";
+import { produce } from "../layout/map.ts";
 import { coordinatesOf, loopInPieces } from "../trace/emit.ts";
 import { constantOf, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
-import { produce } from "./map.ts";
 
 /** Samples a float32 tensor along one axis at fractional `positions`, linearly, and at the edge beyond either end. */
 export function interpolate(trace: Trace, input: Operand, axis: number, positions: Float32Array): Operand {

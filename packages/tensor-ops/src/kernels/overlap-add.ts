@@ -1,10 +1,10 @@
 import { constant, type Value } from "@kernlet/kerngen";
 import { elementCount, stridesOf } from "@kernlet/tensor-types";
+import type { Slide } from "../layout/geometry.ts";
+import { produce } from "../layout/map.ts";
 import { coordinatesOf, loopInPieces } from "../trace/emit.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
-import { produce } from "./map.ts";
-import type { Slide } from "./window/geometry.ts";
 
 /**
  * Undoes the sliding of a window: lays patches of `[batches, ...positions, ...taps, channels]` over an image, and adds

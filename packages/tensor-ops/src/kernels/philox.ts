@@ -1,9 +1,9 @@
 import { constant, type Value } from "@kernlet/kerngen";
 import { tensor } from "@kernlet/tensor-types";
+import { map } from "../layout/map.ts";
 import { requireShape, requireType } from "../operator/checks.ts";
 import { constantOf, newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
-import { map } from "./map.ts";
 
 // Philox 4x32-10, of Salmon, Moraes, Dror and Shaw. A block of four words is a function of its position alone, so
 // threads can share the work in any way. A generator is three uint64s: a key, a stream, and the next block's position.

@@ -1,12 +1,12 @@
 import type { Value } from "@kernlet/kerngen";
 import { elementCount, formatShape, type Shape, stridesOf, type TensorType } from "@kernlet/tensor-types";
+import { fillView, lanesFor, mapViews } from "../layout/map.ts";
 import { requireType } from "../operator/checks.ts";
 import { loopInPieces, offsetOf } from "../trace/emit.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { viewOf } from "../trace/views.ts";
 import { check } from "./check.ts";
-import { fillView, lanesFor, mapViews } from "./map.ts";
 
 /** Requires a type that indices may have. */
 export function requireIndices(name: string, indices: TensorType): void {

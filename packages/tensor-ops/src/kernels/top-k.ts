@@ -1,8 +1,8 @@
 import { constant, type Index, type KernelBuffer, type KernelBuilder, type Value } from "@kernlet/kerngen";
 import { elementCount } from "@kernlet/tensor-types";
+import { movedType } from "../layout/moved.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
-import { movedType } from "./moved.ts";
 
 /**
  * Writes the columns of a row's `count` greatest elements to `columns` from `base` on, greatest first.

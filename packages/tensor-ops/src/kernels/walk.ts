@@ -1,9 +1,9 @@
 import type { Element, Index, KernelBuilder, Value } from "@kernlet/kerngen";
 import { type DataType, elementCount } from "@kernlet/tensor-types";
+import { lanesFor } from "../layout/map.ts";
 import { loopInPieces } from "../trace/emit.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
-import { lanesFor } from "./map.ts";
 
 /** The elements along one axis, in the input and in the result. Each lane follows a line of its own. */
 export interface Line {

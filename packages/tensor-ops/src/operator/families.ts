@@ -1,5 +1,11 @@
 import type { Value } from "@kernlet/kerngen";
-import { type ActivationOptions, activationFormula, mapReal, type RealOptions, resultType } from "../kernels/real.ts";
+import {
+  type ActivationOptions,
+  activationFormula,
+  mapReal,
+  type RealOptions,
+  resultType,
+} from "../quantization/real.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Formula } from "../trace/steps.ts";
 import type { Trace } from "../trace/trace.ts";

@@ -1,10 +1,10 @@
 import { expm1OfNegative, tanh as tanhFormula } from "@kernlet/kerngen";
-import { fixedSigmoid } from "../kernels/fixed-point-curves.ts";
-import * as math from "../kernels/math.ts";
-import { clamp } from "../kernels/real.ts";
+import * as math from "../formulas/math.ts";
 import { defineOperator } from "../operator/define.ts";
 import { binary, elementwise, FLOATS, REALS, unary } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
+import { fixedSigmoid } from "../quantization/fixed-point-curves.ts";
+import { clamp } from "../quantization/real.ts";
 
 /** `max(x, 0)`. */
 export const relu = unary("relu", REALS, (x) => clamp(x, 0, Infinity), { tiesUp: true });

@@ -1,11 +1,11 @@
 import type { Value } from "@kernlet/kerngen";
+import { complexProduct } from "../formulas/complex-parts.ts";
 import { check } from "../kernels/check.ts";
-import { complexProduct } from "../kernels/complex-parts.ts";
-import { type ActivationOptions, finish, resultType, toReal, unquantized } from "../kernels/real.ts";
 import { isQuantized, requireSameType, requireShape, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { binary, elementwise, FLOATS, NUMBERS, PAIR, unary } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
+import { type ActivationOptions, finish, resultType, toReal, unquantized } from "../quantization/real.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 

@@ -1,11 +1,11 @@
 import { log } from "@kernlet/kerngen";
 import { KernletError } from "@kernlet/tensor-types";
-import { partsOf } from "../kernels/complex-parts.ts";
+import { partsOf } from "../formulas/complex-parts.ts";
 import { fourier, LONGEST_TRANSFORM } from "../kernels/fourier.ts";
-import { map, mapViews } from "../kernels/map.ts";
-import { clamp } from "../kernels/real.ts";
+import { map, mapViews } from "../layout/map.ts";
 import { invalidArgument, requireIntegers, requireRank, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
+import { clamp } from "../quantization/real.ts";
 import { deriveConstant, newOperand, type Operand } from "../trace/operand.ts";
 import { broadcastView, viewOf } from "../trace/views.ts";
 import { fullyConnected } from "./matrices.ts";

@@ -1,6 +1,6 @@
 import { elementCount, formatShape, type Shape } from "@kernlet/tensor-types";
-import { permute } from "../kernels/permute.ts";
-import { copyBlock } from "../kernels/slice.ts";
+import { permute } from "../layout/permute.ts";
+import { copyBlock } from "../layout/slice.ts";
 import { invalidShape, requireIntegers, requireRank } from "../operator/checks.ts";
 import { movement } from "../operator/families.ts";
 import { type Operand, reshaped } from "../trace/operand.ts";

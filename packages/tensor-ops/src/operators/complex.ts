@@ -1,6 +1,6 @@
 import type { Value } from "@kernlet/kerngen";
-import { partsOf } from "../kernels/complex-parts.ts";
-import { map } from "../kernels/map.ts";
+import { partsOf } from "../formulas/complex-parts.ts";
+import { map } from "../layout/map.ts";
 import { requireType } from "../operator/checks.ts";
 import { defineOperator, type Operator } from "../operator/define.ts";
 

@@ -20,12 +20,12 @@ import {
   type TensorType,
   tensor,
 } from "@kernlet/tensor-types";
-import { complexOf, partsOf } from "../kernels/complex-parts.ts";
-import { copyStrided, map, produce } from "../kernels/map.ts";
-import { clamp, mapReal } from "../kernels/real.ts";
+import { complexOf, partsOf } from "../formulas/complex-parts.ts";
+import { copyStrided, map, produce } from "../layout/map.ts";
 import { invalidArgument, requireShape, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import type { OutputOptions } from "../operator/signature.ts";
+import { clamp, mapReal } from "../quantization/real.ts";
 import { constantOf, constantValue, isConstant, lazyConstant, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 

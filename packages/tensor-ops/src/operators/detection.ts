@@ -1,6 +1,5 @@
 import { elementCount, formatShape } from "@kernlet/tensor-types";
 import { type DetectionOptions, findDetections, selectBoxes } from "../host/boxes.ts";
-import { toReal } from "../kernels/real.ts";
 import {
   invalidArgument,
   invalidShape,
@@ -11,6 +10,7 @@ import {
 } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { REALS } from "../operator/families.ts";
+import { toReal } from "../quantization/real.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 

@@ -3,7 +3,7 @@ import { constant, type Value } from "@kernlet/kerngen";
 import { elementCount, KernletError, stridesOf } from "@kernlet/tensor-types";
 import { check } from "../kernels/check.ts";
 import { gatherRows } from "../kernels/gather.ts";
-import { map } from "../kernels/map.ts";
+import { map } from "../layout/map.ts";
 import { invalidArgument, requireIntegers, requireRank, requireShape, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import type { OutputOptions } from "../operator/signature.ts";

@@ -1,8 +1,8 @@
 import { broadcastStrides, checkShape, elementCount, stridesOf } from "@kernlet/tensor-types";
-import { copyStrided } from "../kernels/map.ts";
-import { movedType, requireSingle, zeroOf } from "../kernels/moved.ts";
 import { filled } from "../kernels/scatter.ts";
 import { sequence } from "../kernels/sequence.ts";
+import { copyStrided } from "../layout/map.ts";
+import { movedType, requireSingle, zeroOf } from "../layout/moved.ts";
 import { invalidArgument, requireIntegers, requireSameType, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { movement } from "../operator/families.ts";

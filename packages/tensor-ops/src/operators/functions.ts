@@ -1,8 +1,8 @@
 import { constant, exp as exponential, log as logarithm } from "@kernlet/kerngen";
 import { elementCount } from "@kernlet/tensor-types";
+import { floatPower, integerPower } from "../formulas/powers.ts";
+import { angleOf, sine } from "../formulas/trigonometry.ts";
 import { check } from "../kernels/check.ts";
-import { floatPower, integerPower } from "../kernels/powers.ts";
-import { angleOf, sine } from "../kernels/trigonometry.ts";
 import { isQuantized } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { binary, elementwise, FLOATS, NUMBERS, PAIR, REALS, unary } from "../operator/families.ts";

@@ -1,9 +1,9 @@
 import { normalizeAxis, stridesOf } from "@kernlet/tensor-types";
-import { mapViews } from "../kernels/map.ts";
-import { type ActivationOptions, finish, resultType } from "../kernels/real.ts";
+import { mapViews } from "../layout/map.ts";
 import { isQuantized, requireSameType, requireShape, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { movement } from "../operator/families.ts";
+import { type ActivationOptions, finish, resultType } from "../quantization/real.ts";
 import { newOperand, reshaped } from "../trace/operand.ts";
 import { viewOf } from "../trace/views.ts";
 

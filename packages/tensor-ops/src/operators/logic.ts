@@ -1,11 +1,11 @@
 import { typeInfo } from "@kernlet/tensor-types";
-import { map } from "../kernels/map.ts";
-import { finish, resultType, unquantized } from "../kernels/real.ts";
+import { map } from "../layout/map.ts";
 import { isQuantized, requireSameType, requireType, type TypeClass } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { comparison, elementwise, NUMBERS, PAIR, unary } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { withStringsAsIds } from "../operator/strings.ts";
+import { finish, resultType, unquantized } from "../quantization/real.ts";
 import { reshaped } from "../trace/operand.ts";
 import type { Formula } from "../trace/steps.ts";
 

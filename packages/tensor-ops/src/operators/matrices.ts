@@ -6,17 +6,17 @@ import {
   stridesOf,
   type TensorType,
 } from "@kernlet/tensor-types";
-import { depthEdges } from "../kernels/convolution/direct.ts";
-import { convolve } from "../kernels/convolve.ts";
-import { applyLinear } from "../kernels/linear.ts";
-import { map } from "../kernels/map.ts";
-import { multiply } from "../kernels/matmul/product.ts";
-import { type Edges, padWith } from "../kernels/pad.ts";
-import { permute } from "../kernels/permute.ts";
-import type { ActivationOptions } from "../kernels/real.ts";
+import { map } from "../layout/map.ts";
+import { type Edges, padWith } from "../layout/pad.ts";
+import { permute } from "../layout/permute.ts";
 import { invalidShape, requireRank } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import type { Banding } from "../operator/prepare.ts";
+import { applyLinear } from "../quantization/linear.ts";
+import type { ActivationOptions } from "../quantization/real.ts";
+import { convolve } from "../schedules/convolution/convolve.ts";
+import { depthEdges } from "../schedules/convolution/direct.ts";
+import { multiply } from "../schedules/matmul/product.ts";
 import { type Operand, reshaped } from "../trace/operand.ts";
 
 /** The options of {@link fullyConnected}. */

@@ -1,14 +1,14 @@
 import { constant, expOfNegative, log } from "@kernlet/kerngen";
-import { fixedSoftmax } from "../kernels/fixed-point-curves.ts";
-import { map } from "../kernels/map.ts";
-import { floatPower } from "../kernels/powers.ts";
-import { clamp, mapReal, resultType, toReal } from "../kernels/real.ts";
-import { floatMax, floatSum, reduce } from "../kernels/reduce.ts";
+import { floatPower } from "../formulas/powers.ts";
 import { walk } from "../kernels/walk.ts";
+import { map } from "../layout/map.ts";
 import { requireIntegers, requireRank, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { REALS } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
+import { fixedSoftmax } from "../quantization/fixed-point-curves.ts";
+import { clamp, mapReal, resultType, toReal } from "../quantization/real.ts";
+import { floatMax, floatSum, reduce } from "../schedules/reduce.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Formula } from "../trace/steps.ts";
 

@@ -1,9 +1,9 @@
 import { formatShape, stridesOf } from "@kernlet/tensor-types";
 import { gatherRuns } from "../kernels/gather.ts";
-import { mapViews } from "../kernels/map.ts";
-import { movedType, requireSingle, zeroOf } from "../kernels/moved.ts";
-import { type Edges, padWith } from "../kernels/pad.ts";
 import { filled } from "../kernels/scatter.ts";
+import { mapViews } from "../layout/map.ts";
+import { movedType, requireSingle, zeroOf } from "../layout/moved.ts";
+import { type Edges, padWith } from "../layout/pad.ts";
 import { invalidArgument, requireIntegers, requireSameType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { movement } from "../operator/families.ts";

@@ -1,9 +1,9 @@
 import { formatShape, normalizeAxis, stridesOf } from "@kernlet/tensor-types";
 import { check } from "../kernels/check.ts";
 import { gatherRuns } from "../kernels/gather.ts";
-import { copyStrided } from "../kernels/map.ts";
-import { permute } from "../kernels/permute.ts";
 import { requireIndices } from "../kernels/scatter.ts";
+import { copyStrided } from "../layout/map.ts";
+import { permute } from "../layout/permute.ts";
 import { invalidArgument, requireShape } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { movement } from "../operator/families.ts";

@@ -1,12 +1,12 @@
 import { constant, expOfNegative, log, type Value } from "@kernlet/kerngen";
 import { checkShape, elementCount } from "@kernlet/tensor-types";
-import { map, mapViews } from "../kernels/map.ts";
+import { sine } from "../formulas/trigonometry.ts";
 import { randomWords } from "../kernels/philox.ts";
-import { floatMax, reduce } from "../kernels/reduce.ts";
-import { sine } from "../kernels/trigonometry.ts";
+import { map, mapViews } from "../layout/map.ts";
 import { invalidShape, requireIntegers, requireRank, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import type { OutputOptions } from "../operator/signature.ts";
+import { floatMax, reduce } from "../schedules/reduce.ts";
 import { newOperand } from "../trace/operand.ts";
 import { viewOf } from "../trace/views.ts";
 

@@ -1,10 +1,10 @@
 import type { Value } from "@kernlet/kerngen";
-import { type Activation, activationFormula } from "../kernels/real.ts";
 import { runLayer, type Sequence } from "../kernels/recurrent/layer.ts";
 import { type LstmSettings, runLstm } from "../kernels/recurrent/lstm-layer.ts";
 import { invalidArgument, requireRank, requireType } from "../operator/checks.ts";
 import { defineOperator, type Operator } from "../operator/define.ts";
 import type { InputName, Prepared } from "../operator/signature.ts";
+import { type Activation, activationFormula } from "../quantization/real.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { concat } from "./joining.ts";

@@ -1,13 +1,13 @@
 import { dequantizeValue } from "@kernlet/convert";
 import { type DataType, elementCount, normalizeAxis, typeInfo } from "@kernlet/tensor-types";
-import { map } from "../kernels/map.ts";
-import { finish, mapReal, resultType, toReal } from "../kernels/real.ts";
-import { reduce } from "../kernels/reduce.ts";
-import { COMBINERS, neutral, type Reducer } from "../kernels/reducers.ts";
+import { COMBINERS, neutral, type Reducer } from "../formulas/reducers.ts";
+import { map } from "../layout/map.ts";
 import { isQuantized, perTensor, requireType, type TypeClass } from "../operator/checks.ts";
 import { defineOperator, type Operator } from "../operator/define.ts";
 import { NUMBERS } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
+import { finish, mapReal, resultType, toReal } from "../quantization/real.ts";
+import { reduce } from "../schedules/reduce.ts";
 import { elementOf, type Operand, reshaped } from "../trace/operand.ts";
 import type { Formula } from "../trace/steps.ts";
 import type { Trace } from "../trace/trace.ts";

@@ -1,5 +1,5 @@
 import { elementCount, formatShape, normalizeAxis, type Shape } from "@kernlet/tensor-types";
-import { movedType } from "../kernels/moved.ts";
+import { movedType } from "../layout/moved.ts";
 import { invalidShape, requireIntegers } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { type Operand, reshaped } from "../trace/operand.ts";

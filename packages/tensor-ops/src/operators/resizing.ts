@@ -1,11 +1,11 @@
 import { elementCount, formatShape, tensor } from "@kernlet/tensor-types";
 import { gatherRows } from "../kernels/gather.ts";
 import { interpolate } from "../kernels/interpolate.ts";
-import { finish, resultType, toReal } from "../kernels/real.ts";
 import { invalidArgument, invalidShape, requireIntegers, requireRank, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { movement, REALS } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
+import { finish, resultType, toReal } from "../quantization/real.ts";
 import { constantOf, type Operand } from "../trace/operand.ts";
 
 /** Beyond this, float32 positions lose their fractions. */

@@ -1,13 +1,13 @@
 import { constant, type Value } from "@kernlet/kerngen";
 import { elementCount, formatShape, normalizeAxis } from "@kernlet/tensor-types";
-import { map } from "../kernels/map.ts";
-import { finish, resultType, toReal } from "../kernels/real.ts";
-import { COMBINERS, type Reducer } from "../kernels/reducers.ts";
+import { COMBINERS, type Reducer } from "../formulas/reducers.ts";
 import { walk } from "../kernels/walk.ts";
+import { map } from "../layout/map.ts";
 import { invalidArgument, invalidShape, requireIntegers, requireSameType, requireType } from "../operator/checks.ts";
 import { defineOperator, type Operator } from "../operator/define.ts";
 import { NUMBERS } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
+import { finish, resultType, toReal } from "../quantization/real.ts";
 import { elementOf, type Operand, reshaped } from "../trace/operand.ts";
 
 export type { Reducer };

@@ -1,10 +1,10 @@
 import type { Value } from "@kernlet/kerngen";
 import { checkShape, elementCount, formatShape, normalizeAxis, stridesOf } from "@kernlet/tensor-types";
 import { copyRun } from "../kernels/gather.ts";
-import { copyStrided, map, mapViews } from "../kernels/map.ts";
-import { movedType, requireSingle } from "../kernels/moved.ts";
 import { filled, positionsOf, requireIndices, scatterRows } from "../kernels/scatter.ts";
 import { sequence } from "../kernels/sequence.ts";
+import { copyStrided, map, mapViews } from "../layout/map.ts";
+import { movedType, requireSingle } from "../layout/moved.ts";
 import {
   invalidShape,
   requireIntegers,

@@ -1,9 +1,9 @@
 import { integerRange, KernletError } from "@kernlet/tensor-types";
 import { findNonzero, findUnique } from "../host/selection.ts";
-import { map } from "../kernels/map.ts";
-import { movedType } from "../kernels/moved.ts";
 import { requireIndices } from "../kernels/scatter.ts";
 import { greatest } from "../kernels/top-k.ts";
+import { map } from "../layout/map.ts";
+import { movedType } from "../layout/moved.ts";
 import { invalidArgument, requireIntegers, requireRank, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 

@@ -1,6 +1,6 @@
 import { elementCount, formatShape, stridesOf } from "@kernlet/tensor-types";
-import { copyStrided } from "../kernels/map.ts";
-import { copyBlock } from "../kernels/slice.ts";
+import { copyStrided } from "../layout/map.ts";
+import { copyBlock } from "../layout/slice.ts";
 import { invalidArgument, requireIntegers } from "../operator/checks.ts";
 import { movement } from "../operator/families.ts";
 import { reshaped } from "../trace/operand.ts";

@@ -1,5 +1,5 @@
 import { KernletError, normalizeAxis } from "@kernlet/tensor-types";
-import { copyBlock } from "../kernels/slice.ts";
+import { copyBlock } from "../layout/slice.ts";
 import { invalidShape, requireIntegers } from "../operator/checks.ts";
 import { movement } from "../operator/families.ts";
 import { type Operand, reshaped } from "../trace/operand.ts";

@@ -1,7 +1,5 @@
-import { copyStrided } from "../kernels/map.ts";
-import { type ActivationOptions, activationFormula, mapReal, resultType } from "../kernels/real.ts";
 import { scaleOf, stateOf } from "../kernels/recurrent/weights.ts";
-import { floatSum, reduce } from "../kernels/reduce.ts";
+import { copyStrided } from "../layout/map.ts";
 import {
   invalidShape,
   perTensor,
@@ -11,6 +9,8 @@ import {
   requireType,
 } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
+import { type ActivationOptions, activationFormula, mapReal, resultType } from "../quantization/real.ts";
+import { floatSum, reduce } from "../schedules/reduce.ts";
 import { reshaped } from "../trace/operand.ts";
 import { concat } from "./joining.ts";
 import { fullyConnected } from "./matrices.ts";

@@ -1,10 +1,10 @@
 import { constant, type Range, type Value } from "@kernlet/kerngen";
 import { stridesOf } from "@kernlet/tensor-types";
-import { finish } from "../kernels/real.ts";
 import { filled } from "../kernels/scatter.ts";
-import { type Slide, slidesOf } from "../kernels/window/geometry.ts";
+import { type Slide, slidesOf } from "../layout/geometry.ts";
 import { invalidArgument, requireIntegers, requireRank, requireShape, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
+import { finish } from "../quantization/real.ts";
 import { coordinatesOf, loopInPieces, loopOver, offsetOf } from "../trace/emit.ts";
 import { newOperand } from "../trace/operand.ts";
 import type { PoolOptions } from "./pooling.ts";

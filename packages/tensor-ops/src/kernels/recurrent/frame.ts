@@ -1,9 +1,9 @@
 import { constant, type Index, type KernelBuffer, type KernelBuilder, type Target, type Value } from "@kernlet/kerngen";
 import { integerRange, type TensorType } from "@kernlet/tensor-types";
 import { perTensor } from "../../operator/checks.ts";
+import { clamp } from "../../quantization/real.ts";
 import { loopInPieces } from "../../trace/emit.ts";
 import type { Operand } from "../../trace/operand.ts";
-import { clamp } from "../real.ts";
 
 /** The numbers that a type can hold: any for float32, and whole steps of a scale for the others. */
 export type Grid = Omit<TensorType, "shape">;

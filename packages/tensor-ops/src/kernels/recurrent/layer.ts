@@ -1,11 +1,11 @@
 import { elementCount } from "@kernlet/tensor-types";
+import { map } from "../../layout/map.ts";
+import { rearrange } from "../../layout/rearrange.ts";
 import { requireRank, requireShape, requireType } from "../../operator/checks.ts";
+import { applyLinear } from "../../quantization/linear.ts";
+import { convolve } from "../../schedules/convolution/convolve.ts";
 import { type Operand, reshaped } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
-import { convolve } from "../convolve.ts";
-import { applyLinear } from "../linear.ts";
-import { map } from "../map.ts";
-import { rearrange } from "../rearrange.ts";
 import { packMatrix } from "./matrix.ts";
 import { type Cell, scan } from "./scan.ts";
 import { joined, shaped, stackOf, stateOf } from "./weights.ts";

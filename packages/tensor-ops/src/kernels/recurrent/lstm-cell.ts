@@ -1,7 +1,7 @@
 import { constant, type Value } from "@kernlet/kerngen";
+import { sigmoid } from "../../formulas/math.ts";
+import { clamp } from "../../quantization/real.ts";
 import type { Operand } from "../../trace/operand.ts";
-import { sigmoid } from "../math.ts";
-import { clamp } from "../real.ts";
 import { decode, encode, type Frame, type Grid, snap, type Vector } from "./frame.ts";
 import type { Matrix } from "./matrix.ts";
 import type { Cell } from "./scan.ts";

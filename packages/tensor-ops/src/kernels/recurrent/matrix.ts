@@ -1,8 +1,8 @@
 import { constant, type KernelBuffer, type Value } from "@kernlet/kerngen";
+import { type Arithmetic, arithmeticFor } from "../../schedules/matmul/arithmetic.ts";
+import { packPanels } from "../../schedules/matmul/weights.ts";
 import type { Operand } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
-import { type Arithmetic, arithmeticFor } from "../matmul/arithmetic.ts";
-import { packPanels } from "../matmul/weights.ts";
 import type { Frame, Vector } from "./frame.ts";
 
 /** Independent sums, enough to hide the latency of a multiply-add. */

@@ -1,4 +1,5 @@
 import { elementCount, formatShape, KernletError, type Shape, type TypedArray } from "@kernlet/tensor-types";
+import { mapViews } from "../../layout/map.ts";
 import {
   invalidArgument,
   invalidShape,
@@ -10,7 +11,6 @@ import {
 import { deriveConstant, isConstant, newOperand, type Operand, reshaped } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
 import { viewOf } from "../../trace/views.ts";
-import { mapViews } from "../map.ts";
 import type { Stack } from "./matrix.ts";
 
 /** An operand that must be there, with this shape. */

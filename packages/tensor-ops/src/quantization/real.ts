@@ -1,13 +1,13 @@
 import { dequantizeValue } from "@kernlet/convert";
 import { constant, tanh, type Value } from "@kernlet/kerngen";
 import { sameQuantization, type TensorType } from "@kernlet/tensor-types";
+import { roundTiesUp, roundToInteger } from "../formulas/math.ts";
+import { map } from "../layout/map.ts";
 import { invalidArgument, isQuantized, perTensor, requireType } from "../operator/checks.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Formula } from "../trace/steps.ts";
 import type { Trace } from "../trace/trace.ts";
-import { map } from "./map.ts";
-import { roundTiesUp, roundToInteger } from "./math.ts";
 
 /** A function applied to an operator's result. `relu1` clamps to [-1, 1]. */
 export type Activation = "relu" | "relu6" | "relu1" | "tanh";

@@ -1,11 +1,11 @@
 import { constant, type Index, type KernelBuffer, type KernelBuilder, type Range, type Value } from "@kernlet/kerngen";
 import type { TensorType } from "@kernlet/tensor-types";
+import type { Slide } from "../../layout/geometry.ts";
+import { produce } from "../../layout/map.ts";
 import { coordinatesOf, loopInPieces, offsetOf } from "../../trace/emit.ts";
 import type { Operand } from "../../trace/operand.ts";
 import type { KernelStep, Sink } from "../../trace/steps.ts";
 import type { Trace } from "../../trace/trace.ts";
-import { produce } from "../map.ts";
-import type { Slide } from "./geometry.ts";
 
 /** Wider windows, or more padding than this, are walked by loops instead of unrolled. */
 const MOST_UNROLLED_TAPS = 9;

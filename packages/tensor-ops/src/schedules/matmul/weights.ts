@@ -1,7 +1,7 @@
 import { type DataType, integerRange } from "@kernlet/tensor-types";
+import { blockedRegions, rearrange } from "../../layout/rearrange.ts";
 import { constantValue, type Operand, remember } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
-import { blockedRegions, rearrange } from "../rearrange.ts";
 
 /** The right operand of a product: a stack of matrices of `taps * channels` rows, as they lie in a tensor. */
 export interface Matrices {

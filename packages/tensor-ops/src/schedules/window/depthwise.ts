@@ -1,11 +1,11 @@
 import { constant, type KernelBuffer, type Value } from "@kernlet/kerngen";
+import type { Slide } from "../../layout/geometry.ts";
+import { blockedRegions, rearrange } from "../../layout/rearrange.ts";
 import { perTensor } from "../../operator/checks.ts";
 import { offsetOf } from "../../trace/emit.ts";
 import type { Operand } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
 import { packedType } from "../matmul/weights.ts";
-import { blockedRegions, rearrange } from "../rearrange.ts";
-import type { Slide } from "./geometry.ts";
 import { type Fold, isUnrolled, slideWindow } from "./slide.ts";
 
 /** A filter of `[1, height, width, channels]`, the zero point to take from it, and each channel's first sum. */

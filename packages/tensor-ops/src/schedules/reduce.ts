@@ -1,11 +1,11 @@
 import { constant, type KernelBuffer, type KernelBuilder, type Value } from "@kernlet/kerngen";
 import { elementCount, type TensorType } from "@kernlet/tensor-types";
+import { lanesFor, produce } from "../layout/map.ts";
 import { coordinatesOf, loopInPieces, loopOver, offsetOf } from "../trace/emit.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Sink } from "../trace/steps.ts";
 import type { Trace } from "../trace/trace.ts";
 import { type Axis, axesOf, mergeAxes } from "../trace/views.ts";
-import { lanesFor, produce } from "./map.ts";
 
 /** Independent accumulators, enough to hide the latency of an addition. */
 const ACCUMULATORS = 4;

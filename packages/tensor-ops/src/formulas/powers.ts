@@ -1,5 +1,5 @@
 import { constant, log, polynomial, type Value } from "@kernlet/kerngen";
-import { clamp } from "./real.ts";
+import { clamp } from "../quantization/real.ts";
 
 /** Adding this to a float64 rounds it to a whole number, and leaves that as an exponent field in its low bits. */
 const EXPONENT_ROUNDER = 1.5 * 2 ** 52 + 1023;

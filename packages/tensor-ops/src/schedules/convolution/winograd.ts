@@ -1,11 +1,11 @@
 import type { Value } from "@kernlet/kerngen";
+import type { Slide } from "../../layout/geometry.ts";
+import { produce } from "../../layout/map.ts";
+import { type Edges, padWith } from "../../layout/pad.ts";
 import { coordinatesOf, loopInPieces, offsetOf } from "../../trace/emit.ts";
 import { deriveConstant, isConstant, newOperand, type Operand } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
-import { produce } from "../map.ts";
 import { multiply } from "../matmul/product.ts";
-import { type Edges, padWith } from "../pad.ts";
-import type { Slide } from "../window/geometry.ts";
 
 /** Winograd's F(size, 3) along one axis: `size` outputs from `size + 2` products (Lavin and Gray, 2015). */
 interface Scheme {

@@ -1,5 +1,5 @@
-import { invalidArgument, requireIntegers } from "../../operator/checks.ts";
-import type { Edges } from "../pad.ts";
+import { invalidArgument, requireIntegers } from "../operator/checks.ts";
+import type { Edges } from "./pad.ts";
 
 /** `"same"` pads so that the output has `ceil(input / stride)` positions, `"valid"` not at all; or give each axis's edges. */
 export type Padding = "same" | "valid" | readonly Edges[];

@@ -1,10 +1,10 @@
 import { elementCount, stridesOf } from "@kernlet/tensor-types";
+import type { Slide } from "../../layout/geometry.ts";
+import { type Edges, padWith } from "../../layout/pad.ts";
 import { type Operand, reshaped } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
 import { arithmeticFor } from "../matmul/arithmetic.ts";
 import { multiply } from "../matmul/product.ts";
-import { type Edges, padWith } from "../pad.ts";
-import type { Slide } from "../window/geometry.ts";
 
 /** A convolution over any number of spatial axes, or none. */
 export interface Convolution {

@@ -1,9 +1,9 @@
 import type { Value, ValueLike } from "@kernlet/kerngen";
 import { type Quantization, type TensorType, tensor } from "@kernlet/tensor-types";
+import { map } from "../layout/map.ts";
 import { perTensor } from "../operator/checks.ts";
 import { constantOf, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
-import { map } from "./map.ts";
 
 // Every engine runs 16-bit models in the same integer arithmetic, which is many steps coarser than float32.
 // To agree with them, its roundings are repeated here in float64, which holds the integers exactly.

@@ -1,9 +1,9 @@
 import { constant, type Target, type Value } from "@kernlet/kerngen";
 import { elementCount, type Tensor, tensor } from "@kernlet/tensor-types";
+import { produce } from "../../layout/map.ts";
 import { loopInPieces } from "../../trace/emit.ts";
 import { constantOf, constantValue, type Operand, remember } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
-import { produce } from "../map.ts";
 import { zeroShare } from "../matmul/zero-blocks.ts";
 
 /** The side of the squares in which rows are turned into lanes and back. */

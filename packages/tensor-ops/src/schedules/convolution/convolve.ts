@@ -1,10 +1,10 @@
 import { elementCount } from "@kernlet/tensor-types";
-import { type Operand, reshaped } from "../trace/operand.ts";
-import type { Trace } from "../trace/trace.ts";
-import { convolveBytes } from "./convolution/bytes.ts";
-import { type Convolution, convolveDirect } from "./convolution/direct.ts";
-import { multiplySparse, paysToSkipZeros } from "./convolution/sparse.ts";
-import { convolveWinograd, winogradFor } from "./convolution/winograd.ts";
+import { type Operand, reshaped } from "../../trace/operand.ts";
+import type { Trace } from "../../trace/trace.ts";
+import { convolveBytes } from "./bytes.ts";
+import { type Convolution, convolveDirect } from "./direct.ts";
+import { multiplySparse, paysToSkipZeros } from "./sparse.ts";
+import { convolveWinograd, winogradFor } from "./winograd.ts";
 
 /** Adds the quickest kernels for a convolution's types, shapes and zeros. */
 export function convolve(trace: Trace, convolution: Convolution): Operand {

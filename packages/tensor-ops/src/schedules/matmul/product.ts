@@ -1,11 +1,11 @@
 import { constant, type KernelBuffer, type KernelBuilder, type Value } from "@kernlet/kerngen";
 import { elementCount, type Shape, stridesOf, typeInfo } from "@kernlet/tensor-types";
+import { map, produce } from "../../layout/map.ts";
+import { permute } from "../../layout/permute.ts";
 import { coordinatesOf, loopOver, offsetOf } from "../../trace/emit.ts";
 import { isConstant, type Operand, reshaped } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
 import { type Axis, mergeAxes } from "../../trace/views.ts";
-import { map, produce } from "../map.ts";
-import { permute } from "../permute.ts";
 import { type Arithmetic, alongDepth, arithmeticFor } from "./arithmetic.ts";
 import { type Corner, multiplyTile, type TileJob } from "./multiply-tile.ts";
 import { chooseTile, type Tile } from "./tiles.ts";

@@ -1,8 +1,8 @@
 import { elementCount } from "@kernlet/tensor-types";
+import { map } from "../../layout/map.ts";
 import { perTensor } from "../../operator/checks.ts";
 import { deriveConstant, type Operand, reshaped } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
-import { map } from "../map.ts";
 import { type Convolution, convolveDirect } from "./direct.ts";
 
 /**

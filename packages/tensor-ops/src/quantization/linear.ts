@@ -8,15 +8,15 @@ import {
   type Quantization,
   tensor,
 } from "@kernlet/tensor-types";
+import { roundProduct } from "../formulas/math.ts";
+import { map } from "../layout/map.ts";
 import { invalidShape, isQuantized, perTensor, requireType } from "../operator/checks.ts";
+import { pairsAlwaysFit } from "../schedules/matmul/weights.ts";
+import { floatMax, reduce } from "../schedules/reduce.ts";
 import { constantOf, isConstant, type Operand, remember, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { requantizeFixed } from "./fixed-point.ts";
-import { map } from "./map.ts";
-import { roundProduct } from "./math.ts";
-import { pairsAlwaysFit } from "./matmul/weights.ts";
 import { ACTIVATION_RANGES, type ActivationOptions, finish, resultType } from "./real.ts";
-import { floatMax, reduce } from "./reduce.ts";
 
 /** An operator that sums products of an input and weights, told apart from the types that it runs in. */
 export interface Linear {
