@@ -1,12 +1,13 @@
 import type { Graph, Node, Value } from "@kernlet/graph";
 import { hostWasmTarget, WasmModuleBuilder } from "@kernlet/kerngen";
+import type { Content, Deferred } from "@kernlet/runtime";
 import { type Callee, type CompiledModel, DEFAULT_MEMORY_LIMIT, type Entry } from "@kernlet/runtime";
-import { hasKnownShape, operatorRegistry } from "@kernlet/tensor-ops/authoring";
+import { hasKnownShape, operatorRegistry } from "@kernlet/tensor-ops/steps";
 import { KernletError, quote, type Shape, type TensorType, typeOf } from "@kernlet/tensor-types";
 import { type CustomOperator, defineCustom } from "./custom-operators.ts";
 import { whyCalleeDeferred, whyShapesVary } from "./deferred.ts";
 import { entryOf, mainPorts } from "./entries.ts";
-import { checkFootprint } from "./footprint.ts";
+import { checkFootprint, weightBudget } from "./footprint.ts";
 import { convolveBeforeResizing } from "./rewrite/convolve-before-resizing.ts";
 import { foldPadding } from "./rewrite/fold-padding.ts";
 import { inlineCalls } from "./rewrite/inline-calls.ts";
@@ -14,9 +15,13 @@ import { replaceShapes } from "./rewrite/replace-shapes.ts";
 import type { Settings } from "./settings.ts";
 import { type Context, regionOf, type Specialized } from "./specialize/context.ts";
 import { sameTypes } from "./specialize/control-flow.ts";
-import { defer, keyOfTypes, specialize } from "./specialize/specialize.ts";
+import { specializeGenerally } from "./specialize/general.ts";
+import { nameSizes } from "./specialize/naming.ts";
+import { specialize } from "./specialize/specialize.ts";
 import { StateLayout } from "./specialize/state.ts";
 import { isSupported } from "./specialize/trace-node.ts";
+import { defer } from "./specialize/variants.ts";
+import { traceSubgraph } from "./specialize/walk.ts";
 
 /** How to compile a graph. By default it is optimised, for this host's WebAssembly. */
 export interface CompileOptions extends Partial<Settings> {
@@ -24,6 +29,8 @@ export interface CompileOptions extends Partial<Settings> {
   readonly customOps?: Readonly<Record<string, CustomOperator>>;
   /** Replaces the declared shapes of inputs, by name. A size of -1 is open. */
   readonly shapes?: Readonly<Record<string, Shape>>;
+  /** Compiles for open input sizes now, to one program for all of them, where the model's operators allow that. */
+  readonly general?: boolean;
 }
 
 function registryWith(customOps: CompileOptions["customOps"] = {}): Context["operators"] {
@@ -69,8 +76,11 @@ function contextFor(given: Graph, options: CompileOptions): Context {
     sharedMemory: options.sharedMemory ?? false,
     state: new StateLayout(graph.variables),
     newCode: options.newCode ?? (() => new WasmModuleBuilder(target)),
-    specialize: (region, args) => specialize(context, region, args),
-    defer: (region, reason) => defer(context, region, reason),
+    backend: options.backend,
+    affords: weightBudget(given, memoryLimit),
+    specialize: (region, args, data) => specialize(context, region, args, data),
+    traceSubgraph,
+    defer: (region, deferral) => defer(context, region, deferral),
   };
   return context;
 }
@@ -82,16 +92,20 @@ function contextFor(given: Graph, options: CompileOptions): Context {
 export function compile(given: Graph, options: CompileOptions = {}): CompiledModel {
   const context = contextFor(given, options);
   const { subgraphs, signatures, initializers } = context.graph;
-  let state: Specialized["types"] = context.state.tensors.map(({ initial }) => typeOf(initial as TensorType));
+  let state: Specialized["types"] = context.state.tensors.map(({ initial }) => initial && typeOf(initial));
   const faults = new Map<number, string>();
-  const deferred = (index: number): Callee =>
-    context.defer(regionOf(subgraphs[index]), faults.get(index) ?? whyShapesVary(context.graph, index));
   const inputsOf = (index: number): Value[] => subgraphs[index].inputs.map((value) => subgraphs[index].values[value]);
+  const deferred = (index: number): Deferred =>
+    context.defer(regionOf(subgraphs[index]), {
+      reason: faults.get(index) ?? whyShapesVary(context.graph, index),
+      shapes: inputsOf(index).map(({ shape }) => shape),
+    });
   const hasOpenRank = (index: number): boolean => inputsOf(index).some(({ anyRank }) => anyRank);
   const attempt = (index: number): Specialized | undefined => {
-    const args = [...inputsOf(index).map(typeOf), ...state];
-    const isKnown = args.every((type) => type && hasKnownShape(type));
-    return isKnown ? context.specialize(regionOf(subgraphs[index]), args as TensorType[]) : undefined;
+    if (state.includes(undefined)) return undefined;
+    const [region, args] = [regionOf(subgraphs[index]), [...inputsOf(index), ...(state as (TensorType | null)[])]];
+    if (inputsOf(index).every(hasKnownShape)) return context.specialize(region, nameSizes(args));
+    return options.general ? specializeGenerally(context, region, args) : undefined;
   };
   const stateAfter = (index: number, done?: Specialized): typeof state =>
     done?.types.slice(subgraphs[index].outputs.length) ?? state.map(() => undefined);
@@ -121,10 +135,8 @@ export function compile(given: Graph, options: CompileOptions = {}): CompiledMod
   const calleeOf = (index: number, i: number): Callee => {
     const program = isStable ? attempts[i]?.program : undefined;
     if (!program || !hasOpenRank(index)) return program ?? deferred(index);
-    return {
-      ...deferred(index),
-      likely: { key: keyOfTypes([...inputsOf(index), ...(state as TensorType[])]), program },
-    };
+    const callee = deferred(index);
+    return { ...callee, likely: { key: callee.keyOf([...inputsOf(index), ...state] as Content[]), program } };
   };
   const entry = (index: number, ports: ReturnType<typeof mainPorts>, synonyms?: Graph["signatures"]): Entry =>
     entryOf(used.indexOf(index), subgraphs[index], ports, attempts[used.indexOf(index)]?.types ?? [], synonyms);

@@ -1,11 +1,12 @@
 import type { KernelBuffer, KernelBuilder, Target } from "@kernlet/kerngen";
+import type { Operand } from "@kernlet/tensor-ops/steps";
 import {
+  type FixedOperand,
   type HostFunction,
   newOperand,
-  type Operand,
   type OperatorDefinition,
   type Trace,
-} from "@kernlet/tensor-ops/authoring";
+} from "@kernlet/tensor-ops/steps";
 import {
   checkShape,
   checkTensor,
@@ -62,7 +63,7 @@ export function defineCustom(name: string, custom: CustomOperator): OperatorDefi
   if (typeof custom?.outputs !== "function" || typeof ("run" in custom ? custom.run : custom.kernel) !== "function") {
     throw new KernletError("InvalidArgument", `${name} needs an outputs function, and a run or kernel function`);
   }
-  const prepare = (trace: Trace, [inputs = []]: [Operand[]?], attributes: { options: Uint8Array }): Operand[] => {
+  const prepare = (trace: Trace, [inputs = []]: [FixedOperand[]?], attributes: { options: Uint8Array }): Operand[] => {
     const options = new Uint8Array(attributes.options);
     const inputTypes = inputs.map(typeOf);
     const outputTypes = custom.outputs(inputTypes, options);

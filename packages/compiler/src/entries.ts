@@ -44,7 +44,7 @@ export function entryOf(
   callee: number,
   subgraph: Subgraph,
   ports: Ports,
-  resultTypes: readonly (TensorType | undefined)[],
+  resultTypes: readonly (TensorType | null | undefined)[],
   synonyms: readonly Ports[] = [],
 ): Entry {
   const describe = (side: keyof Ports, inferred: typeof resultTypes): Port[] => {

@@ -1,4 +1,5 @@
 import type { Graph } from "@kernlet/graph";
+import type { Circumstances, Storage } from "@kernlet/tensor-ops/steps";
 import { byteLength, KernletError, quote } from "@kernlet/tensor-types";
 
 /** Holds state and constants to the limit before they are made, since a small file can describe large ones. */
@@ -11,4 +12,23 @@ export function checkFootprint({ subgraphs, variables }: Graph, memoryLimit: num
     const bytes = read && dtype !== "string" ? byteLength({ dtype, shape }) : 0;
     if (bytes > memoryLimit) throw overLimit(`the constant ${quote(name)}`, bytes);
   }
+}
+
+/**
+ * Grants room for quicker forms of weights, while all weights together take no more than half of the limit. The rest
+ * is for the tensors that runs compute.
+ */
+export function weightBudget({ subgraphs }: Graph, memoryLimit: number): Required<Circumstances>["affords"] {
+  let spare = memoryLimit / 2;
+  for (const { dtype, shape, read } of subgraphs.flatMap(({ values }) => values)) {
+    if (read && dtype !== "string") spare -= byteLength({ dtype: dtype === "float16" ? "float32" : dtype, shape });
+  }
+  const granted = new WeakMap<Storage, number>();
+  return ({ storage }, bytes) => {
+    const more = bytes - (granted.get(storage) ?? 0);
+    if (more <= 0 || more > spare) return more <= 0;
+    spare -= more;
+    granted.set(storage, bytes);
+    return true;
+  };
 }

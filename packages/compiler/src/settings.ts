@@ -1,5 +1,6 @@
 import type { Kernel, Target } from "@kernlet/kerngen";
 import type { KernelRun } from "@kernlet/runtime";
+import type { Backend } from "@kernlet/tensor-ops/steps";
 
 /** Gathers kernels into the code of one run. */
 export interface CodeBuilder {
@@ -16,5 +17,7 @@ export interface Settings {
   readonly optimize: boolean;
   /** Whether the code will run in a memory that threads share. */
   readonly sharedMemory: boolean;
+  /** Schedules products, convolutions, windows and reductions. By default they are scheduled for a CPU. */
+  readonly backend?: Backend;
   newCode(): CodeBuilder;
 }

@@ -4,6 +4,7 @@ export { defineKernel, type KernelBuilder, type Range, type Variable } from "./i
 export { type Element, elementBytes } from "./ir/elements.ts";
 export { fingerprint } from "./ir/fingerprint.ts";
 export { exp, expm1OfNegative, expOfNegative, log, polynomial, tanh } from "./ir/functions.ts";
+export { type Domain, interpretKernel } from "./ir/interpret.ts";
 export type { Kernel } from "./ir/nodes.ts";
 export type { Target } from "./ir/target.ts";
 export { constant, Value, type ValueLike, vector } from "./ir/value.ts";

@@ -14,7 +14,7 @@ import { copyPlain } from "./direct/copy-plain.ts";
 import { pickStrings } from "./host/text.ts";
 import { lookUpRows, requireLookups } from "./kernels/hashtable.ts";
 import { hashtableLookup as operator } from "./operators/lookup.ts";
-import { bindingsOf, emitStep } from "./trace/emit.ts";
+import { bindingsOf, emit } from "./trace/emit.ts";
 import { constantOf, newOperand, type Storage } from "./trace/operand.ts";
 import type { KernelStep } from "./trace/steps.ts";
 import { Trace } from "./trace/trace.ts";
@@ -76,7 +76,7 @@ class ResidentTable implements Hashtable {
     };
     const steps = trace.steps as KernelStep[];
     this.kernels = new WasmKernels(
-      steps.map((step) => emitStep(step, trace.target)),
+      steps.map((step) => emit(step, trace.target).kernel),
       trace.target,
     );
     this.parameters = steps.map((step) =>

@@ -1,15 +1,15 @@
 import { elementBytes, type Value } from "@kernlet/kerngen";
-import { identity, type Mapping, reshapeView, type View } from "@kernlet/tensor-ops/authoring";
-import { elementCount, type Shape } from "@kernlet/tensor-types";
+import type { Sizes } from "@kernlet/tensor-ops/steps";
+import { bytesIn, countOf, identity, type Mapping, reshapeView, times, type View } from "@kernlet/tensor-ops/steps";
 
 /** Keeps a fused kernel within the address registers of a CPU. */
 const MOST_SOURCES = 8;
 
 /** Whether a view visits all of its storage, in order. */
-function isWhole(view: View, shape: Shape): boolean {
-  const count = elementCount(shape);
+export function isWhole(view: View, shape: Sizes): boolean {
+  const count = countOf(shape);
   const stride = reshapeView(view, shape, [count])?.strides[0];
-  return view.offset === 0 && stride === 1 && count * elementBytes(view.element) === view.storage.byteLength;
+  return view.offset === 0 && stride === 1 && times(count, elementBytes(view.element)) === bytesIn(view.storage);
 }
 
 function isSameView(a: View, b: View): boolean {
@@ -18,7 +18,7 @@ function isSameView(a: View, b: View): boolean {
   );
 }
 
-function onShape(mapping: Mapping, shape: Shape): Mapping | undefined {
+function onShape(mapping: Mapping, shape: Sizes): Mapping | undefined {
   const views = [mapping.destination, ...mapping.sources].map((view) => reshapeView(view, mapping.shape, shape));
   if (views.includes(undefined)) return undefined;
   const [destination, ...sources] = views as View[];

@@ -1,14 +1,16 @@
 import type { Target } from "@kernlet/kerngen";
 import {
   identity,
+  leastOf,
   type MapStep,
   mappingOf,
   readsOf,
   type Step,
   type Storage,
   writesOf,
-} from "@kernlet/tensor-ops/authoring";
+} from "@kernlet/tensor-ops/steps";
 import { compose } from "./compose.ts";
+import { formulaKey } from "./kernel-cache.ts";
 
 /** Bounds the size of a kernel, however long a chain of maps is. */
 const MOST_FUSED_STEPS = 16;
@@ -23,14 +25,21 @@ interface Item {
 /** An epilogue over one column has one lane. From this many rows on, a vector pass of its own is quicker. */
 const MOST_SCALAR_ROWS = 1024;
 
+/** The operator of the map that computes more, as far as the length of its code tells. */
+function costlier(...steps: [MapStep, MapStep]): string {
+  const [a, b] = steps.map(({ operator, labels }) => operator ?? labels[0]);
+  return a === b || formulaKey(steps[0].mapping).length >= formulaKey(steps[1].mapping).length ? a : b;
+}
+
 function fused(first: Step, second: MapStep, { lanes }: Target): Step | undefined {
   const own = mappingOf(first);
-  const isScalar = first.kind === "kernel" && own?.shape[1] === 1 && own.shape[0] > MOST_SCALAR_ROWS;
+  const isScalar = first.kind === "kernel" && own?.shape[1] === 1 && leastOf(own.shape[0]) > MOST_SCALAR_ROWS;
   if (isScalar && lanes > 1 && second.mapping.formula !== identity) return undefined;
   const mapping = own && compose(own, second.mapping, first.kind === "kernel");
   if (!mapping) return undefined;
   const labels = [...first.labels, ...second.labels];
-  return first.kind === "kernel" ? { ...first, labels, epilogue: mapping } : { kind: "map", labels, mapping };
+  if (first.kind === "kernel") return { ...first, labels, epilogue: mapping };
+  return { kind: "map", labels, operator: costlier(first as MapStep, second), mapping };
 }
 
 /**

@@ -1,24 +1,34 @@
 import { type Element, elementBytes, fingerprint, type Kernel } from "@kernlet/kerngen";
-import { emitStep, identity, type KernelStep, type Mapping, type MapStep } from "@kernlet/tensor-ops/authoring";
+import type { Emitted } from "@kernlet/tensor-ops/steps";
+import { emit, identity, isFixed, type KernelStep, type Mapping, type MapStep } from "@kernlet/tensor-ops/steps";
 import type { CodeBuilder, Settings } from "../settings.ts";
 
 /** A kernel that has been added to the code, under the name that it has there. */
-type Added = Pick<Kernel, "name" | "tasks" | "scratchBytes">;
+type Added = Pick<Kernel, "name" | "scratchBytes"> & Pick<Emitted, "tasks" | "sizes">;
 
-/** @param first The types that the formula takes before its sources. */
-function mappingKey({ shape, sources, destination, formula, overflow, wide }: Mapping, first: Element[]): string {
-  const views = [...sources, destination].map(({ element, strides }) => `${element} ${strides}`);
+/**
+ * Text that is equal for two formulas only if they compute the same.
+ * @param first The types that the formula takes before its sources.
+ */
+export function formulaKey({ sources, formula }: Mapping, first: Element[] = []): string {
   const loaded = sources.map(({ element }) => (element !== "bool" && elementBytes(element) < 4 ? "i32" : element));
-  const code = formula === identity ? "" : fingerprint([...first, ...loaded], formula);
-  return `${shape} ${views} ${overflow} ${wide} ${code}`;
+  return formula === identity ? "" : fingerprint([...first, ...loaded], formula);
+}
+
+function mappingKey(mapping: Mapping, first?: Element[]): string {
+  const { shape, sources, destination, overflow, wide } = mapping;
+  const views = [...sources, destination].map(
+    ({ element, strides, offset }) => `${element} ${strides} ${isFixed(offset) || offset}`,
+  );
+  return `${shape} ${views} ${overflow} ${wide} ${formulaKey(mapping, first)}`;
 }
 
 /** Text that is equal for two steps only if their kernels are. */
 function keyOf(step: MapStep | KernelStep): string | undefined {
-  if (step.kind === "map") return mappingKey(step.mapping, []);
+  if (step.kind === "map") return mappingKey(step.mapping);
   const { name, inputs, recipe, epilogue } = step;
   if (!recipe || !epilogue) return undefined;
-  const types = inputs.map(({ dtype, shape }) => `${dtype} ${shape}`);
+  const types = inputs.map(({ dtype }) => dtype);
   return `${name} ${types} ${JSON.stringify(recipe.settings)} ${mappingKey(epilogue, [recipe.result])}`;
 }
 
@@ -29,8 +39,8 @@ export function kernelCache(code: CodeBuilder, { target, optimize }: Settings): 
     const key = optimize ? keyOf(step) : undefined;
     const found = known.get(key);
     if (found) return found;
-    const kernel = emitStep(step, target);
-    const added = { name: code.add(kernel), tasks: kernel.tasks, scratchBytes: kernel.scratchBytes };
+    const { kernel, tasks, sizes } = emit(step, target);
+    const added = { name: code.add(kernel), tasks, sizes, scratchBytes: kernel.scratchBytes };
     if (key !== undefined) known.set(key, added);
     return added;
   };

@@ -1,16 +1,11 @@
 import type { Constant, KernelCall, KernelRun, Place } from "@kernlet/runtime";
-import {
-  bindingsOf,
-  type KernelStep,
-  type MapStep,
-  readsOf,
-  type Storage,
-  writesOf,
-} from "@kernlet/tensor-ops/authoring";
+import { bindingsOf, bytesIn, isFixed, plus, type Size, type Step, type Storage } from "@kernlet/tensor-ops/steps";
 import { KernletError } from "@kernlet/tensor-types";
 import type { Settings } from "../settings.ts";
 import { kernelCache } from "./kernel-cache.ts";
-import { planArena } from "./plan-arena.ts";
+import { planArena, stackingOf } from "./plan-arena.ts";
+import { Schedule } from "./schedule.ts";
+import type { SizeTable } from "./size-table.ts";
 
 /** Where a run's tensors come from and go to. */
 export interface Registers {
@@ -20,77 +15,103 @@ export interface Registers {
   keep(storage: Storage): number | undefined;
 }
 
+interface Arena extends Pick<KernelRun, "arenaBytes" | "layout"> {
+  readonly places: ReadonlyMap<Storage, Place>;
+}
+
+/** With open sizes, the plan for middling ones gives the order in which the runtime stacks the buffers. */
+function arenaFor({ uses }: Schedule, sizes: SizeTable, { target }: Settings): Arena {
+  const storages = [...uses.keys()];
+  const isOpen = !storages.map(bytesIn).every(isFixed);
+  const estimate = sizes.estimator();
+  const lifetimes = [...uses].map(([storage, use]) => ({
+    ...use,
+    bytes: isOpen ? Math.max(1, estimate(bytesIn(storage))) : storage.byteLength,
+  }));
+  const { offsets, bytes } = planArena(lifetimes, target.lanes === 1 ? 8 : 64);
+  if (!isOpen)
+    return {
+      arenaBytes: bytes,
+      places: new Map(storages.map((storage, i) => [storage, { buffer: i, offset: offsets[i] }])),
+    };
+  const order = [...storages.keys()].sort((a, b) => offsets[a] - offsets[b]);
+  const stacking = stackingOf(order.map((i) => lifetimes[i]));
+  return {
+    arenaBytes: 0,
+    layout: order.map((i, buffer) => ({ bytes: sizes.size(bytesIn(storages[i])), above: stacking[buffer] })),
+    places: new Map(order.map((i, buffer) => [storages[i], { buffer, offset: 0 }])),
+  };
+}
+
+function checkRoom({ constants }: Schedule, arenaBytes: number, { memoryLimit }: Settings): void {
+  const needed = [...constants.keys()].reduce((sum, { byteLength }) => sum + byteLength, arenaBytes);
+  if (needed <= memoryLimit) return;
+  throw new KernletError("MemoryLimit", `the model needs ${needed} bytes of memory, and memoryLimit is ${memoryLimit}`);
+}
+
 /** Plans the arena for some steps, and generates their kernels. */
 export function kernelRun(
-  steps: readonly (MapStep | KernelStep)[],
+  steps: readonly Step[],
   registers: Registers,
+  sizes: SizeTable,
   settings: Settings,
 ): KernelRun {
-  const constants = new Map<Storage, number>();
-  const lifetimes = new Map<Storage, { bytes: number; first: number; last: number }>();
-  steps.forEach((step, at) => {
-    for (const storage of [...readsOf(step), ...writesOf(step)]) {
-      if (storage.write) constants.set(storage, constants.get(storage) ?? constants.size);
-      else lifetimes.set(storage, { bytes: storage.byteLength, first: lifetimes.get(storage)?.first ?? at, last: at });
-    }
-  });
+  const schedule = new Schedule(steps, (storage) => registers.of(storage) !== undefined);
   const inputs = new Map<Storage, number>();
   const outputs = new Map<Storage, number>();
-  for (const [storage, lifetime] of lifetimes) {
+  for (const [storage, use] of schedule.uses) {
     const given = registers.of(storage);
     const kept = given === undefined ? registers.keep(storage) : undefined;
-    if (given !== undefined) {
-      inputs.set(storage, given);
-      lifetime.first = 0;
-    } else if (kept !== undefined) {
+    if (given !== undefined) inputs.set(storage, given);
+    else if (kept !== undefined) {
       outputs.set(storage, kept);
-      lifetime.last = steps.length;
+      use.last = Number.MAX_SAFE_INTEGER;
     }
   }
-
-  const { target, memoryLimit } = settings;
-  const plan = planArena([...lifetimes.values()], target.lanes === 1 ? 8 : 64);
-  const needed = [...constants.keys()].reduce((sum, { byteLength }) => sum + byteLength, plan.bytes);
-  if (needed > memoryLimit) {
-    throw new KernletError(
-      "MemoryLimit",
-      `the model needs ${needed} bytes of memory, and memoryLimit is ${memoryLimit}`,
-    );
-  }
-  const offsets = new Map([...lifetimes.keys()].map((storage, i) => [storage, plan.offsets[i]]));
-  const offsetOf = (storage: Storage): number => offsets.get(storage) ?? 0;
+  const { places, ...arena } = arenaFor(schedule, sizes, settings);
+  checkRoom(schedule, arena.arenaBytes, settings);
+  const placeOf = (storage: Storage, byteOffset = 0): Place => {
+    const place = places.get(schedule.homeOf(storage));
+    return place
+      ? { ...place, offset: place.offset + byteOffset }
+      : { constant: schedule.constants.get(storage), offset: byteOffset };
+  };
 
   const code = settings.newCode();
   const kernelOf = kernelCache(code, settings);
   let scratchBytes = 0;
-  const calls = steps.map((step): KernelCall => {
+  const calls = schedule.steps.map((step): KernelCall => {
     const kernel = kernelOf(step);
     const bindings = bindingsOf(step);
     scratchBytes = Math.max(scratchBytes, kernel.scratchBytes);
     const own = step.kind === "kernel" ? step : undefined;
+    const label = [...new Set(step.labels)].join(" + ");
+    // A rewrite that folds one node into the next joins their labels.
+    const operator = (step.operator ?? step.labels[0]).split(" + ").pop();
     return {
       kernel: kernel.name,
-      tasks: kernel.tasks,
-      parameters: bindings.map(
-        ({ storage, byteOffset }): Place => ({
-          constant: constants.get(storage),
-          offset: offsetOf(storage) + byteOffset,
-        }),
-      ),
-      label: [...new Set(step.labels)].join(" + "),
-      multiplyAdds: own?.multiplyAdds ?? 0,
-      bytes: bindings.reduce((sum, { storage }) => sum + storage.byteLength, 0),
-      failure: own?.failure && { ...own.failure, offset: offsetOf(own.outputs[0].storage) },
+      tasks: sizes.size(kernel.tasks),
+      parameters: bindings.map(({ storage, byteOffset }) => placeOf(storage, byteOffset)),
+      sizes: kernel.sizes.length > 0 ? kernel.sizes.map((size) => sizes.size(size)) : undefined,
+      label,
+      operator: operator === label ? undefined : operator,
+      multiplyAdds: sizes.size(own?.multiplyAdds ?? 0),
+      bytes: sizes.size(bindings.reduce<Size>((sum, { storage }) => plus(sum, bytesIn(storage)), 0)),
+      failure: own?.failure && { ...own.failure, ...placeOf(own.outputs[0].storage) },
     };
   });
   return {
     kind: "kernels",
     code: code.finish(settings),
-    arenaBytes: plan.bytes,
+    ...arena,
     scratchBytes,
-    constants: [...constants.keys()] as Constant[],
+    constants: [...schedule.constants.keys()] as Constant[],
     calls,
-    inputs: [...inputs].map(([storage, register]) => ({ register, offset: offsetOf(storage) })),
-    outputs: [...outputs].map(([storage, register]) => ({ register, offset: offsetOf(storage), type: storage.type })),
+    flow: schedule.flow?.(placeOf),
+    inputs: [...inputs].map(([storage, register]) => ({ register, ...placeOf(storage) })),
+    outputs: [...outputs].map(([storage, register]) => {
+      const type = sizes.type({ ...storage.type, shape: storage.open?.shape ?? storage.type.shape });
+      return { register, ...placeOf(storage), type };
+    }),
   };
 }

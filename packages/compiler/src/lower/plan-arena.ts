@@ -72,3 +72,20 @@ export function planArena(lifetimes: readonly Lifetime[], alignment: number): Ar
     }))
     .reduce((best, plan) => (plan.bytes < best.bytes ? plan : best));
 }
+
+/**
+ * For buffers in the order of their offsets in some plan, the earlier ones that each must lie above. Stacked like
+ * that, they do not overlap at any sizes. Only neighbours are listed, since the others follow from those.
+ */
+export function stackingOf(buffers: readonly Lifetime[]): number[][] {
+  const above = buffers.map((): number[] => []);
+  let live: number[] = [];
+  for (const index of [...buffers.keys()].sort((a, b) => buffers[a].first - buffers[b].first)) {
+    live = live.filter((other) => buffers[other].last >= buffers[index].first);
+    const at = live.findLastIndex((other) => other < index) + 1;
+    if (at > 0) above[index].push(live[at - 1]);
+    if (at < live.length) above[live[at]].push(index);
+    live.splice(at, 0, index);
+  }
+  return above;
+}

@@ -4,30 +4,43 @@ import {
   type HostFunction,
   hasKnownShape,
   isConstant,
-  type KernelStep,
-  type MapStep,
   type Operand,
+  pinned,
   readsOf,
   type Step,
   type Storage,
-} from "@kernlet/tensor-ops/authoring";
-import { typeOf, zeros } from "@kernlet/tensor-types";
+} from "@kernlet/tensor-ops/steps";
+import { zeros } from "@kernlet/tensor-types";
 import type { Settings } from "../settings.ts";
+import type { Naming } from "../specialize/naming.ts";
+import { flowOf } from "./flow.ts";
 import { fuse } from "./fuse.ts";
 import { kernelRun } from "./kernel-run.ts";
 import { prune } from "./prune.ts";
+import { SizeTable } from "./size-table.ts";
 
-/** Marks a host step as control flow, which the runtime carries out by the action in the step's options. */
-export const CONTROL: HostFunction<Action> = { name: "control", run: () => [] };
+/** An argument or a result. `null` is a variable that has not been given a value. */
+export type Slot = Operand | null;
+
+/** Control flow that the runtime carries out by calling other programs. */
+export interface Control {
+  readonly action: Action;
+  readonly args: readonly Slot[];
+  readonly results: readonly Slot[];
+}
+
+/** Marks a host step as the {@link Control} in its options. */
+export const CONTROL: HostFunction<Control> = { name: "control", run: () => [] };
 
 /** Turns traced steps into a program: runs of kernels, with host functions and control flow between them. */
 export function lower(
   traced: readonly Step[],
-  parameters: readonly Operand[],
-  results: readonly Operand[],
+  parameters: readonly Slot[],
+  results: readonly Slot[],
+  naming: Naming,
   settings: Settings,
 ): Program {
-  const resultStorages = results.map(({ storage }) => storage);
+  const resultStorages = results.flatMap((result) => result?.storage ?? []);
   const needed = prune(traced, resultStorages);
   const steps = settings.optimize ? fuse(needed, resultStorages, settings.target) : needed;
 
@@ -35,39 +48,50 @@ export function lower(
   for (const [at, step] of steps.entries()) for (const storage of readsOf(step)) lastRead.set(storage, at);
   for (const storage of resultStorages) lastRead.set(storage, Infinity);
 
-  const registers = new Map(parameters.map(({ storage }, register) => [storage, register]));
-  const newRegister = (storage: Storage): number => registers.set(storage, registers.size).size - 1;
-  const sourceOf = (operand: Operand): Source => {
-    if (isConstant(operand)) return { constant: constantValue(operand) };
-    const register = registers.get(operand.storage);
+  const sizes = new SizeTable(naming);
+  const registers = new Map<Storage | undefined, number>();
+  let registerCount = 0;
+  const newRegister = (storage?: Storage): number => {
+    registers.set(storage, registerCount);
+    return registerCount++;
+  };
+  for (const parameter of parameters) newRegister(parameter?.storage);
+  const sourceOf = (slot: Slot): Source => {
+    if (!slot || isConstant(slot)) return { constant: slot && constantValue(slot) };
+    const register = registers.get(slot.storage);
     // No step writes an empty tensor.
-    if (register === undefined) return { constant: zeros(operand.dtype, operand.shape, operand.quantization) };
-    return { register, type: hasKnownShape(operand) ? typeOf(operand) : undefined };
+    if (register === undefined) return { constant: zeros(slot.dtype, pinned(slot).shape, slot.quantization) };
+    return { register, type: hasKnownShape(slot) ? sizes.type(slot) : undefined };
   };
 
   const instructions: Instruction[] = [];
-  let pending: (MapStep | KernelStep)[] = [];
+  let pending: Step[] = [];
   const flush = (end: number): void => {
     const of = (storage: Storage): number | undefined => registers.get(storage);
     const keep = (storage: Storage): number | undefined =>
       (lastRead.get(storage) ?? -1) >= end ? newRegister(storage) : undefined;
-    if (pending.length > 0) instructions.push(kernelRun(pending, { of, keep }, settings));
+    if (pending.length > 0) instructions.push(kernelRun(pending, { of, keep }, sizes, settings));
     pending = [];
   };
   for (const [at, step] of steps.entries()) {
-    if (step.kind !== "host") {
+    if (step.kind !== "host" || flowOf(step)) {
       pending.push(step);
       continue;
     }
     flush(at);
     const { host, options } = step;
+    const control: Control =
+      host === CONTROL
+        ? (options as Control)
+        : { action: { kind: "host", host, options }, args: step.inputs, results: step.outputs };
     instructions.push({
-      ...(host === CONTROL ? (options as Action) : { kind: "host", host, options }),
+      ...control.action,
       label: step.labels[0],
-      inputs: step.inputs.map(sourceOf),
-      outputs: step.outputs.map(({ storage }) => newRegister(storage)),
+      inputs: control.args.map(sourceOf),
+      outputs: control.results.map((result) => newRegister(result?.storage)),
     });
   }
   flush(steps.length);
-  return { instructions, results: results.map(sourceOf) };
+  const sources = results.map(sourceOf);
+  return { sizing: sizes.finish(), instructions, results: sources };
 }

@@ -1,4 +1,4 @@
-import { readsOf, type Step, type Storage, writesOf } from "@kernlet/tensor-ops/authoring";
+import { readsOf, type Step, type Storage, writesOf } from "@kernlet/tensor-ops/steps";
 
 /** Drops the steps that no result depends on. Checks stay. */
 export function prune(steps: readonly Step[], results: readonly Storage[]): Step[] {

@@ -1,9 +1,11 @@
 import type { FuncRegistry } from "@kernlet/func-registry";
 import type { Graph, Subgraph } from "@kernlet/graph";
-import type { Callee, Program } from "@kernlet/runtime";
-import type { Operand, OperatorDefinition } from "@kernlet/tensor-ops/authoring";
-import type { TensorType } from "@kernlet/tensor-types";
+import type { Deferred, Program } from "@kernlet/runtime";
+import type { Circumstances, Operand, OperatorDefinition, Trace } from "@kernlet/tensor-ops/steps";
+import type { Shape, Tensor, TensorType } from "@kernlet/tensor-types";
+import type { Slot } from "../lower/program.ts";
 import type { Settings } from "../settings.ts";
+import type { Naming } from "./naming.ts";
 import type { StateLayout } from "./state.ts";
 
 /** The nodes of a subgraph from `start` on, as a function. Its arguments and results are followed by the state. */
@@ -14,13 +16,26 @@ export interface Region {
   readonly known: ReadonlyMap<number, Operand>;
   readonly parameters: readonly number[];
   readonly results: readonly number[];
+  /** What differs between the times that it is compiled, if it may be compiled more than once. */
+  readonly varies?: Circumstances["varies"];
 }
+
+/** The type of a result: `null` for a variable that has no value, and `undefined` if it differs from run to run. */
+export type ResultType = TensorType | null | undefined;
 
 /** A region compiled for arguments of certain types. */
 export interface Specialized {
   readonly program: Program;
-  /** The type of each result, where it does not depend on data. */
-  readonly types: readonly (TensorType | undefined)[];
+  readonly types: readonly ResultType[];
+}
+
+/** Why a region is compiled only when it runs, and what is known of its arguments before then. */
+export interface Deferral {
+  readonly reason: string;
+  /** The shapes of the first arguments, with -1 for each size that is expected to differ from run to run. */
+  readonly shapes?: readonly (Shape | undefined)[];
+  /** The parameters whose data, and not only their type, a variant is made for. */
+  readonly byValue?: readonly number[];
 }
 
 /** What the specialising of any region of one model needs. */
@@ -28,10 +43,23 @@ export interface Context extends Settings {
   readonly graph: Graph;
   readonly operators: FuncRegistry<OperatorDefinition>;
   readonly state: StateLayout;
-  /** Compiles a region now. */
-  specialize(region: Region, args: readonly TensorType[]): Specialized;
-  /** Compiles a region whenever it gets arguments of new shapes. */
-  defer(region: Region, reason: string): Callee;
+  readonly affords: Circumstances["affords"];
+  /** Compiles a region now. @param given The data of the parameters that are to count as constants, by value. */
+  specialize(region: Region, args: Naming, given?: ReadonlyMap<number, Tensor>): Specialized;
+  /** Traces a whole subgraph into a frame, and gives its results, unless a shape in it depends on data. */
+  traceSubgraph(frame: Frame, subgraph: Subgraph, args: readonly Operand[]): Operand[] | undefined;
+  /** Compiles a region when it gets arguments that none of its variants takes. */
+  defer(region: Region, deferral: Deferral): Deferred;
+}
+
+/** The place in a region at which a node is being traced. */
+export interface Frame {
+  readonly context: Context;
+  readonly trace: Trace;
+  /** The present value of each state tensor. */
+  state: Slot[];
+  /** How many inline branches and loops it lies in. */
+  readonly depth: number;
 }
 
 /** A whole subgraph as a region. */

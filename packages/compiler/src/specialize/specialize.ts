@@ -1,30 +1,25 @@
-import type { Subgraph, Value } from "@kernlet/graph";
+import type { Subgraph } from "@kernlet/graph";
 import type { Deferred } from "@kernlet/runtime";
 import {
+  allFixed,
   constantOf,
-  describe,
   hasKnownShape,
   isConstant,
-  lazyConstant,
+  isFixed,
   newOperand,
   type Operand,
+  pinned,
   Trace,
-} from "@kernlet/tensor-ops/authoring";
-import { copyTensor, formatType, quote, type Tensor, type TensorType, typeOf } from "@kernlet/tensor-types";
+} from "@kernlet/tensor-ops/steps";
+import { type Tensor, typeOf } from "@kernlet/tensor-types";
+import type { Slot } from "../lower/program.ts";
 import { lower } from "../lower/program.ts";
-import type { Context, Region, Specialized } from "./context.ts";
-import type { Frame } from "./intrinsic.ts";
-import { asDeclared, traceNode, valuesNeeded } from "./trace-node.ts";
+import type { Context, Frame, Region, ResultType, Specialized } from "./context.ts";
+import type { Naming } from "./naming.ts";
+import type { Cut } from "./walk.ts";
+import { Walk } from "./walk.ts";
 
-/** One operand for each of a graph's constants, whatever shapes it is compiled for, so that they are packed once. */
-const constants = new WeakMap<Value, Operand>();
 const lastReads = new WeakMap<Subgraph, number[]>();
-
-function graphConstant(value: Value): Operand {
-  const operand = constants.get(value) ?? lazyConstant(value, value.read as () => Tensor);
-  constants.set(value, operand);
-  return operand;
-}
 
 /** For each value, the last node that reads it. */
 function lastReadsOf(subgraph: Subgraph): number[] {
@@ -39,86 +34,57 @@ function lastReadsOf(subgraph: Subgraph): number[] {
   return last;
 }
 
+function typeOfResult(slot: Slot | undefined): ResultType {
+  return slot && (hasKnownShape(slot) && allFixed(slot.shape) ? typeOf(pinned(slot)) : undefined);
+}
+
+/** What the rest of a region needs of the part before a cut, and that rest. */
+function restOf(
+  context: Context,
+  region: Region,
+  { operands }: Walk,
+  { start, reason, byValue }: Cut,
+): [Operand[], Deferred] {
+  const last = lastReadsOf(region.subgraph);
+  const live = [...operands].filter(([value]) => last[value] >= start);
+  const passed = live.filter(([, operand]) => !isConstant(operand));
+  const known = new Map(live.filter(([, operand]) => isConstant(operand)));
+  const rest = { ...region, start, known, parameters: passed.map(([value]) => value) };
+  const shapes = passed.map(([, { shape }]) => shape.map((size) => (isFixed(size) ? size : -1)));
+  // The rest cannot see which of its arguments hold sizes, so it gets those as numbers instead of being cut at each.
+  const sizes = passed.filter(([, { storage }]) => storage.follows?.elements).map(([value]) => value);
+  return [
+    passed.map(([, operand]) => operand),
+    context.defer(rest, { reason, shapes, byValue: [...byValue, ...sizes] }),
+  ];
+}
+
 /**
  * Compiles a region for arguments of certain types. Where a shape depends on data, the program ends, and passes
  * all that is still needed on to the deferred rest.
- * @param given The data of the parameters that are to count as constants, by value.
  */
 export function specialize(
   context: Context,
   region: Region,
-  args: readonly TensorType[],
+  args: Naming,
   given?: ReadonlyMap<number, Tensor>,
 ): Specialized {
-  const { subgraph } = region;
-  const parameters = args.map((type) => newOperand(type));
-  const operands = new Map<number, Operand>();
-  const define = (value: number, operand: Operand): unknown =>
-    operands.set(value, asDeclared(operand, subgraph.values[value]));
-  for (const [value, operand] of region.known) define(value, operand);
-  region.parameters.forEach((value, i) => {
+  const parameters = args.types.map((type) => type && newOperand(type));
+  const bound = region.parameters.map((value, i) => {
     const data = given?.get(value);
-    define(value, data ? constantOf(data) : parameters[i]);
+    return [value, data ? constantOf(data) : (parameters[i] as Operand)] as const;
   });
-  const operandOf = (value: number): Operand => operands.get(value) ?? graphConstant(subgraph.values[value]);
-  const trace = new Trace(context.target, context.memoryLimit);
-  const frame: Frame = { context, trace, state: parameters.slice(region.parameters.length) };
-  const knownType = (operand: Operand | undefined): TensorType | undefined =>
-    operand && hasKnownShape(operand) ? typeOf(operand) : undefined;
-
-  const cut = (start: number, reason: string, byValue: readonly number[] = []): Specialized => {
-    const last = lastReadsOf(subgraph);
-    const live = [...operands].filter(([value]) => last[value] >= start);
-    const passed = live.filter(([, operand]) => !isConstant(operand));
-    const known = new Map(live.filter(([, operand]) => isConstant(operand)));
-    const rest = { ...region, start, known, parameters: passed.map(([value]) => value) };
-    const program = lower(trace.steps, parameters, [...passed.map(([, operand]) => operand), ...frame.state], context);
-    const types = [
-      ...region.results.map((value) => knownType(operands.get(value))),
-      ...frame.state.map(() => undefined),
-    ];
-    return { program: { ...program, next: defer(context, rest, reason, byValue) }, types };
-  };
-
-  for (let at = region.start; at < subgraph.nodes.length; at++) {
-    const node = subgraph.nodes[at];
-    const unknown = valuesNeeded(context, node).filter((value) => !isConstant(operandOf(value)));
-    if (unknown.length > 0) {
-      return cut(
-        at,
-        `${node.label} takes its shape from the data of ${quote(subgraph.values[unknown[0]].name)}`,
-        unknown,
-      );
-    }
-    const inputs = node.inputs.map((value) => (value === undefined ? value : operandOf(value)));
-    const { state } = frame;
-    const outputs = traceNode(frame, subgraph, at, inputs);
-    for (const [i, value] of node.outputs.entries()) operands.set(value, outputs[i]);
-    const isKnown = outputs.every(hasKnownShape) && (state === frame.state || frame.state.every(hasKnownShape));
-    if (!isKnown && at + 1 < subgraph.nodes.length)
-      return cut(at + 1, `${node.label} gives a shape that depends on data`);
+  const walk = new Walk(region.subgraph, [...region.known, ...bound]);
+  const { target, memoryLimit, backend, affords } = context;
+  const trace = new Trace(target, memoryLimit, { backend, affords, varies: region.varies });
+  const frame: Frame = { context, trace, state: parameters.slice(region.parameters.length), depth: 0 };
+  const cut = walk.trace(frame, region.start);
+  if (!cut) {
+    const results = [...region.results.map((value) => walk.operandOf(value)), ...frame.state];
+    return { program: lower(trace.steps, parameters, results, args, context), types: results.map(typeOfResult) };
   }
-  const results = [...region.results.map(operandOf), ...frame.state];
-  return { program: lower(trace.steps, parameters, results, context), types: results.map(knownType) };
-}
-
-/** The key of a deferred region's variant that depends on no data. */
-export function keyOfTypes(args: readonly TensorType[]): string {
-  return args.map(formatType).join();
-}
-
-/** A region that is compiled for each combination of its arguments' shapes, and of the data of those in `byValue`. */
-export function defer(context: Context, region: Region, reason: string, byValue: readonly number[] = []): Deferred {
-  const positions = byValue.map((value) => region.parameters.indexOf(value));
-  return {
-    reason,
-    byValue: positions,
-    keyOf: (args) =>
-      keyOfTypes(args as Tensor[]) + positions.map((position) => describe((args[position] as Tensor).data)),
-    compile(contents) {
-      const args = contents as Tensor[];
-      const given = new Map(byValue.map((value, i) => [value, copyTensor(args[positions[i]])]));
-      return specialize(context, region, args.map(typeOf), given).program;
-    },
-  };
+  const [passed, next] = restOf(context, region, walk, cut);
+  const program = lower(trace.steps, parameters, [...passed, ...frame.state], args, context);
+  const types = [...region.results.map((value) => walk.operands.get(value)), ...frame.state.map(() => undefined)];
+  return { program: { ...program, next }, types: types.map(typeOfResult) };
 }

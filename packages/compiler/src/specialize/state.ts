@@ -1,11 +1,6 @@
 import type { Variable } from "@kernlet/graph";
 import type { CompiledModel } from "@kernlet/runtime";
-import { KernletError, quote, type TensorType, zeros } from "@kernlet/tensor-types";
-
-/** Whether a state tensor has been given a value. Until then it is an empty uint4 tensor, which no model computes. */
-export function isAssigned({ dtype, shape }: TensorType): boolean {
-  return dtype !== "uint4" || shape[0] !== 0;
-}
+import { KernletError, quote } from "@kernlet/tensor-types";
 
 /** Where a graph's variables lie in the list of state tensors. A table takes two places: its keys and its values. */
 export class StateLayout {
@@ -19,7 +14,7 @@ export class StateLayout {
         this.tensors.push({
           name: `${part} ${name}`,
           isTable: kind === "table",
-          initial: initial?.() ?? zeros("uint4", [0]),
+          initial: initial?.() ?? null,
         });
       }
     }

@@ -1,9 +1,9 @@
 import type { Node, Subgraph, Value } from "@kernlet/graph";
-import { hasKnownShape, nameAt, needsValue, type Operand, prepare } from "@kernlet/tensor-ops/authoring";
+import { exampleOf, hasKnownShape, nameAt, needsValue, type Operand, pin, prepare } from "@kernlet/tensor-ops/steps";
 import { checkQuantization, KernletError, quote } from "@kernlet/tensor-types";
-import type { Context } from "./context.ts";
+import type { Context, Frame } from "./context.ts";
 import { CONTROL_INTRINSICS } from "./control-flow.ts";
-import type { Frame, IntrinsicDefinition } from "./intrinsic.ts";
+import type { IntrinsicDefinition } from "./intrinsic.ts";
 import { VARIABLE_INTRINSICS } from "./variables.ts";
 
 const INTRINSICS: ReadonlyMap<string, IntrinsicDefinition> = /* @__PURE__ */ new Map(
@@ -26,7 +26,12 @@ export function asDeclared(operand: Operand, { name, dtype, quantization }: Valu
   if (operand.dtype !== dtype) {
     throw new KernletError("InvalidType", `${quote(name)} is declared as ${dtype}, but is ${operand.dtype}`);
   }
-  if (quantization && hasKnownShape(operand)) checkQuantization(quantization, operand.shape);
+  if (quantization && hasKnownShape(operand)) {
+    checkQuantization(
+      quantization,
+      operand.shape.map((size, axis) => (axis === quantization.axis ? pin(size) : exampleOf(size))),
+    );
+  }
   return operand.quantization === quantization ? operand : { ...operand, quantization };
 }
 

@@ -1,8 +1,8 @@
 import type { Variable } from "@kernlet/graph";
-import { constantValue, countKeys, findInTable, type Operand } from "@kernlet/tensor-ops/authoring";
-import { elementCount, formatType, KernletError, quote } from "@kernlet/tensor-types";
-import type { Frame, IntrinsicDefinition } from "./intrinsic.ts";
-import { isAssigned } from "./state.ts";
+import { constantOf, constantValue, countKeys, findInTable, type Operand, pinned } from "@kernlet/tensor-ops/steps";
+import { elementCount, formatType, KernletError, quote, zeros } from "@kernlet/tensor-types";
+import type { Frame } from "./context.ts";
+import type { IntrinsicDefinition } from "./intrinsic.ts";
 
 function nameIn(handle: Operand): string {
   return String(constantValue(handle).data[0]);
@@ -15,7 +15,7 @@ function placeOf({ context }: Frame, kind: Variable["kind"], handle: Operand): n
 /** A variable's tensor, or a table's keys and values. */
 function read(frame: Frame, kind: Variable["kind"], handle: Operand): Operand[] {
   const place = placeOf(frame, kind, handle);
-  if (isAssigned(frame.state[place])) return frame.state.slice(place, place + (kind === "table" ? 2 : 1));
+  if (frame.state[place]) return frame.state.slice(place, place + (kind === "table" ? 2 : 1)) as Operand[];
   throw new KernletError("InvalidModel", `${quote(nameIn(handle))} is read before anything is put into it`);
 }
 
@@ -31,7 +31,8 @@ export const VARIABLE_INTRINSICS: Readonly<Record<string, IntrinsicDefinition>> 
   },
   importTable: {
     inputs: ["handle:value", "keys", "values"],
-    trace(frame, [handle, keys, values]) {
+    trace(frame, [handle, ...lists]) {
+      const [keys, values] = lists.map(pinned);
       if (elementCount(keys.shape) !== elementCount(values.shape) || [keys.dtype, values.dtype].includes("complex64")) {
         throw new KernletError(
           "InvalidShape",
@@ -39,7 +40,7 @@ export const VARIABLE_INTRINSICS: Readonly<Record<string, IntrinsicDefinition>> 
         );
       }
       const place = placeOf(frame, "table", handle);
-      if (!isAssigned(frame.state[place])) frame.state.splice(place, 2, keys, values);
+      if (!frame.state[place]) frame.state.splice(place, 2, keys, values);
       return [];
     },
   },
@@ -47,8 +48,8 @@ export const VARIABLE_INTRINSICS: Readonly<Record<string, IntrinsicDefinition>> 
     inputs: ["handle:value", "keys", "default"],
     trace(frame, [handle, wanted, fallback]) {
       const [keys, values] = read(frame, "table", handle);
-      if (wanted.dtype !== keys.dtype || fallback.dtype !== values.dtype || elementCount(fallback.shape) === 0) {
-        const got = `keys ${formatType(wanted)} and default ${formatType(fallback)}`;
+      if (wanted.dtype !== keys.dtype || fallback.dtype !== values.dtype || fallback.shape.includes(0)) {
+        const got = `keys ${formatType(pinned(wanted))} and default ${formatType(pinned(fallback))}`;
         throw new KernletError("InvalidType", `the table maps ${keys.dtype} to ${values.dtype}, got ${got}`);
       }
       return frame.trace.host(findInTable, [keys, values, wanted, fallback], null, [
@@ -60,6 +61,7 @@ export const VARIABLE_INTRINSICS: Readonly<Record<string, IntrinsicDefinition>> 
     inputs: ["handle:value"],
     trace(frame, [handle]) {
       const keys = frame.state[placeOf(frame, "table", handle)];
+      if (!keys) return [constantOf(zeros("int64", [1]))];
       return frame.trace.host(countKeys, [keys], null, [{ dtype: "int64", shape: [1] }]);
     },
   },

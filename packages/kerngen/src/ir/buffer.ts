@@ -1,7 +1,7 @@
 import { checkElement, checkLanes, type Element, elementBytes, invalidKernel, isNarrow } from "./elements.ts";
 import type { Access, Memory } from "./nodes.ts";
-import { activeScope } from "./scope.ts";
-import { coerce, typeName, Value, type ValueLike } from "./value.ts";
+import { activeScope, inRoot } from "./scope.ts";
+import { coerce, constant, typeName, Value, type ValueLike } from "./value.ts";
 
 /** A position in a buffer, in elements: an i32 scalar or a number. */
 export type Index = Value | number;
@@ -58,6 +58,12 @@ export class KernelBuffer {
     const value = new Value("load", as, lanes, [access.index], access, current);
     current.statements.push(value);
     return value;
+  }
+
+  /** Reads one element of an input once, before any task or loop: for a size or a stride that the caller gives. */
+  uniform(index: number): Value {
+    if (this.memory.role !== "input") throw invalidKernel(`${this.memory.name} is no input, so it holds no uniform`);
+    return inRoot(() => this.load(constant("i32", index)));
   }
 
   /** Writes the lanes of a value to neighbouring elements; those of a list of vectors, one vector after another. */

@@ -5,6 +5,7 @@ import { activeScope, checkInScope, inNewBlock, inNewScope } from "./scope.ts";
 import { coerce, constant, Value, type ValueLike } from "./value.ts";
 
 const SCRATCH_ALIGNMENT = 64;
+const MOST_TASKS = 2 ** 31 - 1;
 
 /** The indices `from`, `from + step` and so on, below `to`. */
 export interface Range {
@@ -81,13 +82,15 @@ export class KernelBuilder {
   /**
    * Runs `body` for each task from 0 to `tasks - 1`, in any order and possibly at once: across threads on a CPU, as
    * the grid on a GPU. A kernel has at most one such range, and beside it only loads and arithmetic.
+   * @param tasks A number, or a value that is known when the kernel runs.
    */
-  parallel(tasks: number, body: (task: Value) => void): void {
+  parallel(tasks: Index, body: (task: Value) => void): void {
     if (this.tasks !== undefined || activeScope().current.depth > 0) {
       throw invalidKernel("a kernel has one parallel range, outside every loop and branch");
     }
-    this.tasks = checkCount("the number of tasks", tasks, 0);
-    appendLoop("parallel", constant("i32", 0), constant("i32", tasks), 1, body);
+    const most = tasks instanceof Value ? Number(tasks.literal ?? MOST_TASKS) : tasks;
+    this.tasks = checkCount("the number of tasks", most, 0);
+    appendLoop("parallel", constant("i32", 0), coerce(tasks, "i32", 1), 1, body);
   }
 
   /** Runs `body` for each index of a range, or below a count. The bounds are read once. */

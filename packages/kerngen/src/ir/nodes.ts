@@ -123,7 +123,7 @@ export interface Kernel {
   readonly name: string;
   /** The inputs and outputs, in the order of their declaration. */
   readonly parameters: readonly Memory[];
-  /** The size of the parallel range, or 1 without one. */
+  /** The size of the parallel range, or 1 without one. Where the kernel computes that size, this is the most: 2^31 - 1. */
   readonly tasks: number;
   /** The scratch memory that each thread needs. */
   readonly scratchBytes: number;

@@ -43,6 +43,18 @@ export function inNewBlock(build: (block: Block) => void): Block {
   return block;
 }
 
+/** Runs `build` in the outermost block, ahead of the loops and branches that are still being built. */
+export function inRoot<T>(build: () => T): T {
+  const scope = activeScope();
+  const { current } = scope;
+  scope.current = scope.root;
+  try {
+    return build();
+  } finally {
+    scope.current = current;
+  }
+}
+
 export function checkInScope({ block }: { readonly block: Block | undefined }): void {
   if (block?.open === false) throw invalidKernel("a value or variable is used outside the block that made it");
 }

@@ -8,4 +8,6 @@ export interface Target {
   readonly fusedMultiplyAdd: boolean;
   /** The type whose `addDot` with i8 is quicker than that of i16, if there is one. For i8, it may take `pairsFit`. */
   readonly byteDot?: "i8" | "u8";
+  /** Whether small code and buffers matter more than speed, as on a microcontroller. */
+  readonly savesMemory?: boolean;
 }

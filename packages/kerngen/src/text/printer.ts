@@ -135,8 +135,14 @@ class KernelPrinter {
       const advance = loop.step === 1 ? "++" : ` += ${loop.step}`;
       header = `for (${start}; ${infix(index, "<", this.expression(loop.to))}; ${index}${advance})`;
     }
-    if (header) this.source.branch(header, () => this.block(loop.body));
-    else this.block(loop.body);
+    const body = (): void => {
+      if (loop.op === "parallel" && loop.to.literal === undefined) {
+        this.source.branch(`if (${infix(index, ">=", this.expression(loop.to))})`, () => this.source.line("return;"));
+      }
+      this.block(loop.body);
+    };
+    if (header) this.source.branch(header, body);
+    else body();
   }
 
   /** Terms known to be small are added plainly, and the rest with wrapping. */

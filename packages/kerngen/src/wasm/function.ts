@@ -189,11 +189,19 @@ class FunctionEmitter implements Emitter {
     return moving;
   }
 
+  private endNoLaterThan(tasks: Value): void {
+    this.push(tasks);
+    this.asm.get(END);
+    this.push(tasks);
+    this.asm.get(END).byte(op.i32_lt_s).byte(op.select).set(END);
+  }
+
   private loop(loop: Loop): void {
     const { asm } = this;
     const { from, to, step, body } = loop;
     const isParallel = loop.op === "parallel";
     const pushLimit = (): unknown => (isParallel ? asm.get(END) : this.push(to));
+    if (isParallel && to.literal === undefined) this.endNoLaterThan(to);
     if (isParallel) asm.get(BEGIN);
     else this.push(from);
     const index = asm.save();

@@ -3,7 +3,8 @@ import { byteLength, checkTensor, copyTensor, KernletError, type Tensor, typeOf 
 import { describe, type OperatorDefinition, prepareUnfolded } from "../operator/prepare.ts";
 import { nameAt, needsValue } from "../operator/signature.ts";
 import { Executable } from "../trace/execute.ts";
-import { constantOf, newOperand, type Operand } from "../trace/operand.ts";
+import type { FixedOperand } from "../trace/operand.ts";
+import { constantOf, newOperand } from "../trace/operand.ts";
 import { Trace } from "../trace/trace.ts";
 import { bandLength, inBands } from "./bands.ts";
 import { copyPlain } from "./copy-plain.ts";
@@ -38,7 +39,7 @@ function compile(operator: OperatorDefinition, inputs: readonly Input[], options
       : newOperand(copyPlain(typeOf(input)));
   });
   const result = prepareUnfolded(trace, operator, operands, copyPlain(options));
-  const passed = operands.filter((_, i) => isTensor(inputs[i])) as Operand[];
+  const passed = operands.filter((_, i) => isTensor(inputs[i])) as FixedOperand[];
   const executable = new Executable(trace, passed, [result].flat());
   return (given) => {
     const outputs = executable.run(given.filter(isTensor), hostOf(given)?.residence);

@@ -1,6 +1,7 @@
 import { checkTensor, copyTensor, type DataType, type Tensor, type TensorType, typeOf } from "@kernlet/tensor-types";
 import { Residence } from "../trace/execute.ts";
-import { constantOf, type Operand } from "../trace/operand.ts";
+import type { FixedOperand } from "../trace/operand.ts";
+import { constantOf } from "../trace/operand.ts";
 import { copyPlain } from "./copy-plain.ts";
 
 /** A tensor that operators keep ready in their own memory. It is freed when it is dropped. */
@@ -10,7 +11,7 @@ export interface PreparedTensor<D extends DataType = DataType> extends TensorTyp
 
 /** What stands behind a {@link PreparedTensor}. */
 export interface Preparation {
-  readonly operand: Operand;
+  readonly operand: FixedOperand;
   readonly residence: Residence;
 }
 

@@ -1,33 +1,47 @@
 import type { Value } from "@kernlet/kerngen";
-import { elementCount } from "@kernlet/tensor-types";
+import type { Size } from "../sizes/arithmetic.ts";
+import { isFixed } from "../sizes/arithmetic.ts";
+import type { Sizes } from "../sizes/shapes.ts";
+import { countOf } from "../sizes/shapes.ts";
+import { indexOf, sizeValue } from "../trace/loops.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Failure } from "../trace/steps.ts";
 import type { Trace } from "../trace/trace.ts";
 
 /**
  * Stops the run with an error, before any later step, if an element of `input` is bad.
- * `{}` in the message stands for that element.
+ * The first `{}` in the message stands for that element, and any others for the `sizes`.
  */
 export function check(
   trace: Trace,
   input: Operand,
   isBad: (element: Value, position: Value) => Value,
   failure: Failure,
+  sizes: Sizes = [],
 ): void {
   trace.kernel({
     name: "check",
     inputs: [input],
-    outputs: [newOperand({ dtype: "int32", shape: [2] })],
+    outputs: [newOperand({ dtype: "int32", shape: [2 + sizes.length] })],
     failure,
     build(k, [elements, status]) {
       status.store(0, 0);
-      k.loop(elementCount(input.shape), (position) => {
+      k.loop(indexOf(countOf(input.shape)), (position) => {
         const element = elements.load(position);
         k.if(isBad(element, position), () => {
           status.store(0, 1);
           status.store(1, (element.element === "i64" ? element.max(-(2 ** 31)).min(2 ** 31 - 1) : element).to("i32"));
+          for (const [i, size] of sizes.entries()) status.store(2 + i, indexOf(size));
         });
       });
     },
   });
+}
+
+/** Stops the run unless every index lies from 0 to below `size`. The message's second `{}` stands for that size. */
+export function checkIndices(trace: Trace, indices: Operand, size: Size, message: string): void {
+  const isOutside = (index: Value): Value => index.lt(0).or(index.ge(sizeValue(size).to(index.element)));
+  const code = "IndexOutOfRange";
+  if (isFixed(size)) check(trace, indices, isOutside, { code, message: message.replace(/(?<=\{\}.*)\{\}/, `${size}`) });
+  else check(trace, indices, isOutside, { code, message }, [size]);
 }

@@ -1,7 +1,8 @@
 import { constant, type KernelBuffer, type KernelBuilder, type Value, vector } from "@kernlet/kerngen";
 import { elementCount } from "@kernlet/tensor-types";
-import { coordinatesOf } from "../trace/emit.ts";
-import { deriveConstant, newOperand, type Operand } from "../trace/operand.ts";
+import { coordinatesOf } from "../trace/loops.ts";
+import type { FixedOperand } from "../trace/operand.ts";
+import { deriveConstant, newOperand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
 /** The most points that an operator may ask for. */
@@ -38,7 +39,7 @@ function transform(k: KernelBuilder, work: Work, roots: KernelBuffer, length: nu
  * The first `kept` terms of the discrete Fourier transform along one axis of a float32 or complex64 tensor.
  * The axis is first cut or padded with zeros to `length`, a power of two.
  */
-export function fourier(trace: Trace, input: Operand, axis: number, length: number, kept: number): Operand {
+export function fourier(trace: Trace, input: FixedOperand, axis: number, length: number, kept: number): FixedOperand {
   const output = newOperand({ dtype: "complex64", shape: input.shape.with(axis, kept) });
   const size = input.shape[axis];
   const [outer, inner] = [input.shape.slice(0, axis), input.shape.slice(axis + 1)].map(elementCount);

@@ -6,10 +6,13 @@ import {
   type Target,
   type Value,
 } from "@kernlet/kerngen";
-import { elementCount, type Shape } from "@kernlet/tensor-types";
 import { idsToStrings } from "../host/string-ids.ts";
 import { movedType } from "../layout/moved.ts";
-import { coordinatesOf, loopInPieces, offsetOf } from "../trace/emit.ts";
+import type { Size } from "../sizes/arithmetic.ts";
+import { isFixed, quotient } from "../sizes/arithmetic.ts";
+import type { Sizes } from "../sizes/shapes.ts";
+import { countOf, denseStrides } from "../sizes/shapes.ts";
+import { coordinatesOf, indexOf, loopInPieces, offsetOf, parallel } from "../trace/loops.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { sequence } from "./sequence.ts";
@@ -23,7 +26,7 @@ export function copyRun(
   target: Target,
   [from, fromIndex]: readonly [KernelBuffer, Index],
   [to, toIndex]: readonly [KernelBuffer, Index],
-  length: number,
+  length: Size,
 ): void {
   const element = from.element === "bool" ? "u8" : from.element;
   const lanes = length === 1 || target.lanes === 1 ? 1 : (4 * target.lanes) / elementBytes(element);
@@ -40,30 +43,38 @@ export function copyRun(
 export function gatherRuns(
   trace: Trace,
   [source, ...parameters]: readonly Operand[],
-  outer: Shape,
-  shape: Shape,
+  outer: Sizes,
+  shape: Sizes,
   locate: (coordinates: Value[], ...parameters: KernelBuffer[]) => Value,
 ): Operand {
   const type = movedType(source, shape);
   if (source.dtype === "string") {
     // Only the strings that are picked get touched, however large the table is.
-    const positions = sequence(trace, "int32", elementCount(source.shape));
+    const positions = sequence(trace, "int32", countOf(source.shape));
     const picked = gatherRuns(trace, [positions, ...parameters], outer, shape, locate);
     return trace.host(idsToStrings, [source, picked], null, [type])[0];
   }
   const output = newOperand(type);
-  const run = elementCount(shape) / elementCount(outer);
-  const [tasks, runsPerTask] = run < LEAST_TASK_RUN ? [outer.slice(0, -1), outer.at(-1) ?? 1] : [outer, 1];
+  if (output.storage.byteLength === 0) return output;
+  const run = quotient(countOf(shape), countOf(outer));
+  const [tasks, runsPerTask] =
+    isFixed(run) && run < LEAST_TASK_RUN ? [outer.slice(0, -1), outer.at(-1) ?? 1] : [outer, 1];
   trace.kernel({
     name: "gather",
     inputs: [source, ...parameters],
     outputs: [output],
     build(k, [from, ...rest]) {
       const to = rest[parameters.length];
-      k.parallel(elementCount(tasks), (task) =>
-        k.loop(runsPerTask, (last) => {
+      parallel(k, countOf(tasks), (task) =>
+        k.loop(indexOf(runsPerTask), (last) => {
           const start = locate([...coordinatesOf(task, tasks), last].slice(0, outer.length), ...rest);
-          copyRun(k, trace.target, [from, start], [to, task.mul(runsPerTask).add(last).mul(run)], run);
+          copyRun(
+            k,
+            trace.target,
+            [from, start],
+            [to, task.mul(indexOf(runsPerTask)).add(last).mul(indexOf(run))],
+            run,
+          );
         }),
       );
     },
@@ -73,10 +84,10 @@ export function gatherRuns(
 
 /** The table is `[batches, outer, rows, inner]`, the indices `[batches, picks]`, the result `[batches, outer, picks, inner]`. */
 export interface GatherLayout {
-  readonly batches: number;
-  readonly outer: number;
-  readonly rows: number;
-  readonly inner: number;
+  readonly batches: Size;
+  readonly outer: Size;
+  readonly rows: Size;
+  readonly inner: Size;
 }
 
 /** Picks rows of a table into a tensor of `shape`. Every index must have been checked to lie below `rows`. */
@@ -85,11 +96,11 @@ export function gatherRows(
   table: Operand,
   indices: Operand,
   { batches, outer, rows, inner }: GatherLayout,
-  shape: Shape,
+  shape: Sizes,
 ): Operand {
-  const picks = elementCount(indices.shape) / batches;
+  const picks = batches && quotient(countOf(indices.shape), batches);
   return gatherRuns(trace, [table, indices], [batches, outer, picks], shape, ([batch, slice, pick], positions) => {
-    const row = positions.load(batch.mul(picks).add(pick)).to("i32");
-    return offsetOf([batch, slice, row], [outer * rows * inner, rows * inner, inner]);
+    const row = positions.load(offsetOf([batch, pick], [picks, 1])).to("i32");
+    return offsetOf([batch, slice, row], denseStrides([batches, outer, rows, inner]));
   });
 }

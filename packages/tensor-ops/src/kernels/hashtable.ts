@@ -3,7 +3,8 @@ import { elementCount, type TensorType } from "@kernlet/tensor-types";
 import { fillView } from "../layout/map.ts";
 import { requireRank, requireShape, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
-import { newOperand, type Operand } from "../trace/operand.ts";
+import type { FixedOperand } from "../trace/operand.ts";
+import { newOperand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { viewOf } from "../trace/views.ts";
 import { copyRun } from "./gather.ts";
@@ -33,7 +34,7 @@ function halve(keys: KernelBuffer, key: Value, low: Value, high: Value): Value[]
   return [isBelow.select(low, middle), isBelow.select(middle, high)];
 }
 
-function checkAscending(trace: Trace, keys: Operand): void {
+function checkAscending(trace: Trace, keys: FixedOperand): void {
   trace.kernel({
     name: "check",
     inputs: [keys],
@@ -100,7 +101,12 @@ const groupByHash = defineOperator("groupByHash", ["keys", "table?"], (trace, [k
  * Gives the row of each lookup, and the hits. For strings it gives row numbers from 1, with 0 for a miss.
  * Constant keys and rows are checked and grouped once; each kernel that remains has one task for each lookup.
  */
-export function lookUpRows(trace: Trace, lookups: Operand, keys: Operand, table: Operand): [Operand, Operand] {
+export function lookUpRows(
+  trace: Trace,
+  lookups: FixedOperand,
+  keys: FixedOperand,
+  table: FixedOperand,
+): [FixedOperand, FixedOperand] {
   requireLookups(lookups);
   requireType("the keys", keys, "int32");
   requireRank("the keys", keys, 1);

@@ -1,8 +1,9 @@
 import { constant, type Value } from "@kernlet/kerngen";
-import { elementCount, stridesOf } from "@kernlet/tensor-types";
-import type { Slide } from "../layout/geometry.ts";
 import { produce } from "../layout/map.ts";
-import { coordinatesOf, loopInPieces } from "../trace/emit.ts";
+import { leastOf, minus, pin, times } from "../sizes/arithmetic.ts";
+import { countOf, denseStrides } from "../sizes/shapes.ts";
+import type { Slide } from "../trace/backend.ts";
+import { coordinatesOf, indexOf, loopInPieces, offsetOf, parallel } from "../trace/loops.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
@@ -12,11 +13,11 @@ import type { Trace } from "../trace/trace.ts";
  */
 export function overlapAdd(trace: Trace, patches: Operand, slides: readonly Slide[], bias?: Operand): Operand {
   const { lanes } = trace.target;
-  const channels = patches.shape.at(-1) as number;
+  const channels = pin(patches.shape[patches.shape.length - 1]);
   const image = [patches.shape[0], ...slides.map(({ input }) => input)];
-  const strides = stridesOf(patches.shape);
-  const width = image.at(-1) as number;
-  return produce(trace, { dtype: patches.dtype, shape: [...image, channels] }, [elementCount(image), channels], {
+  const strides = denseStrides(patches.shape);
+  const width = image[image.length - 1];
+  return produce(trace, { dtype: patches.dtype, shape: [...image, channels] }, [countOf(image), channels], {
     name: "overlapAdd",
     inputs: bias ? [patches, bias] : [patches],
     build(k, [source, firsts], sink) {
@@ -27,17 +28,18 @@ export function overlapAdd(trace: Trace, patches: Operand, slides: readonly Slid
           return;
         }
         const { output, taps, stride, dilation, before } = slides[axis];
-        const at = pixel[axis].add(before);
+        const at = pixel[axis].add(indexOf(before));
         const span = (taps - 1) * dilation + 1;
         const over = (position: Value): void => {
           const distance = at.sub(position.mul(stride));
-          const here = offset
-            .add(position.mul(strides[1 + axis]))
-            .add(distance.div(dilation).mul(strides[1 + slides.length + axis]));
+          const here = offset.add(
+            offsetOf([position, distance.div(dilation)], [strides[1 + axis], strides[1 + slides.length + axis]]),
+          );
           if (dilation === 1) visit(pixel, axis + 1, here, body);
           else k.if(distance.rem(dilation).eq(0), () => visit(pixel, axis + 1, here, body));
         };
-        const tilesExactly = span === stride && before === 0 && slides[axis].input <= output * stride;
+        const tilesExactly =
+          span === stride && before === 0 && leastOf(minus(times(output, stride), slides[axis].input)) >= 0;
         if (tilesExactly) over(at.div(stride));
         else
           k.loop(
@@ -46,20 +48,20 @@ export function overlapAdd(trace: Trace, patches: Operand, slides: readonly Slid
                 .add(stride - span)
                 .max(0)
                 .div(stride),
-              to: at.div(stride).add(1).min(output),
+              to: at.div(stride).add(1).min(indexOf(output)),
             },
             over,
           );
       };
-      k.parallel(elementCount(image.slice(0, -1)), (line) => {
+      parallel(k, countOf(image.slice(0, -1)), (line) => {
         const [batch, ...outer] = coordinatesOf(line, image.slice(0, -1));
-        k.loop(width, (x) => {
+        k.loop(indexOf(width), (x) => {
           loopInPieces(k, channels, lanes, (start, count) => {
             const total = k.variable(firsts?.load(start, lanes, { count }) ?? constant(source.element, 0, lanes));
-            visit([...outer, x], 0, batch.mul(strides[0]).add(start), (offset) => {
+            visit([...outer, x], 0, batch.mul(indexOf(strides[0])).add(start), (offset) => {
               total.set(total.get().add(source.load(offset, lanes, { count })));
             });
-            sink(line.mul(width).add(x), start, [total.get()], count);
+            sink(line.mul(indexOf(width)).add(x), start, [total.get()], count);
           });
         });
       });

@@ -1,15 +1,19 @@
 import type { Value } from "@kernlet/kerngen";
-import { elementCount, formatShape, type Shape, stridesOf, type TensorType } from "@kernlet/tensor-types";
+import { formatShape, type Shape, stridesOf } from "@kernlet/tensor-types";
 import { fillView, lanesFor, mapViews } from "../layout/map.ts";
 import { requireType } from "../operator/checks.ts";
-import { loopInPieces, offsetOf } from "../trace/emit.ts";
+import type { Size } from "../sizes/arithmetic.ts";
+import { quotient } from "../sizes/arithmetic.ts";
+import type { OpenType } from "../sizes/shapes.ts";
+import { countOf } from "../sizes/shapes.ts";
+import { indexOf, loopInPieces, offsetOf } from "../trace/loops.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { viewOf } from "../trace/views.ts";
 import { check } from "./check.ts";
 
 /** Requires a type that indices may have. */
-export function requireIndices(name: string, indices: TensorType): void {
+export function requireIndices(name: string, indices: OpenType): void {
   requireType(name, indices, "int16", "int32", "int64");
 }
 
@@ -21,7 +25,7 @@ export function positionsOf(trace: Trace, indices: Operand, sizes: Shape): Opera
     return sizes.reduce((bad, size, i) => bad.or(axis.eq(i).and(index.ge(size))), index.lt(0));
   };
   check(trace, indices, isOutside, { code: "IndexOutOfRange", message: `index {} is outside ${formatShape(sizes)}` });
-  const count = elementCount(indices.shape.slice(0, -1));
+  const count = countOf(indices.shape.slice(0, -1));
   const positions = newOperand({ dtype: "int32", shape: [count] });
   const columns = sizes.map((_, axis) => viewOf(indices, [sizes.length], axis));
   const narrow = (coordinate: Value): Value => coordinate.to("i32");
@@ -30,7 +34,7 @@ export function positionsOf(trace: Trace, indices: Operand, sizes: Shape): Opera
 }
 
 /** A new tensor that holds a literal, or the one element of an operand, everywhere. */
-export function filled(trace: Trace, type: TensorType, filler: number | Operand): Operand {
+export function filled<S extends Size>(trace: Trace, type: OpenType<S>, filler: number | Operand): Operand<S> {
   const output = newOperand(type);
   fillView(trace, type.shape, viewOf(output), filler);
   return output;
@@ -40,28 +44,28 @@ export function filled(trace: Trace, type: TensorType, filler: number | Operand)
  * Combines each row of `updates`, in order, into the row of `output` that `rows` names, and returns `output`.
  * A negative row is skipped; any other must have been checked to exist. Earlier steps must have filled `output`.
  */
-export function scatterRows(
+export function scatterRows<S extends Size>(
   trace: Trace,
-  output: Operand,
+  output: Operand<S>,
   rows: Operand,
   updates: Operand,
   combine: (held: Value, update: Value) => Value,
-): Operand {
-  const count = elementCount(rows.shape);
-  if (elementCount(updates.shape) === 0) return output;
-  const length = elementCount(updates.shape) / count;
+): Operand<S> {
+  const count = countOf(rows.shape);
+  if (updates.shape.includes(0)) return output;
+  const length = quotient(countOf(updates.shape), count);
   const lanes = length === 1 ? 1 : lanesFor(trace, output);
   trace.kernel({
     name: "scatter",
     inputs: [rows, updates],
     outputs: [output],
     build(k, [targets, source, result]) {
-      k.loop(count, (update) => {
+      k.loop(indexOf(count), (update) => {
         const row = targets.load(update);
         k.if(row.ge(0), () =>
           loopInPieces(k, length, lanes, (column, count) => {
-            const at = row.to("i32").mul(length).add(column);
-            const value = source.load(update.mul(length).add(column), lanes, { count });
+            const at = row.to("i32").mul(indexOf(length)).add(column);
+            const value = source.load(update.mul(indexOf(length)).add(column), lanes, { count });
             result.store(at, combine(result.load(at, lanes, { count }), value), { count });
           }),
         );

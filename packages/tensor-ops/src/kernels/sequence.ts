@@ -1,5 +1,7 @@
 import { constant } from "@kernlet/kerngen";
 import type { DataType } from "@kernlet/tensor-types";
+import type { Size } from "../sizes/arithmetic.ts";
+import { indexOf, sizeValue } from "../trace/loops.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
@@ -7,8 +9,8 @@ import type { Trace } from "../trace/trace.ts";
 export function sequence(
   trace: Trace,
   dtype: DataType,
-  length: number,
-  start: number | bigint = 0,
+  length: Size,
+  start: Size | bigint = 0,
   step: number | bigint = 1,
 ): Operand {
   const output = newOperand({ dtype, shape: [length] });
@@ -17,8 +19,10 @@ export function sequence(
     inputs: [],
     outputs: [output],
     build(k, [result]) {
-      const next = k.variable(constant(result.wideElement, start));
-      k.loop(length, (position) => {
+      const next = k.variable(
+        typeof start === "object" ? sizeValue(start).to(result.wideElement) : constant(result.wideElement, start),
+      );
+      k.loop(indexOf(length), (position) => {
         result.store(position, next.get());
         next.set(next.get().add(step));
       });

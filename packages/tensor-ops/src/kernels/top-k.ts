@@ -1,7 +1,8 @@
 import { constant, type Index, type KernelBuffer, type KernelBuilder, type Value } from "@kernlet/kerngen";
 import { elementCount } from "@kernlet/tensor-types";
 import { movedType } from "../layout/moved.ts";
-import { newOperand, type Operand } from "../trace/operand.ts";
+import type { FixedOperand } from "../trace/operand.ts";
+import { newOperand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
 /**
@@ -62,10 +63,17 @@ function selectColumns(
 }
 
 /** The `count` greatest elements along the last axis and their int32 columns. Of equal ones, the first wins. */
-export function greatest(trace: Trace, input: Operand, count: number): [values: Operand, columns: Operand] {
+export function greatest(
+  trace: Trace,
+  input: FixedOperand,
+  count: number,
+): [values: FixedOperand, columns: FixedOperand] {
   const length = input.shape[input.shape.length - 1];
   const shape = input.shape.with(-1, count);
-  const outputs: [Operand, Operand] = [newOperand(movedType(input, shape)), newOperand({ dtype: "int32", shape })];
+  const outputs: [FixedOperand, FixedOperand] = [
+    newOperand(movedType(input, shape)),
+    newOperand({ dtype: "int32", shape }),
+  ];
   trace.kernel({
     name: "topK",
     inputs: [input],

@@ -1,7 +1,9 @@
 import type { Element, Index, KernelBuilder, Value } from "@kernlet/kerngen";
-import { type DataType, elementCount } from "@kernlet/tensor-types";
+import type { DataType } from "@kernlet/tensor-types";
 import { lanesFor } from "../layout/map.ts";
-import { loopInPieces } from "../trace/emit.ts";
+import type { Size } from "../sizes/arithmetic.ts";
+import { countOf } from "../sizes/shapes.ts";
+import { indexOf, loopInPieces, parallel } from "../trace/loops.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
@@ -23,20 +25,21 @@ export function walk(
   trace: Trace,
   input: Operand,
   axis: number,
-  { dtype, length }: { readonly dtype: DataType; readonly length: number },
+  { dtype, length }: { readonly dtype: DataType; readonly length: Size },
   body: (k: KernelBuilder, line: Line) => void,
 ): Operand {
   const output = newOperand({ dtype, shape: input.shape.map((size, at) => (at === axis ? length : size)) });
-  const columns = elementCount(input.shape.slice(axis + 1));
+  const columns = countOf(input.shape.slice(axis + 1));
   const lanes = columns === 1 ? 1 : Math.min(lanesFor(trace, input), lanesFor(trace, output));
   trace.kernel({
     name: "walk",
     inputs: [input],
     outputs: [output],
     build(k, [source, destination]) {
-      k.parallel(elementCount(input.shape.slice(0, axis)), (row) =>
+      parallel(k, countOf(input.shape.slice(0, axis)), (row) =>
         loopInPieces(k, columns, lanes, (column, count) => {
-          const at = (size: number, position: Index): Value => row.mul(size).add(position).mul(columns).add(column);
+          const at = (size: Size, position: Index): Value =>
+            row.mul(indexOf(size)).add(position).mul(indexOf(columns)).add(column);
           body(k, {
             element: source.wideElement,
             lanes,

@@ -1,8 +1,12 @@
 import { invalidArgument, requireIntegers } from "../operator/checks.ts";
+import type { Size } from "../sizes/arithmetic.ts";
+import { greater, isFixed, minus, pin, plus, quotient, quotientUp, times } from "../sizes/arithmetic.ts";
+import { pinAll } from "../sizes/shapes.ts";
+import type { Slide } from "../trace/backend.ts";
 import type { Edges } from "./pad.ts";
 
 /** `"same"` pads so that the output has `ceil(input / stride)` positions, `"valid"` not at all; or give each axis's edges. */
-export type Padding = "same" | "valid" | readonly Edges[];
+export type Padding = "same" | "valid" | readonly Edges<number>[];
 
 /** How a window moves over the spatial axes, outermost first. */
 export interface WindowOptions {
@@ -14,23 +18,33 @@ export interface WindowOptions {
   readonly dilations?: readonly number[];
 }
 
-/** One spatial axis: tap `t` of output `o` reads input `o * stride + t * dilation - before`. */
-export interface Slide {
-  readonly input: number;
-  readonly output: number;
-  readonly taps: number;
-  readonly stride: number;
-  readonly dilation: number;
-  readonly before: number;
-  /** How far the last window reaches past the input. */
-  readonly after: number;
-}
-
 /** Keeps a kernel's index arithmetic far from overflowing. */
 const LONGEST_REACH = 2 ** 24;
 
+/** @param edges Without them, the padding is `"same"`. */
+function reachOf(
+  input: Size,
+  span: number,
+  stride: number,
+  edges?: readonly number[],
+): Pick<Slide, "output" | "before" | "after"> {
+  const output = greater(0, quotientUp(edges ? plus(input, edges[0] + edges[1] - span + 1) : input, stride));
+  const overhang = minus(plus(times(minus(output, 1), stride), span), input);
+  // An open overhang goes up and down with the input, so it is never compared with anything.
+  if (edges)
+    return { output, before: edges[0], after: isFixed(overhang) ? Math.max(0, overhang - edges[0]) : edges[1] };
+  if (!isFixed(overhang) && span <= 2) return { output, before: 0, after: span - 1 };
+  const padding = span >= stride ? overhang : Math.max(0, pin(overhang));
+  const before = quotient(padding, 2);
+  return { output, before, after: minus(padding, before) };
+}
+
 /** Works out the output sizes and padding for a window of `taps` over spatial axes of `sizes`. */
-export function slidesOf(sizes: readonly number[], taps: readonly number[], options: WindowOptions): Slide[] {
+export function slidesOf<S extends Size>(
+  sizes: readonly S[],
+  taps: readonly number[],
+  options: WindowOptions,
+): Slide<S>[] {
   const ones = sizes.map(() => 1);
   const { padding = "valid", strides = ones, dilations = ones } = options;
   requireIntegers("the window", taps, sizes.length, 1);
@@ -38,6 +52,8 @@ export function slidesOf(sizes: readonly number[], taps: readonly number[], opti
   requireIntegers("dilations", dilations, sizes.length, 1);
   if (Array.isArray(padding)) requireIntegers("padding", padding.flat(), 2 * sizes.length, 0);
   else if (padding !== "same" && padding !== "valid") throw invalidArgument(`there is no padding "${padding}"`);
+  // Kernels for an exact image size are the quicker ones. It is sequences whose length changes from run to run.
+  if (sizes.filter((size) => !isFixed(size)).length > 1) pinAll(sizes);
 
   return sizes.map((input, axis) => {
     const [stride, dilation] = [strides[axis], dilations[axis]];
@@ -46,10 +62,7 @@ export function slidesOf(sizes: readonly number[], taps: readonly number[], opti
     if (Math.max(span, stride, dilation, ...edges) > LONGEST_REACH) {
       throw invalidArgument(`a window's span, stride and padding may be at most ${LONGEST_REACH}`);
     }
-    const positions = padding === "same" ? input : input + edges[0] + edges[1] - span + 1;
-    const output = Math.max(0, Math.ceil(positions / stride));
-    const overhang = (output - 1) * stride + span - input;
-    const before = padding === "same" ? Math.max(0, Math.floor(overhang / 2)) : edges[0];
-    return { input, output, taps: taps[axis], stride, dilation, before, after: Math.max(0, overhang - before) };
+    const reach = reachOf(input, span, stride, padding === "same" ? undefined : edges);
+    return { input, taps: taps[axis], stride, dilation, ...reach } as Slide<S>;
   });
 }

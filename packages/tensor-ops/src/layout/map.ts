@@ -1,10 +1,15 @@
-import { constant, elementBytes, type Value } from "@kernlet/kerngen";
-import { broadcastShapes, type Shape, type TensorType } from "@kernlet/tensor-types";
-import { identity } from "../trace/emit.ts";
-import { elementOf, newOperand, type Operand } from "../trace/operand.ts";
-import type { Formula, KernelStep, Mapping, Overflow } from "../trace/steps.ts";
+import type { KernelBuffer, KernelBuilder } from "@kernlet/kerngen";
+import { constant, type Element, elementBytes, type Value } from "@kernlet/kerngen";
+import type { TensorType } from "@kernlet/tensor-types";
+import type { Size } from "../sizes/arithmetic.ts";
+import type { OpenType, Sizes } from "../sizes/shapes.ts";
+import { broadcast, countOf } from "../sizes/shapes.ts";
+import type { Strided } from "../trace/operand.ts";
+import { elementOf, newOperand, type Operand, reshaped } from "../trace/operand.ts";
+import type { Formula, KernelStep, Mapping, Overflow, Sink } from "../trace/steps.ts";
+import { identity } from "../trace/steps.ts";
 import type { Trace } from "../trace/trace.ts";
-import { broadcastView, type View, viewOf } from "../trace/views.ts";
+import { broadcastView, reshapeView, type View, viewOf } from "../trace/views.ts";
 
 /** How a formula's values are handled. */
 export interface MapOptions {
@@ -17,7 +22,7 @@ export interface MapOptions {
 /** Writes `formula(...sources)` to `destination` at every position of `shape`. Without a formula, it copies. */
 export function mapViews(
   trace: Trace,
-  shape: Shape,
+  shape: Sizes,
   sources: readonly View[],
   destination: View,
   formula: Formula = identity,
@@ -28,35 +33,47 @@ export function mapViews(
 }
 
 /** Applies a formula to operands that are broadcast together. Narrow integers reach it as i32, and leave as such. */
-export function map(
+export function map<S extends Size>(
   trace: Trace,
-  inputs: readonly Operand[],
+  inputs: readonly Operand<S>[],
   type: Omit<TensorType, "shape">,
   formula: Formula,
   options?: MapOptions,
-): Operand {
-  const shape = broadcastShapes(...inputs.map((input) => input.shape));
+): Operand<S> {
+  const shape = broadcast(...inputs.map((input) => input.shape)) as S[];
   const output = newOperand({ ...type, shape });
   const sources = inputs.map((input) => broadcastView(input, shape));
   mapViews(trace, shape, sources, viewOf(output), formula, options);
   return output;
 }
 
-/** Copies what lies at `offset + sum(coordinate * stride)` in `source` into a new tensor of `shape`. */
-export function copyStrided(
-  trace: Trace,
-  source: Operand,
-  shape: Shape,
-  strides: readonly number[],
-  offset = 0,
-): Operand {
-  const output = newOperand({ ...source, shape });
+/** A copy of some elements of a tensor, for later steps to write into. */
+export function copyOf(trace: Trace, { source, shape, strides, offset }: Strided, origin?: Strided): Operand {
+  const output = newOperand({ ...source, shape }, { origin });
   mapViews(trace, shape, [viewOf(source, strides, offset)], viewOf(output));
   return output;
 }
 
+/**
+ * Some elements of a tensor, as a tensor that never changes. It costs nothing if they are all of it, in order, or if
+ * everything that reads it takes strides.
+ */
+export function viewed(trace: Trace, strided: Strided, type: Omit<TensorType, "shape">): Operand {
+  const { shape, offset } = strided;
+  const source = { ...strided.source, quantization: type.quantization };
+  const count = countOf(shape);
+  const isWhole =
+    offset === 0 && count === countOf(source.shape) && reshapeView(strided, shape, [count])?.strides[0] === 1;
+  return isWhole ? reshaped(source, shape) : copyOf(trace, { ...strided, source }, strided);
+}
+
+/** Copies what lies at `offset + sum(coordinate * stride)` in `source` into a new tensor of `shape`. */
+export function copyStrided(trace: Trace, source: Operand, shape: Sizes, strides: Sizes, offset: Size = 0): Operand {
+  return copyOf(trace, { source, shape, strides, offset });
+}
+
 /** Fills a view with a literal, or with the one element of an operand. */
-export function fillView(trace: Trace, shape: Shape, destination: View, filler: number | Operand): void {
+export function fillView(trace: Trace, shape: Sizes, destination: View, filler: number | Operand): void {
   if (typeof filler !== "number") {
     mapViews(
       trace,
@@ -82,8 +99,8 @@ export function fillView(trace: Trace, shape: Shape, destination: View, filler: 
  */
 export function produce(
   trace: Trace,
-  type: TensorType,
-  [rows, columns]: readonly [rows: number, columns: number],
+  type: OpenType,
+  [rows, columns]: readonly [rows: Size, columns: Size],
   kernel: Pick<KernelStep, "name" | "inputs" | "multiplyAdds" | "recipe" | "build">,
 ): Operand {
   const output = newOperand(type);
@@ -97,6 +114,19 @@ export function produce(
   };
   trace.kernel({ ...kernel, outputs: [], epilogue });
   return output;
+}
+
+/**
+ * A kernel that `write` makes of a plan and of nothing else, so that steps with equal plans share it.
+ * @param write A function of a module, which can see no operand. A kernel's name must tell it from the others.
+ * @param plan Plain data.
+ */
+export function planned<Plan>(
+  result: Element,
+  write: (k: KernelBuilder, buffers: readonly KernelBuffer[], sink: Sink, plan: Plan) => void,
+  plan: Plan,
+): Pick<KernelStep, "recipe" | "build"> {
+  return { recipe: { result, settings: plan }, build: (k, buffers, sink) => write(k, buffers, sink, plan) };
 }
 
 /** The lanes at which a kernel can work on such a tensor's values. */

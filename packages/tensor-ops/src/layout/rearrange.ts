@@ -1,50 +1,56 @@
-import { elementCount, type Shape, type TensorType, type TypedArray } from "@kernlet/tensor-types";
+import type { TypedArray } from "@kernlet/tensor-types";
+import type { Size } from "../sizes/arithmetic.ts";
+import { exampleOf, plus, quotient, remainder, times } from "../sizes/arithmetic.ts";
+import type { OpenType, Sizes } from "../sizes/shapes.ts";
+import { allFixed, countOf, pinned } from "../sizes/shapes.ts";
 import { deriveConstant, isConstant, newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { viewOf } from "../trace/views.ts";
 import { fillView, mapViews } from "./map.ts";
 
 /** One dimension of a copy: its size, and its strides in the source and the result. */
-export type Move = readonly [size: number, from: number, to: number];
+export type Move<S extends Size = Size> = readonly [size: S, from: S, to: S];
 
 /** A block of elements to copy, and where it starts in the source and the result. */
-export interface Region {
-  readonly moves: readonly Move[];
-  readonly from: number;
-  readonly to: number;
+export interface Region<S extends Size = Size> {
+  readonly moves: readonly Move<S>[];
+  readonly from: S;
+  readonly to: S;
 }
 
 /** A dimension of `size` whose elements go into the result in blocks, which are `blockStride` apart there. */
 export interface Blocked {
-  readonly size: number;
+  readonly size: Size;
   readonly block: number;
-  readonly from: number;
-  readonly to: number;
-  readonly blockStride: number;
+  readonly from: Size;
+  readonly to: Size;
+  readonly blockStride: Size;
 }
 
 /** The regions that cover some plain and some blocked dimensions: whole blocks, and each last, shorter one. */
-export function blockedRegions(plain: readonly Move[], blocked: readonly Blocked[]): Region[] {
-  let regions: Region[] = [{ moves: plain, from: 0, to: 0 }];
+export function blockedRegions(plain: readonly Move[], blocked: readonly Blocked[], start: Size = 0): Region[] {
+  let regions: Region[] = [{ moves: plain, from: start, to: 0 }];
   for (const { size, block, from, to, blockStride } of blocked) {
-    const whole = Math.floor(size / block);
+    const whole = quotient(size, block);
     regions = regions.flatMap((region): Region[] => [
-      { ...region, moves: [...region.moves, [whole, block * from, blockStride], [block, from, to]] },
+      { ...region, moves: [...region.moves, [whole, times(block, from), blockStride], [block, from, to]] },
       {
-        moves: [...region.moves, [size % block, from, to]],
-        from: region.from + whole * block * from,
-        to: region.to + whole * blockStride,
+        moves: [...region.moves, [remainder(size, block), from, to]],
+        from: plus(region.from, countOf([whole, block, from])),
+        to: plus(region.to, times(whole, blockStride)),
       },
     ]);
   }
+  const inWritingOrder = (moves: readonly Move[]): Move[] =>
+    moves.filter(([size]) => size !== 1).sort((a, b) => exampleOf(b[2]) - exampleOf(a[2]));
   return regions
-    .filter(({ moves }) => moves.every(([size]) => size > 0))
-    .map((region) => ({ ...region, moves: region.moves.filter(([size]) => size > 1).sort((a, b) => b[2] - a[2]) }));
+    .filter(({ moves }) => moves.every(([size]) => size !== 0))
+    .map((region) => ({ ...region, moves: inWritingOrder(region.moves) }));
 }
 
 type Numbers = Exclude<TypedArray, BigInt64Array | BigUint64Array>;
 
-function copyRegion(result: Numbers, source: Numbers, region: Region, zeroPoint: number): void {
+function copyRegion(result: Numbers, source: Numbers, region: Region<number>, zeroPoint: number): void {
   // The longest dimension goes innermost, whatever its strides: the loops around it then cost next to nothing.
   const longest = region.moves.slice(-3).reduce((a, b) => (a[0] > b[0] ? a : b), [1, 0, 0]);
   const outer = region.moves.filter((move) => move !== longest);
@@ -56,7 +62,14 @@ function copyRegion(result: Numbers, source: Numbers, region: Region, zeroPoint:
 }
 
 /** Every weight of a model passes through here, so it is one small function that an engine optimises early. */
-function copyLine(result: Numbers, source: Numbers, from: number, to: number, move: Move, zeroPoint: number): void {
+function copyLine(
+  result: Numbers,
+  source: Numbers,
+  from: number,
+  to: number,
+  move: Move<number>,
+  zeroPoint: number,
+): void {
   const fromStride = move[1];
   const toStride = move[2];
   for (let left = move[0], i = from, j = to; left > 0; left--, i += fromStride, j += toStride) {
@@ -71,19 +84,21 @@ function copyLine(result: Numbers, source: Numbers, from: number, to: number, mo
 export function rearrange(
   trace: Trace,
   source: Operand,
-  type: TensorType,
+  type: OpenType,
   regions: readonly Region[],
   zeroPoint = 0,
 ): Operand {
-  if (isConstant(source)) {
-    return deriveConstant([source], JSON.stringify([regions, zeroPoint]), type, (result, { data }) => {
+  const isFixedRegion = (region: Region): region is Region<number> =>
+    allFixed([region.from, region.to, ...region.moves.flat()]);
+  if (isConstant(source) && allFixed(type.shape) && regions.every(isFixedRegion)) {
+    return deriveConstant([source], JSON.stringify([regions, zeroPoint]), pinned(type), (result, { data }) => {
       for (const region of regions) copyRegion(result as Numbers, data as Numbers, region, zeroPoint);
     });
   }
   const result = newOperand(type);
-  const column = (moves: readonly Move[], i: number): Shape => moves.map((move) => move[i]);
-  const written = regions.reduce((sum, { moves }) => sum + elementCount(column(moves, 0)), 0);
-  if (written < elementCount(type.shape)) fillView(trace, type.shape, viewOf(result), 0);
+  const column = (moves: readonly Move[], i: number): Sizes => moves.map((move) => move[i]);
+  const written = regions.reduce<Size>((sum, { moves }) => plus(sum, countOf(column(moves, 0))), 0);
+  if (written !== countOf(type.shape)) fillView(trace, type.shape, viewOf(result), 0);
   for (const { moves, from, to } of regions) {
     const views = [viewOf(source, column(moves, 1), from), viewOf(result, column(moves, 2), to)];
     mapViews(trace, column(moves, 0), [views[0]], views[1], zeroPoint ? (x) => x.sub(zeroPoint) : undefined);

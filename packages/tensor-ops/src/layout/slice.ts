@@ -1,12 +1,14 @@
-import { type Shape, sameShape, stridesOf } from "@kernlet/tensor-types";
+import { plus } from "../sizes/arithmetic.ts";
+import type { Sizes } from "../sizes/shapes.ts";
+import { positionOf } from "../sizes/shapes.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
-import { copyStrided } from "./map.ts";
+import { stridedOf } from "../trace/views.ts";
+import { viewed } from "./map.ts";
 
 /** The block of `shape` whose first element is at `begin`. It must lie within the input. */
-export function copyBlock(trace: Trace, input: Operand, begin: readonly number[], shape: Shape): Operand {
-  if (sameShape(shape, input.shape)) return input;
-  const strides = stridesOf(input.shape);
-  const offset = begin.reduce((sum, at, axis) => sum + at * strides[axis], 0);
-  return copyStrided(trace, input, shape, strides, offset);
+export function copyBlock(trace: Trace, input: Operand, begin: Sizes, shape: Sizes): Operand {
+  if (shape.every((size, axis) => size === input.shape[axis])) return input;
+  const from = stridedOf(input);
+  return viewed(trace, { ...from, shape, offset: plus(from.offset, positionOf(begin, from.strides)) }, input);
 }

@@ -1,14 +1,15 @@
 import {
   type DataType,
-  formatShape,
   integerRange,
   KernletError,
   type PerTensorQuantization,
-  type Shape,
-  sameShape,
   type TensorType,
   typeInfo,
 } from "@kernlet/tensor-types";
+import type { Size } from "../sizes/arithmetic.ts";
+import { atLeast, isFixed, pin } from "../sizes/arithmetic.ts";
+import type { OpenType, Sizes } from "../sizes/shapes.ts";
+import { equalShapes, showShape } from "../sizes/shapes.ts";
 
 /** A data type, or a class of them: integers with a quantization, or integers of 8 bits or more with or without. */
 export type TypeClass = DataType | "quantized" | "integer";
@@ -46,16 +47,16 @@ export function requireSameType(types: readonly Pick<TensorType, "dtype">[]): vo
   }
 }
 
-export function requireRank(name: string, { shape }: TensorType, least: number, most: number = least): void {
+export function requireRank(name: string, { shape }: OpenType, least: number, most: number = least): void {
   if (shape.length < least || shape.length > most) {
     const expected = least === most ? least : most === Infinity ? `at least ${least}` : `${least} to ${most}`;
-    throw invalidShape(`${name} must have ${expected} dimensions, got ${formatShape(shape)}`);
+    throw invalidShape(`${name} must have ${expected} dimensions, got ${showShape(shape)}`);
   }
 }
 
-export function requireShape(name: string, { shape }: TensorType, expected: Shape): void {
-  if (!sameShape(shape, expected)) {
-    throw invalidShape(`${name} must have shape ${formatShape(expected)}, got ${formatShape(shape)}`);
+export function requireShape(name: string, { shape }: OpenType, expected: Sizes): void {
+  if (!equalShapes(shape, expected)) {
+    throw invalidShape(`${name} must have shape ${showShape(expected)}, got ${showShape(shape)}`);
   }
 }
 
@@ -65,6 +66,17 @@ export function requireIntegers(name: string, values: readonly number[], length:
     const bound = least === -Infinity ? "" : ` of ${least} or more`;
     throw invalidArgument(`${name} must be ${length} whole number${length === 1 ? "" : "s"}${bound}, got [${values}]`);
   }
+}
+
+/** Like {@link requireIntegers}, for sizes that may be open. */
+export function requireSizes(name: string, sizes: Sizes, length: number, least = -Infinity): void {
+  const isEnough = (size: Size): boolean => !isFixed(size) && (least === -Infinity || atLeast(size, least));
+  requireIntegers(
+    name,
+    sizes.map((size) => (isEnough(size) ? Math.max(least, 0) : pin(size))),
+    length,
+    least,
+  );
 }
 
 /** The one scale and zero point of a tensor. */

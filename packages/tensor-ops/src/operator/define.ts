@@ -1,11 +1,14 @@
 import { type DataType, type Tensor, type TensorType, tensor } from "@kernlet/tensor-types";
 import { directCaller } from "../direct/call.ts";
 import type { PreparedTensor } from "../direct/prepared-tensor.ts";
+import type { Size } from "../sizes/arithmetic.ts";
+import type { FixedOperand } from "../trace/operand.ts";
 import { constantOf, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { isQuantized } from "./checks.ts";
 import { type OperatorDefinition, prepare } from "./prepare.ts";
 import type { Arguments, InputName, OutputOptions, Prepared } from "./signature.ts";
+import { takesIntegers } from "./signature.ts";
 
 /** An operator. Call it on plain tensors; it compiles a kernel for their shapes the first time it sees them. */
 export interface Operator<
@@ -17,6 +20,8 @@ export interface Operator<
     ...args: Arguments<Names, Tensor | PreparedTensor, Options>
   ): Result extends Operand ? Tensor : { [I in keyof Result]: Tensor };
   /** Uses the operator as a part of another, and returns all of its outputs. */
+  on(trace: Trace, ...args: Arguments<Names, FixedOperand, Options>): readonly FixedOperand[];
+  /** The same, for operands whose sizes may be open. */
   on(trace: Trace, ...args: Arguments<Names, Operand, Options>): readonly Operand[];
   readonly definition: OperatorDefinition;
 }
@@ -45,7 +50,7 @@ function splitArguments(
     if (name.endsWith("|number") && (typeof argument === "number" || typeof argument === "bigint")) {
       return [wrap(tensor(numberType(names, args), [], [argument]))];
     }
-    if (!name.includes(":ints") || !(typeof argument === "number" || Array.isArray(argument))) return [argument];
+    if (!takesIntegers(name) || !(typeof argument === "number" || Array.isArray(argument))) return [argument];
     const numbers = [argument].flat(2) as number[];
     return [wrap(tensor("int64", [numbers.length], numbers))];
   });
@@ -55,6 +60,7 @@ function splitArguments(
 /**
  * Describes an operator, once, for direct calls and for compilers alike. Its `prepare` checks the inputs, adds
  * steps to the trace through the kernel families, and returns the output or a list of them.
+ * It gets numbers for all sizes, so a model is compiled again for each shape that reaches it.
  * @__NO_SIDE_EFFECTS__
  */
 export function defineOperator<
@@ -65,7 +71,7 @@ export function defineOperator<
   name: string,
   inputs: Names,
   prepareInputs: (trace: Trace, inputs: Prepared<Names>, options: Options) => Result,
-  traits?: Pick<OperatorDefinition, "bands">,
+  traits?: Pick<OperatorDefinition, "bands" | "takesOpenSizes">,
 ): Operator<Names, Options, Result> {
   const definition: OperatorDefinition = { name, inputs, prepare: prepareInputs, ...traits };
   const call = directCaller(definition);
@@ -75,4 +81,21 @@ export function defineOperator<
   };
   const operator = (...args: unknown[]): unknown => call(...splitArguments(inputs, args, (numbers) => numbers));
   return Object.assign(operator, { on, definition }) as Operator<Names, Options, Result>;
+}
+
+/**
+ * Like {@link defineOperator}, for a `prepare` that takes open sizes, and pins those that it needs as numbers.
+ * @__NO_SIDE_EFFECTS__
+ */
+export function defineOpenOperator<
+  const Names extends readonly InputName[],
+  Options = OutputOptions,
+  Result extends Operand | readonly Operand[] = Operand,
+>(
+  name: string,
+  inputs: Names,
+  prepareInputs: (trace: Trace, inputs: Prepared<Names, Size>, options: Options) => Result,
+  traits?: Pick<OperatorDefinition, "bands">,
+): Operator<Names, Options, Result> {
+  return defineOperator(name, inputs, prepareInputs as never, { ...traits, takesOpenSizes: true });
 }

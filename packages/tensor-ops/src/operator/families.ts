@@ -6,17 +6,18 @@ import {
   type RealOptions,
   resultType,
 } from "../quantization/real.ts";
+import type { Size } from "../sizes/arithmetic.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Formula } from "../trace/steps.ts";
 import type { Trace } from "../trace/trace.ts";
 import { isQuantized, requireSameType, requireType, type TypeClass } from "./checks.ts";
-import { defineOperator, type Operator } from "./define.ts";
+import { defineOpenOperator, type Operator } from "./define.ts";
 import type { InputName, OutputOptions, Prepared } from "./signature.ts";
 import { withStringsAsIds } from "./strings.ts";
 
 /** The types that hold real numbers. A formula sees both as float32. */
 export const REALS: readonly TypeClass[] = ["float32", "quantized"];
-/** Reals, and float64, which the formulas in `kernels/math.ts` do not take. */
+/** Reals, and float64, which the formulas in `formulas/math.ts` do not take. */
 export const FLOATS: readonly TypeClass[] = ["float32", "float64", "quantized"];
 /** Reals, and integers that stand for themselves. */
 export const NUMBERS: readonly TypeClass[] = ["float32", "float64", "quantized", "integer"];
@@ -33,14 +34,14 @@ function typedInputs(inputs: readonly Operand[]): readonly Operand[] {
 }
 
 /** Applies a formula to inputs of one allowed type that are broadcast together, and then any activation. */
-export function elementwise(
+export function elementwise<S extends Size>(
   trace: Trace,
-  inputs: readonly Operand[],
+  inputs: readonly Operand<S>[],
   types: readonly TypeClass[],
   formula: Formula,
   options: ActivationOptions,
   manner?: RealOptions,
-): Operand {
+): Operand<S> {
   const typed = typedInputs(inputs);
   for (const input of typed) requireType("the input", input, ...types);
   if (options.activation) requireType("the input of an activation", inputs[0], ...NUMBERS);
@@ -59,7 +60,7 @@ export function unary<Options extends OutputOptions = OutputOptions>(
   formula: (x: Value, options: Options) => Value,
   manner?: RealOptions,
 ): Operator<["input"], Options> {
-  return defineOperator(name, ["input"], (trace, inputs, options: Options) =>
+  return defineOpenOperator(name, ["input"], (trace, inputs, options: Options) =>
     elementwise(trace, inputs, types, (x) => formula(x, options), options, manner),
   );
 }
@@ -74,7 +75,7 @@ export function binary(
   formula: (a: Value, b: Value) => Value,
   manner?: RealOptions,
 ): Operator<typeof PAIR, ActivationOptions> {
-  return defineOperator(name, PAIR, (trace, inputs, options: ActivationOptions) =>
+  return defineOpenOperator(name, PAIR, (trace, inputs, options: ActivationOptions) =>
     elementwise(trace, inputs, types, formula, options, manner),
   );
 }
@@ -88,14 +89,14 @@ export function comparison(
   types: readonly TypeClass[],
   test: (a: Value, b: Value) => Value,
 ): Operator<typeof PAIR> {
-  return defineOperator(name, PAIR, (trace, inputs) => {
+  return defineOpenOperator(name, PAIR, (trace, inputs) => {
     requireType("the input", typedInputs(inputs)[0], ...types);
     return withStringsAsIds(trace, inputs, (withIds) => mapReal(trace, withIds, { dtype: "bool" }, test));
   });
 }
 
 /**
- * An operator that only moves elements, and so takes every type. Strings reach `prepare` as int32 ids, with 0 for
+ * An operator that only moves elements, and so takes every type, and open sizes. Strings reach `prepare` as int32 ids, with 0 for
  * the empty string. A result keeps a per-tensor quantization, and loses one that is tied to an axis.
  * @__NO_SIDE_EFFECTS__
  */
@@ -106,11 +107,11 @@ export function movement<
 >(
   name: string,
   names: Names,
-  prepare: (trace: Trace, inputs: Prepared<Names>, options: Options) => Result,
+  prepare: (trace: Trace, inputs: Prepared<Names, Size>, options: Options) => Result,
 ): Operator<Names, Options, Result> {
   const untie = (output: Operand): Operand =>
     output.quantization?.axis === undefined ? output : { ...output, quantization: undefined };
-  return defineOperator(name, names, (trace, inputs, options: Options) => {
+  return defineOpenOperator(name, names, (trace, inputs, options: Options) => {
     const result = withStringsAsIds(trace, inputs, (withIds) => prepare(trace, withIds, options));
     return ("storage" in result ? untie(result) : result.map(untie)) as Result;
   });

@@ -1,18 +1,23 @@
 import { portableWasmTarget } from "@kernlet/kerngen";
 import { KernletError, type Tensor, type TensorType } from "@kernlet/tensor-types";
+import type { OpenSize } from "../sizes/arithmetic.ts";
+import { pinned } from "../sizes/shapes.ts";
+import { evaluate } from "../trace/evaluate.ts";
 import { Executable } from "../trace/execute.ts";
+import type { FixedOperand } from "../trace/operand.ts";
 import {
   constantOf,
   constantValue,
   hasKnownShape,
   isConstant,
+  isKnown,
   lazyConstant,
   type Operand,
   remember,
 } from "../trace/operand.ts";
 import { writesOf } from "../trace/steps.ts";
 import { Trace } from "../trace/trace.ts";
-import { type InputName, integersOf, nameAt, needsValue, plainName } from "./signature.ts";
+import { type InputName, integersOf, nameAt, needsValue, plainName, takesIntegers } from "./signature.ts";
 
 /** A folded constant up to this size is kept. A larger one is computed when it is read, and then let go. */
 const MOST_KEPT_BYTES = 4096;
@@ -33,6 +38,8 @@ export interface OperatorDefinition {
   readonly inputs: readonly InputName[];
   /** Whether the same inputs may give other results, so that it must not be run ahead of time. */
   readonly impure?: boolean;
+  /** Whether `prepare` takes operands whose sizes are open. If not, they are pinned. */
+  readonly takesOpenSizes?: boolean;
   /** The ways in which a direct call on inputs of these types may be done a band at a time. */
   bands?(inputs: readonly (TensorType | undefined)[], options: never): readonly Banding[];
   /** Checks the inputs, adds steps to the trace and returns the outputs. */
@@ -50,7 +57,8 @@ export function describe(data: unknown): string {
   );
 }
 
-function structure(names: readonly InputName[], inputs: Inputs): unknown[] {
+function structure({ inputs: names, takesOpenSizes }: OperatorDefinition, inputs: Inputs): unknown[] {
+  if (!takesOpenSizes) for (const input of inputs) if (input) pinned(input);
   if (inputs.some((input, position) => input && nameAt(names, position) === undefined)) {
     throw new KernletError("InvalidArgument", `expected at most ${names.length} inputs, got ${inputs.length}`);
   }
@@ -62,8 +70,10 @@ function structure(names: readonly InputName[], inputs: Inputs): unknown[] {
       throw new KernletError("InvalidArgument", `the input "${plainName(name)}" is missing`);
     }
     if (name.startsWith("...")) return given;
-    if (!needsValue(name)) return input;
-    return name.includes(":ints") ? integersOf(plainName(name), constantValue(input)) : constantValue(input);
+    if (!needsValue(name) || name.includes(":known")) return input;
+    const sizes = name.includes(":sizes") && input.dtype !== "bool" && input.storage.follows?.elements;
+    if (sizes) return [...sizes];
+    return takesIntegers(name) ? integersOf(plainName(name), constantValue(input)) : constantValue(input);
   });
 }
 
@@ -74,14 +84,16 @@ export function prepareUnfolded(
   inputs: Inputs,
   options: object,
 ): Operand | readonly Operand[] {
-  return operator.prepare(trace, structure(operator.inputs, inputs) as never, options as never);
+  return operator.prepare(trace, structure(operator, inputs) as never, options as never);
 }
 
-function fold(trace: Trace, operator: OperatorDefinition, inputs: Inputs, options: object): readonly Operand[] {
+function fold(trace: Trace, operator: OperatorDefinition, inputs: Inputs, options: object): readonly FixedOperand[] {
   // Portable code gives the same constants on every machine.
   const own = new Trace(portableWasmTarget, trace.memoryLimit);
-  const outputs = [prepareUnfolded(own, operator, inputs, options)].flat();
+  const outputs = [prepareUnfolded(own, operator, inputs, options)].flat().map(pinned);
   if (own.steps.length === 0) return outputs;
+  const evaluated = evaluate(own.steps, outputs);
+  if (evaluated) return evaluated.map(pinned);
   const bytes = [...new Set(own.steps.flatMap(writesOf))].reduce((sum, { byteLength }) => sum + byteLength, 0);
   if (bytes > trace.memoryLimit) {
     throw new KernletError("MemoryLimit", `a constant needs ${bytes} bytes, and memoryLimit is ${trace.memoryLimit}`);
@@ -94,6 +106,24 @@ function fold(trace: Trace, operator: OperatorDefinition, inputs: Inputs, option
   return [lazyConstant(outputs[0], () => compute()[0], { depth })];
 }
 
+/** Prepares an operator whose results follow from an open size, and works them out now if they are sizes themselves. */
+function follow(
+  trace: Trace,
+  operator: OperatorDefinition,
+  inputs: Inputs,
+  options: object,
+  size: OpenSize,
+): readonly Operand[] {
+  const first = trace.steps.length;
+  const outputs = [prepareUnfolded(trace, operator, inputs, options)].flat();
+  const evaluated = evaluate(trace.steps.slice(first), outputs);
+  // The steps stay in case a kernel reads the results, but their checks have been made.
+  if (evaluated)
+    trace.steps.push(...trace.steps.splice(first).filter((step) => step.kind !== "kernel" || !step.failure));
+  for (const output of outputs) if (!isConstant(output) && hasKnownShape(output)) output.storage.follows ??= { size };
+  return evaluated ?? outputs;
+}
+
 /** Adds an operator to a trace and returns its outputs. On constants alone, it adds nothing and returns constants. */
 export function prepare(
   trace: Trace,
@@ -102,7 +132,13 @@ export function prepare(
   options: object,
 ): readonly Operand[] {
   const present = inputs.filter((input) => input !== undefined);
-  if (operator.impure || !present.every(isConstant)) return [prepareUnfolded(trace, operator, inputs, options)].flat();
-  const recipe = describe([operator.name, options, inputs.map((input) => input && [input.quantization])]);
-  return remember(present, recipe, () => fold(trace, operator, inputs, options));
+  if (operator.impure || !present.every(isKnown)) return [prepareUnfolded(trace, operator, inputs, options)].flat();
+  const follows = present.find(({ storage }) => storage.follows)?.storage.follows;
+  if (follows) return follow(trace, operator, inputs, options, follows.size);
+  // Lists of integers are made anew for each trace, so they count by their values.
+  const isList = (position: number): boolean => takesIntegers(nameAt(operator.inputs, position) ?? "");
+  const known = inputs.map((input, i) => input && (isList(i) ? constantValue(input) : [input.quantization]));
+  const sources = inputs.filter((input, i): input is Operand => input !== undefined && !isList(i));
+  const recipe = describe([operator.name, options, known]);
+  return remember(sources.length > 0 ? sources : present, recipe, () => fold(trace, operator, inputs, options));
 }

@@ -1,4 +1,5 @@
 import { KernletError, type Tensor, type TensorType, typeInfo } from "@kernlet/tensor-types";
+import type { Size } from "../sizes/arithmetic.ts";
 import type { Operand } from "../trace/operand.ts";
 
 /**
@@ -7,22 +8,26 @@ import type { Operand } from "../trace/operand.ts";
  * - `"a|number"`: a tensor, for which a call may pass a plain number;
  * - `"...parts"`: a list of tensors, as the last input;
  * - `"axes:ints"`: whole numbers that decide shapes, so that they must be known to prepare. Also `"axes:ints?"`;
- * - `"limit:value"`: any tensor whose data must be known to prepare.
+ * - `"shape:sizes"`: the same, but they may be open sizes;
+ * - `"limit:value"`: any tensor whose data must be known to prepare;
+ * - `"limit:known"`: a tensor that is a constant or follows from open sizes, as an operand.
  */
 export type InputName = string;
 
-type Kind<Name, T, Ints, Known> = Name extends `...${string}`
+type Kind<Name, T, Ints, Known, Open = Ints> = Name extends `...${string}`
   ? readonly T[]
   : Name extends `${string}:ints${"" | "?"}`
     ? Ints
-    : Name extends `${string}:value`
-      ? Known
-      : T;
+    : Name extends `${string}:sizes${"" | "?"}`
+      ? Open
+      : Name extends `${string}:value`
+        ? Known
+        : T;
 
 /** The inputs as an operator's `prepare` gets them. */
-export type Prepared<Names extends readonly InputName[]> = {
+export type Prepared<Names extends readonly InputName[], S extends Size = number> = {
   readonly [I in keyof Names]:
-    | Kind<Names[I], Operand, number[], Tensor>
+    | Kind<Names[I], Operand<S>, number[], Tensor, Size[]>
     | (Names[I] extends `${string}?` ? undefined : never);
 };
 
@@ -53,6 +58,11 @@ export function nameAt(names: readonly InputName[], position: number): InputName
 /** Whether an input's data must be known to prepare. */
 export function needsValue(name: InputName | undefined): boolean {
   return name?.includes(":") === true;
+}
+
+/** Whether an input is a list of whole numbers, for which a call may pass plain ones. */
+export function takesIntegers(name: InputName): boolean {
+  return /:(ints|sizes)/.test(name);
 }
 
 /** An input's name without its marks. */

@@ -1,5 +1,6 @@
 import { elementCount } from "@kernlet/tensor-types";
 import { idsToStrings, stringsToIds } from "../host/string-ids.ts";
+import { pinAll } from "../sizes/shapes.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
@@ -18,7 +19,7 @@ export function withStringsAsIds<Inputs extends readonly unknown[], Result exten
 ): Result {
   const texts = inputs.flat().filter(isStrings) as Operand[];
   if (texts.length === 0) return prepare(inputs);
-  const poolSize = texts.reduce((count, { shape }) => count + elementCount(shape), 1);
+  const poolSize = texts.reduce((count, { shape }) => count + elementCount(pinAll(shape)), 1);
   const [pool, ...ids] = trace.host(stringsToIds, texts, { poolSize }, [
     { dtype: "string", shape: [poolSize] },
     ...texts.map(({ shape }) => ({ dtype: "int32", shape }) as const),

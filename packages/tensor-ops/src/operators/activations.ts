@@ -1,6 +1,6 @@
 import { expm1OfNegative, tanh as tanhFormula } from "@kernlet/kerngen";
 import * as math from "../formulas/math.ts";
-import { defineOperator } from "../operator/define.ts";
+import { defineOpenOperator } from "../operator/define.ts";
 import { binary, elementwise, FLOATS, REALS, unary } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { fixedSigmoid } from "../quantization/fixed-point-curves.ts";
@@ -49,7 +49,7 @@ export const prelu = binary("prelu", REALS, (x, slope) => x.lt(0).select(x.mul(s
 export const hardSwish = unary("hardSwish", REALS, (x) => x.mul(clamp(x.mulAdd(1 / 6, 0.5), 0, 1)));
 
 /** `1 / (1 + e^-x)`. */
-export const sigmoid = defineOperator(
+export const sigmoid = defineOpenOperator(
   "sigmoid",
   ["input"],
   (trace, [input], options: OutputOptions) =>
@@ -57,7 +57,7 @@ export const sigmoid = defineOperator(
 );
 
 /** The hyperbolic tangent. */
-export const tanh = defineOperator(
+export const tanh = defineOpenOperator(
   "tanh",
   ["input"],
   (trace, [input], options: OutputOptions) =>

@@ -2,7 +2,7 @@ import type { Value } from "@kernlet/kerngen";
 import { complexProduct } from "../formulas/complex-parts.ts";
 import { check } from "../kernels/check.ts";
 import { isQuantized, requireSameType, requireShape, requireType } from "../operator/checks.ts";
-import { defineOperator } from "../operator/define.ts";
+import { defineOpenOperator } from "../operator/define.ts";
 import { binary, elementwise, FLOATS, NUMBERS, PAIR, unary } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { type ActivationOptions, finish, resultType, toReal, unquantized } from "../quantization/real.ts";
@@ -13,7 +13,7 @@ import type { Trace } from "../trace/trace.ts";
 export const add = binary("add", NUMBERS, (a, b) => a.add(b), { tiesUp: true });
 
 /** The sum of tensors that have one type and shape. */
-export const addAll = defineOperator("addAll", ["...inputs"], (trace, [inputs], options: OutputOptions) => {
+export const addAll = defineOpenOperator("addAll", ["...inputs"], (trace, [inputs], options: OutputOptions) => {
   const [first] = inputs;
   requireSameType(inputs);
   requireType("each input", first, ...NUMBERS);
@@ -28,7 +28,7 @@ export const addAll = defineOperator("addAll", ["...inputs"], (trace, [inputs], 
 export const subtract = binary("subtract", NUMBERS, (a, b) => a.sub(b), { tiesUp: true });
 
 /** `a * b`, also of complex numbers. Integers wrap. */
-export const multiply = defineOperator("multiply", PAIR, (trace, inputs, options: ActivationOptions) =>
+export const multiply = defineOpenOperator("multiply", PAIR, (trace, inputs, options: ActivationOptions) =>
   inputs[0].dtype === "complex64"
     ? elementwise(trace, inputs, ["complex64"], complexProduct, options)
     : elementwise(trace, inputs, NUMBERS, (a, b) => a.mul(b), options),
@@ -39,7 +39,7 @@ function checkDivisor(trace: Trace, divisor: Operand): void {
 }
 
 /** `a / b`. Integers round toward zero, and dividing them by 0 is an error. */
-export const divide = defineOperator("divide", PAIR, (trace, [a, b], options: ActivationOptions) => {
+export const divide = defineOpenOperator("divide", PAIR, (trace, [a, b], options: ActivationOptions) => {
   const quotient = elementwise(trace, [a, b], NUMBERS, (x, y) => x.div(y), options);
   if (!b.dtype.startsWith("float") && !isQuantized(b)) checkDivisor(trace, b);
   return quotient;
@@ -51,7 +51,7 @@ function hasOtherSign(remainder: Value, divisor: Value): Value {
 }
 
 /** `a / b`, rounded down. Dividing by 0 is an error. */
-export const floorDivide = defineOperator("floorDivide", PAIR, (trace, [a, b]) => {
+export const floorDivide = defineOpenOperator("floorDivide", PAIR, (trace, [a, b]) => {
   const isFloat = a.dtype === "float32";
   const formula = (x: Value, y: Value): Value => {
     // In float32, a quotient just under a whole number could round up to it.
@@ -76,7 +76,7 @@ function floatRemainder(dividend: Value, divisor: Value): Value {
 }
 
 /** The remainder of {@link floorDivide}, which has the sign of `b`. An integer `b` of 0 is an error. */
-export const floorMod = defineOperator("floorMod", PAIR, (trace, [a, b]) => {
+export const floorMod = defineOpenOperator("floorMod", PAIR, (trace, [a, b]) => {
   const isFloat = a.dtype === "float32";
   const formula = (x: Value, y: Value): Value => {
     const rest = isFloat ? floatRemainder(x, y) : x.rem(y);

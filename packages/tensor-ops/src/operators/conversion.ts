@@ -14,7 +14,6 @@ import {
   KernletError,
   type NumericType,
   type Quantization,
-  type Shape,
   stridesOf,
   type Tensor,
   type TensorType,
@@ -23,17 +22,20 @@ import {
 import { complexOf, partsOf } from "../formulas/complex-parts.ts";
 import { copyStrided, map, produce } from "../layout/map.ts";
 import { invalidArgument, requireShape, requireType } from "../operator/checks.ts";
-import { defineOperator } from "../operator/define.ts";
+import { defineOpenOperator, defineOperator } from "../operator/define.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { clamp, mapReal } from "../quantization/real.ts";
+import { exampleOf, pin } from "../sizes/arithmetic.ts";
+import type { Sizes } from "../sizes/shapes.ts";
+import { pinned } from "../sizes/shapes.ts";
 import { constantOf, constantValue, isConstant, lazyConstant, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
 /** The scales and zero points of a tensor of `shape`, as operands that broadcast to it. */
-function parametersOf(quantization: Quantization | undefined, shape: Shape): Operand[] {
+function parametersOf(quantization: Quantization | undefined, shape: Sizes): Operand[] {
   if (!quantization) throw new KernletError("InvalidQuantization", "expected a scale and a zero point, got none");
-  const { scale, zeroPoint, axis } = checkQuantization(quantization, shape);
-  const sizes = shape.map((size, at) => (at === axis ? size : 1));
+  const sizes = shape.map((size, at) => (at === quantization.axis ? pin(size) : 1));
+  const { scale, zeroPoint } = checkQuantization(quantization, shape.map(exampleOf));
   return [tensor("float32", sizes, [scale].flat()), tensor("int32", sizes, [zeroPoint].flat())].map(constantOf);
 }
 
@@ -51,7 +53,7 @@ function toFloat32(trace: Trace, input: Operand): Operand {
   if (isConstant(input)) {
     const value = (): Tensor<QuantizedType> => constantValue(input) as Tensor<QuantizedType>;
     const read = (): Tensor => (isHalf ? convert(value(), "float32") : dequantizeTensor(value()));
-    return lazyConstant(type, read, { depth: input.storage.depth + 1, sameZeros: input });
+    return lazyConstant(pinned(type), read, { depth: input.storage.depth + 1, sameZeros: pinned(input) });
   }
   return map(
     trace,
@@ -62,7 +64,7 @@ function toFloat32(trace: Trace, input: Operand): Operand {
 }
 
 /** The float32 values that a quantized or float16 tensor stands for. */
-export const dequantize = defineOperator("dequantize", ["input"], (trace, [input]) => toFloat32(trace, input));
+export const dequantize = defineOpenOperator("dequantize", ["input"], (trace, [input]) => toFloat32(trace, input));
 
 /** Whether a type has 8 bits, and one scale for all elements. */
 function hasByteSteps({ dtype, quantization }: Omit<TensorType, "shape">): boolean {
@@ -71,28 +73,32 @@ function hasByteSteps({ dtype, quantization }: Omit<TensorType, "shape">): boole
 }
 
 /** Quantizes float32 values to the type in `output`, or quantized ones anew. */
-export const quantize = defineOperator("quantize", ["input"], (trace, [input], options: Required<OutputOptions>) => {
-  const type = outputType(options);
-  requireType("the output", type, "int8", "uint8", "int16", "int32");
-  if (hasByteSteps(input) && hasByteSteps(type)) {
-    for (const { quantization } of [input, type]) if (quantization) checkQuantization(quantization, input.shape);
-    return mapReal(trace, [input], type, (x) => x, { tiesUp: true });
-  }
-  const real = input.dtype === "float32" ? input : toFloat32(trace, input);
-  return map(
-    trace,
-    [real, ...parametersOf(type.quantization, input.shape)],
-    type,
-    (x, scale, zeroPoint) => quantizeValue(x, type.dtype as QuantizedType, scale, zeroPoint),
-    { overflow: "none" },
-  );
-});
+export const quantize = defineOpenOperator(
+  "quantize",
+  ["input"],
+  (trace, [input], options: Required<OutputOptions>) => {
+    const type = outputType(options);
+    requireType("the output", type, "int8", "uint8", "int16", "int32");
+    if (hasByteSteps(input) && hasByteSteps(type)) {
+      for (const { quantization } of [input, type]) if (quantization) checkQuantization(quantization, []);
+      return mapReal(trace, [input], type, (x) => x, { tiesUp: true });
+    }
+    const real = input.dtype === "float32" ? input : toFloat32(trace, input);
+    return map(
+      trace,
+      [real, ...parametersOf(type.quantization, input.shape)],
+      type,
+      (x, scale, zeroPoint) => quantizeValue(x, type.dtype as QuantizedType, scale, zeroPoint),
+      { overflow: "none" },
+    );
+  },
+);
 
 /**
  * Converts each element to the type in `output`, by the rules of `@kernlet/convert`.
  * A complex number loses its imaginary part.
  */
-export const cast = defineOperator("cast", ["input"], (trace, [input], options: Required<OutputOptions>) => {
+export const cast = defineOpenOperator("cast", ["input"], (trace, [input], options: Required<OutputOptions>) => {
   const { dtype } = outputType(options);
   if (dtype === input.dtype) return input;
   const [from, to] = [input.dtype, dtype].map((name): NumericType => {
@@ -131,7 +137,7 @@ export interface FakeQuantizeOptions {
 }
 
 /** Rounds float32 values to `2^bits` even levels from `min` to `max`, which are first shifted so that 0 is a level. */
-export const fakeQuantize = defineOperator(
+export const fakeQuantize = defineOpenOperator(
   "fakeQuantize",
   ["input"],
   (trace, [input], { min, max, bits = 8, narrowRange }: FakeQuantizeOptions) => {

@@ -11,18 +11,18 @@ import {
 import { defineOperator } from "../operator/define.ts";
 import { REALS } from "../operator/families.ts";
 import { toReal } from "../quantization/real.ts";
-import type { Operand } from "../trace/operand.ts";
+import type { FixedOperand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
 export type { DetectionOptions };
 
 function select(
   trace: Trace,
-  boxes: Operand,
-  scores: Operand,
+  boxes: FixedOperand,
+  scores: FixedOperand,
   limit: number[],
-  settings: Operand[],
-): [Operand, Operand, Operand] {
+  settings: FixedOperand[],
+): [FixedOperand, FixedOperand, FixedOperand] {
   const inputs = [boxes, scores, ...settings];
   for (const input of inputs) requireType("each input but the limit", input, "float32");
   requireRank("the scores", scores, 1);
@@ -36,7 +36,7 @@ function select(
     { dtype: "int32", shape: limit },
     { dtype: "float32", shape: limit },
     { dtype: "int32", shape: [] },
-  ]) as [Operand, Operand, Operand];
+  ]) as [FixedOperand, FixedOperand, FixedOperand];
 }
 
 /**
@@ -100,6 +100,6 @@ export const decodeDetections = defineOperator(
       inputs.map((input) => toReal(trace, input)),
       { classes, maxDetections, scoreThreshold, overlapThreshold, scales, classesPerBox, maxPerClass },
       [[1, slots, 4], [1, slots], [1, slots], [1]].map((shape) => ({ dtype: "float32", shape })),
-    ) as [corners: Operand, classes: Operand, scores: Operand, count: Operand];
+    ) as [corners: FixedOperand, classes: FixedOperand, scores: FixedOperand, count: FixedOperand];
   },
 );

@@ -1,13 +1,14 @@
 import { dequantizeValue } from "@kernlet/convert";
 import { constant, type Value } from "@kernlet/kerngen";
 import { elementCount, KernletError, stridesOf } from "@kernlet/tensor-types";
-import { check } from "../kernels/check.ts";
+import { check, checkIndices } from "../kernels/check.ts";
 import { gatherRows } from "../kernels/gather.ts";
 import { map } from "../layout/map.ts";
 import { invalidArgument, requireIntegers, requireRank, requireShape, requireType } from "../operator/checks.ts";
-import { defineOperator } from "../operator/define.ts";
+import { defineOpenOperator, defineOperator } from "../operator/define.ts";
 import type { OutputOptions } from "../operator/signature.ts";
-import { loopInPieces, offsetOf } from "../trace/emit.ts";
+import { countOf, pinned } from "../sizes/shapes.ts";
+import { loopInPieces, offsetOf } from "../trace/loops.ts";
 import { deriveConstant, isConstant, newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
@@ -15,11 +16,7 @@ function checkIds(trace: Trace, ids: Operand, table: Operand): void {
   requireType("the ids", ids, "int32");
   requireRank("the ids", ids, 1);
   requireRank("the table", table, 2, Infinity);
-  const [rows] = table.shape;
-  check(trace, ids, (id) => id.lt(0).or(id.ge(rows)), {
-    code: "IndexOutOfRange",
-    message: `id {} is outside a table of ${rows} rows`,
-  });
+  checkIndices(trace, ids, table.shape[0], "id {} is outside a table of {} rows");
 }
 
 /** The options of {@link embeddingLookup}. */
@@ -29,17 +26,17 @@ export interface EmbeddingOptions extends OutputOptions {
 }
 
 /** Picks rows of a table by id. If `output` is float32, it dequantizes just those rows of a quantized table. */
-export const embeddingLookup = defineOperator(
+export const embeddingLookup = defineOpenOperator(
   "embeddingLookup",
   ["ids", "table"],
   (trace, [ids, table], { output, signed }: EmbeddingOptions) => {
     checkIds(trace, ids, table);
     const pick = (source: Operand): Operand => {
       const [rows, ...rest] = source.shape;
-      const layout = { batches: 1, outer: 1, rows, inner: elementCount(rest) };
+      const layout = { batches: 1, outer: 1, rows, inner: countOf(rest) };
       return gatherRows(trace, source, ids, layout, [ids.shape[0], ...rest]);
     };
-    const { dtype, shape, quantization } = table;
+    const { dtype, shape, quantization } = pinned(table);
     if (output?.dtype !== "float32" || dtype === "float32") {
       return pick(quantization?.axis === 0 ? { ...table, quantization: undefined } : table);
     }

@@ -1,15 +1,17 @@
-import { broadcastStrides, checkShape, elementCount, stridesOf } from "@kernlet/tensor-types";
 import { filled } from "../kernels/scatter.ts";
 import { sequence } from "../kernels/sequence.ts";
 import { copyStrided } from "../layout/map.ts";
 import { movedType, requireSingle, zeroOf } from "../layout/moved.ts";
-import { invalidArgument, requireIntegers, requireSameType, requireType } from "../operator/checks.ts";
-import { defineOperator } from "../operator/define.ts";
+import { invalidArgument, requireSameType, requireSizes, requireType } from "../operator/checks.ts";
+import { defineOpenOperator } from "../operator/define.ts";
 import { movement } from "../operator/families.ts";
-import { reshaped } from "../trace/operand.ts";
+import { atLeast, minus, pin, quotientUp, times } from "../sizes/arithmetic.ts";
+import { countOf, denseStrides, repeatingStrides } from "../sizes/shapes.ts";
+import { elementsOf } from "../trace/evaluate.ts";
+import { checkSizes, constantValue, isConstant, reshaped } from "../trace/operand.ts";
 
 /** A tensor of `shape` that holds one value everywhere. */
-export const fill = movement("fill", ["shape:ints", "value"], (trace, [shape, value]) => {
+export const fill = movement("fill", ["shape:sizes", "value"], (trace, [shape, value]) => {
   requireSingle("the value", value);
   return filled(trace, movedType(value, shape), value);
 });
@@ -18,29 +20,34 @@ export const fill = movement("fill", ["shape:ints", "value"], (trace, [shape, va
 export const zerosLike = movement("zerosLike", ["input"], (trace, [input]) => filled(trace, input, zeroOf(input)));
 
 /** Repeats a tensor along its axes of size 1, and along new leading ones, until it has `shape`. */
-export const broadcastTo = movement("broadcastTo", ["input", "shape:ints"], (trace, [input, shape]) => {
-  const strides = broadcastStrides(input.shape, checkShape(shape));
-  if (elementCount(shape) === elementCount(input.shape)) return reshaped(input, shape);
+export const broadcastTo = movement("broadcastTo", ["input", "shape:sizes"], (trace, [input, shape]) => {
+  const strides = repeatingStrides(input.shape, checkSizes(shape));
+  if (countOf(shape) === countOf(input.shape)) return reshaped(input, shape);
   return copyStrided(trace, input, shape, strides);
 });
 
 /** Repeats a whole tensor `repeats[i]` times along each axis `i`. */
-export const tile = movement("tile", ["input", "repeats:ints"], (trace, [input, repeats]) => {
-  requireIntegers("the repeats", repeats, input.shape.length, 0);
+export const tile = movement("tile", ["input", "repeats:sizes"], (trace, [input, repeats]) => {
+  requireSizes("the repeats", repeats, input.shape.length, 0);
   if (repeats.every((count) => count === 1)) return input;
   const pairs = input.shape.flatMap((size, axis) => [repeats[axis], size]);
-  const strides = stridesOf(input.shape).flatMap((stride) => [0, stride]);
-  const shape = input.shape.map((size, axis) => repeats[axis] * size);
+  const strides = denseStrides(input.shape).flatMap((stride) => [0, stride]);
+  const shape = input.shape.map((size, axis) => times(repeats[axis], size));
   return reshaped(copyStrided(trace, input, pairs, strides), shape);
 });
 
 /** The numbers from `start` up to, but without, `limit`. Each is the one before it plus `step`. */
-export const range = defineOperator("range", ["start:value", "limit:value", "step:value"], (trace, inputs) => {
+export const range = defineOpenOperator("range", ["start:known", "limit:known", "step:known"], (trace, inputs) => {
   const { dtype } = inputs[0];
   requireSameType(inputs);
   requireType("the start", inputs[0], "float32", "int32", "int64");
   for (const input of inputs) requireSingle("each input", input);
-  const [start, limit, step] = inputs.map(({ data }) => data[0] as number | bigint);
+  const [first, last, stride] = inputs.map(({ storage }) => (dtype === "float32" ? undefined : elementsOf(storage)[0]));
+  if (!inputs.every(isConstant) && first !== undefined && last !== undefined && stride) {
+    const span = times(minus(last, first), Math.sign(pin(stride)));
+    if (atLeast(span, 0)) return sequence(trace, dtype, quotientUp(span, Math.abs(pin(stride))), first, pin(stride));
+  }
+  const [start, limit, step] = inputs.map((input) => constantValue(input).data[0] as number | bigint);
   if (!((step > 0 && start <= limit) || (step < 0 && start >= limit))) {
     throw invalidArgument(`steps of ${step} do not lead from ${start} to ${limit}`);
   }

@@ -1,12 +1,12 @@
 import { constant, exp as exponential, log as logarithm } from "@kernlet/kerngen";
-import { elementCount } from "@kernlet/tensor-types";
 import { floatPower, integerPower } from "../formulas/powers.ts";
 import { angleOf, sine } from "../formulas/trigonometry.ts";
 import { check } from "../kernels/check.ts";
 import { isQuantized } from "../operator/checks.ts";
-import { defineOperator } from "../operator/define.ts";
+import { defineOpenOperator } from "../operator/define.ts";
 import { binary, elementwise, FLOATS, NUMBERS, PAIR, REALS, unary } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
+import { countOf } from "../sizes/shapes.ts";
 import { constantValue, isConstant, type Operand } from "../trace/operand.ts";
 import type { Formula } from "../trace/steps.ts";
 
@@ -26,10 +26,10 @@ export const exp = unary("exp", REALS, exponential);
 export const log = unary("log", REALS, (x) => logarithm(x));
 
 /** `a` to the power of `b`. Integers wrap, and a negative integer `b` is an error. */
-export const pow = defineOperator("pow", PAIR, (trace, [a, b], options: OutputOptions) => {
+export const pow = defineOpenOperator("pow", PAIR, (trace, [a, b], options: OutputOptions) => {
   const apply = (formula: Formula, wide = false): Operand =>
     elementwise(trace, [a, b], [...REALS, "int32"], formula, options, { wide });
-  const fixed = isConstant(b) && !isQuantized(b) && elementCount(b.shape) === 1 && constantValue(b).data[0];
+  const fixed = isConstant(b) && !isQuantized(b) && countOf(b.shape) === 1 && constantValue(b).data[0];
   if (fixed === 2) return apply((x) => x.mul(x));
   if (fixed === 3) return apply((x) => x.mul(x).mul(x));
   if (b.dtype !== "int32") return apply(floatPower, true);

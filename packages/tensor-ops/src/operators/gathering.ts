@@ -1,10 +1,12 @@
-import { elementCount, formatShape, normalizeAxis } from "@kernlet/tensor-types";
-import { check } from "../kernels/check.ts";
+import { normalizeAxis } from "@kernlet/tensor-types";
+import { checkIndices } from "../kernels/check.ts";
 import { gatherRows } from "../kernels/gather.ts";
 import { positionsOf, requireIndices } from "../kernels/scatter.ts";
 import { invalidArgument, invalidShape, requireRank, requireShape } from "../operator/checks.ts";
-import { defineOperator } from "../operator/define.ts";
+import { defineOpenOperator } from "../operator/define.ts";
 import type { OutputOptions } from "../operator/signature.ts";
+import { pin } from "../sizes/arithmetic.ts";
+import { countOf, pinAll, showShape } from "../sizes/shapes.ts";
 
 /** The options of {@link gather}. */
 export interface GatherOptions extends OutputOptions {
@@ -18,7 +20,7 @@ export interface GatherOptions extends OutputOptions {
  * Picks slices along an axis. An index outside the axis, a negative one too, is an error.
  * Those of int4 may have an `output` of int8.
  */
-export const gather = defineOperator(
+export const gather = defineOpenOperator(
   "gather",
   ["input", "indices"],
   (trace, [input, indices], options: GatherOptions) => {
@@ -33,15 +35,12 @@ export const gather = defineOperator(
     const picks = indices.shape.slice(batchDims);
     requireShape("the indices", indices, [...shape.slice(0, batchDims), ...picks]);
     const rows = shape[axis];
-    check(trace, indices, (index) => index.lt(0).or(index.ge(rows)), {
-      code: "IndexOutOfRange",
-      message: `index {} is outside an axis of size ${rows}`,
-    });
+    checkIndices(trace, indices, rows, "index {} is outside an axis of size {}");
     const [batches, outer, inner] = [
       shape.slice(0, batchDims),
       shape.slice(batchDims, axis),
       shape.slice(axis + 1),
-    ].map(elementCount);
+    ].map(countOf);
     // Each int4 lies in a byte of its own already.
     const widens = input.dtype === "int4" && options.output?.dtype === "int8";
     const table = widens ? { ...input, dtype: "int8" as const } : input;
@@ -50,12 +49,12 @@ export const gather = defineOperator(
 );
 
 /** Picks the elements or slices whose leading coordinates lie along the last axis of `indices`. */
-export const gatherNd = defineOperator("gatherNd", ["input", "indices"], (trace, [input, indices]) => {
+export const gatherNd = defineOpenOperator("gatherNd", ["input", "indices"], (trace, [input, indices]) => {
   requireRank("the indices", indices, 1, Infinity);
-  const depth = indices.shape[indices.shape.length - 1];
-  if (depth > input.shape.length) throw invalidShape(`${depth} coordinates do not fit ${formatShape(input.shape)}`);
-  const [sizes, slice] = [input.shape.slice(0, depth), input.shape.slice(depth)];
-  const layout = { batches: 1, outer: 1, rows: elementCount(sizes), inner: elementCount(slice) };
+  const depth = pin(indices.shape[indices.shape.length - 1]);
+  if (depth > input.shape.length) throw invalidShape(`${depth} coordinates do not fit ${showShape(input.shape)}`);
+  const [sizes, slice] = [pinAll(input.shape.slice(0, depth)), input.shape.slice(depth)];
+  const layout = { batches: 1, outer: 1, rows: countOf(sizes), inner: countOf(slice) };
   const positions = positionsOf(trace, indices, sizes);
   return gatherRows(trace, input, positions, layout, [...indices.shape.slice(0, -1), ...slice]);
 });

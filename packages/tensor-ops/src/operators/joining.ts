@@ -1,9 +1,12 @@
-import { normalizeAxis, stridesOf } from "@kernlet/tensor-types";
+import { normalizeAxis } from "@kernlet/tensor-types";
 import { mapViews } from "../layout/map.ts";
 import { isQuantized, requireSameType, requireShape, requireType } from "../operator/checks.ts";
-import { defineOperator } from "../operator/define.ts";
+import { defineOpenOperator } from "../operator/define.ts";
 import { movement } from "../operator/families.ts";
 import { type ActivationOptions, finish, resultType } from "../quantization/real.ts";
+import type { Size } from "../sizes/arithmetic.ts";
+import { plus, times } from "../sizes/arithmetic.ts";
+import { denseStrides } from "../sizes/shapes.ts";
 import { newOperand, reshaped } from "../trace/operand.ts";
 import { viewOf } from "../trace/views.ts";
 
@@ -22,20 +25,20 @@ export const concat = movement("concat", ["...parts"], (trace, [given], options:
   for (const part of parts) requireShape("each part", part, first.shape.with(axis, part.shape[axis] ?? 1));
   const type = resultType(first, options);
   if (parts.some(isQuantized)) for (const part of parts) requireType("each part", part, "quantized");
-  const length = parts.reduce((sum, { shape }) => sum + shape[axis], 0);
+  const length = parts.map(({ shape }) => shape[axis]).reduce(plus);
   const output = newOperand({ ...type, shape: first.shape.with(axis, length) });
-  const strides = stridesOf(output.shape);
-  let start = 0;
+  const strides = denseStrides(output.shape);
+  let start: Size = 0;
   for (const part of parts) {
     const source = finish(trace, part, type, options.activation);
-    mapViews(trace, part.shape, [viewOf(source)], viewOf(output, strides, start * strides[axis]));
-    start += part.shape[axis];
+    mapViews(trace, part.shape, [viewOf(source)], viewOf(output, strides, times(start, strides[axis])));
+    start = plus(start, part.shape[axis]);
   }
   return output;
 });
 
 /** Joins tensors of one shape along a new axis. */
-export const stack = defineOperator("stack", ["...parts"], (trace, [parts], options: ConcatOptions) => {
+export const stack = defineOpenOperator("stack", ["...parts"], (trace, [parts], options: ConcatOptions) => {
   const { shape } = parts[0];
   const axis = normalizeAxis(options.axis ?? 0, shape.length + 1);
   for (const part of parts) requireShape("each part", part, shape);

@@ -1,7 +1,7 @@
 import { typeInfo } from "@kernlet/tensor-types";
 import { map } from "../layout/map.ts";
 import { isQuantized, requireSameType, requireType, type TypeClass } from "../operator/checks.ts";
-import { defineOperator } from "../operator/define.ts";
+import { defineOpenOperator } from "../operator/define.ts";
 import { comparison, elementwise, NUMBERS, PAIR, unary } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { withStringsAsIds } from "../operator/strings.ts";
@@ -39,12 +39,12 @@ export const logicalOr = comparison("logicalOr", ["bool"], (a, b) => a.or(b));
 export const logicalNot = unary("logicalNot", ["bool"], (x) => x.not());
 
 /** The bits in which two integers differ. */
-export const bitwiseXor = defineOperator("bitwiseXor", PAIR, (trace, inputs) =>
+export const bitwiseXor = defineOpenOperator("bitwiseXor", PAIR, (trace, inputs) =>
   elementwise(trace, inputs.map(unquantized), ["integer"], (a, b) => a.xor(b), {}),
 );
 
 /** `a >> b`, keeping the sign. `b` is limited to the range from 0 to one less than the type's bits. */
-export const shiftRight = defineOperator("shiftRight", PAIR, (trace, inputs) => {
+export const shiftRight = defineOpenOperator("shiftRight", PAIR, (trace, inputs) => {
   const shift: Formula = (a, b) => a.shr(b.max(0).min(typeInfo(inputs[0].dtype).bits - 1));
   return elementwise(trace, inputs.map(unquantized), ["integer"], shift, {});
 });
@@ -56,7 +56,7 @@ export interface SelectOptions extends OutputOptions {
 }
 
 /** `a` where the condition is true, and else `b`. All three are broadcast together. */
-export const select = defineOperator(
+export const select = defineOpenOperator(
   "select",
   ["condition", "a|number", "b|number"],
   (trace, [condition, a, b], options: SelectOptions) => {

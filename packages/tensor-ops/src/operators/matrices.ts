@@ -1,22 +1,14 @@
-import {
-  broadcastShapes,
-  broadcastStrides,
-  elementCount,
-  formatShape,
-  stridesOf,
-  type TensorType,
-} from "@kernlet/tensor-types";
+import type { TensorType } from "@kernlet/tensor-types";
 import { map } from "../layout/map.ts";
-import { type Edges, padWith } from "../layout/pad.ts";
 import { permute } from "../layout/permute.ts";
 import { invalidShape, requireRank } from "../operator/checks.ts";
-import { defineOperator } from "../operator/define.ts";
+import { defineOpenOperator } from "../operator/define.ts";
 import type { Banding } from "../operator/prepare.ts";
 import { applyLinear } from "../quantization/linear.ts";
 import type { ActivationOptions } from "../quantization/real.ts";
-import { convolve } from "../schedules/convolution/convolve.ts";
-import { depthEdges } from "../schedules/convolution/direct.ts";
-import { multiply } from "../schedules/matmul/product.ts";
+import { convolve, multiplyMatrices } from "../schedules/dispatch.ts";
+import { equal, quotient, times } from "../sizes/arithmetic.ts";
+import { broadcast, countOf, pinned, showShape } from "../sizes/shapes.ts";
 import { type Operand, reshaped } from "../trace/operand.ts";
 
 /** The options of {@link fullyConnected}. */
@@ -26,15 +18,17 @@ export interface FullyConnectedOptions extends ActivationOptions {
 }
 
 /** Multiplies the input, read as rows of `depth` elements, by weights of `[units, depth]`. */
-export const fullyConnected = defineOperator(
+export const fullyConnected = defineOpenOperator(
   "fullyConnected",
   ["input", "weights", "bias?"],
-  (trace, [input, weights, bias], options: FullyConnectedOptions) => {
+  (trace, [input, given, bias], options: FullyConnectedOptions) => {
+    const weights = pinned(given);
     requireRank("the weights", weights, 2);
     const [units, depth] = weights.shape;
-    const rows = elementCount(input.shape) / depth;
-    if (!Number.isInteger(rows) || (options.keepDims && input.shape.at(-1) !== depth)) {
-      throw invalidShape(`the input ${formatShape(input.shape)} has no rows of the weights' ${depth} elements`);
+    const rows = depth && quotient(countOf(input.shape), depth);
+    const isWhole = depth > 0 && equal(times(rows, depth), countOf(input.shape));
+    if (!isWhole || (options.keepDims && !equal(input.shape.at(-1) ?? 0, depth))) {
+      throw invalidShape(`the input ${showShape(input.shape)} has no rows of the weights' ${depth} elements`);
     }
     const sums = (input: Operand, zeroPoint: number, bias?: Operand): Operand =>
       convolve(trace, { input, filter: weights, zeroPoint, bias, slides: [] });
@@ -72,7 +66,7 @@ function matmulBands([a, b]: readonly (TensorType | undefined)[], options: Matmu
  * The matrix product over the last two axes. The axes before them are broadcast together.
  * With an `output` of int32, int8 inputs give the sums of the integers as they are stored.
  */
-export const matmul = defineOperator(
+export const matmul = defineOpenOperator(
   "matmul",
   ["a", "b"],
   (trace, [given, b], options: MatmulOptions) => {
@@ -82,45 +76,13 @@ export const matmul = defineOperator(
     const a = options.transposeA ? permute(trace, given, [...axes.slice(0, -2), ...axes.slice(-2).reverse()]) : given;
     const transposed = options.transposeB === true;
     const channelAxis = b.shape.length - (transposed ? 2 : 1);
-    const [rows, depth] = a.shape.slice(-2);
-    const columns = b.shape[channelAxis];
-    if (b.shape.at(transposed ? -1 : -2) !== depth) {
-      throw invalidShape(`the inner dimensions of ${formatShape(given.shape)} and ${formatShape(b.shape)} differ`);
+    const [depth] = a.shape.slice(-1);
+    if (!equal(b.shape[b.shape.length - (transposed ? 1 : 2)], depth)) {
+      throw invalidShape(`the inner dimensions of ${showShape(given.shape)} and ${showShape(b.shape)} differ`);
     }
-    const [stackA, stackB] = [a.shape.slice(0, -2), b.shape.slice(0, -2)];
-    const stack = broadcastShapes(stackA, stackB);
-    const count = elementCount(stackB);
-
-    const sums = (input: Operand, zeroPoint: number): Operand => {
-      const left = padWith(
-        trace,
-        input,
-        input.shape.map((): Edges => [0, 0]).with(-1, depthEdges(trace, input, depth)),
-        0,
-      );
-      const width = left.shape.at(-1) as number;
-      const [fromA, fromB, toRows] = [
-        broadcastStrides(stackA, stack),
-        broadcastStrides(stackB, stack),
-        stridesOf(stack),
-      ];
-      const batches = stack.map((size, axis) => ({
-        size,
-        left: fromA[axis] * rows * width,
-        right: fromB[axis],
-        row: toRows[axis] * rows,
-        column: 0,
-      }));
-      return multiply(trace, {
-        left,
-        // Against one matrix, the whole stack is just more rows.
-        rows: [{ size: count === 1 ? elementCount(stack) * rows : rows, stride: width }],
-        batches: count === 1 ? [] : batches,
-        depth: [{ size: width, stride: 1 }],
-        right: { operand: b, zeroPoint, count, taps: 1, channels: depth, columns, transposed },
-        shape: [...stack, rows, columns],
-      });
-    };
+    const stackA = a.shape.slice(0, -2);
+    const stack = broadcast(stackA, b.shape.slice(0, -2));
+    const sums = (a: Operand, zeroPoint: number): Operand => multiplyMatrices(trace, { a, b, transposed, zeroPoint });
     const input = reshaped(a, [...stack.slice(stackA.length).map(() => 1), ...a.shape]);
     if (a.dtype === "int8" && b.dtype === "int8" && options.output?.dtype === "int32" && !options.activation) {
       return sums(

@@ -1,14 +1,16 @@
 import { constant, expOfNegative, log } from "@kernlet/kerngen";
 import { floatPower } from "../formulas/powers.ts";
+import { floatMax, floatSum } from "../formulas/reducers.ts";
 import { walk } from "../kernels/walk.ts";
 import { map } from "../layout/map.ts";
 import { requireIntegers, requireRank, requireType } from "../operator/checks.ts";
-import { defineOperator } from "../operator/define.ts";
+import { defineOpenOperator } from "../operator/define.ts";
 import { REALS } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { fixedSoftmax } from "../quantization/fixed-point-curves.ts";
 import { clamp, mapReal, resultType, toReal } from "../quantization/real.ts";
-import { floatMax, floatSum, reduce } from "../schedules/reduce.ts";
+import { reduce } from "../schedules/dispatch.ts";
+import { pin } from "../sizes/arithmetic.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Formula } from "../trace/steps.ts";
 
@@ -26,7 +28,7 @@ export interface SoftmaxOptions extends OutputOptions {
 }
 
 /** `e^x` along the last axis, scaled to add up to 1. */
-export const softmax = defineOperator("softmax", ["input"], (trace, [input], options: SoftmaxOptions) => {
+export const softmax = defineOpenOperator("softmax", ["input"], (trace, [input], options: SoftmaxOptions) => {
   const { beta = 1 } = options;
   const last = [lastAxisOf(input)];
   const fixed = fixedSoftmax(trace, input, beta, options);
@@ -40,7 +42,7 @@ export const softmax = defineOperator("softmax", ["input"], (trace, [input], opt
 });
 
 /** The logarithm of {@link softmax}, which stays finite where that is 0. */
-export const logSoftmax = defineOperator("logSoftmax", ["input"], (trace, [input], options: OutputOptions) => {
+export const logSoftmax = defineOpenOperator("logSoftmax", ["input"], (trace, [input], options: OutputOptions) => {
   const last = [lastAxisOf(input)];
   const real = toReal(trace, input);
   const shifted = map(trace, [real, reduce(trace, real, last, floatMax())], real, (x, top) => x.sub(top));
@@ -49,7 +51,7 @@ export const logSoftmax = defineOperator("logSoftmax", ["input"], (trace, [input
 });
 
 /** Divides each vector along the last axis by its length, or by 1e-6 if that is more. */
-export const l2Normalize = defineOperator("l2Normalize", ["input"], (trace, [input], options: OutputOptions) => {
+export const l2Normalize = defineOpenOperator("l2Normalize", ["input"], (trace, [input], options: OutputOptions) => {
   const last = [lastAxisOf(input)];
   const real = toReal(trace, input);
   const squares = reduce(
@@ -75,14 +77,14 @@ export interface LocalResponseOptions extends OutputOptions {
 }
 
 /** `x / (bias + alpha * sum)^beta`, where `sum` adds the squares of `x` and its neighbours along the last axis. */
-export const localResponseNormalize = defineOperator(
+export const localResponseNormalize = defineOpenOperator(
   "localResponseNormalize",
   ["input"],
   (trace, [input], options: LocalResponseOptions) => {
     const { radius = 5, bias = 1, alpha = 1, beta = 0.5 } = options;
     requireIntegers("radius", [radius], 1, 0);
     const axis = lastAxisOf(input);
-    const length = input.shape[axis];
+    const length = pin(input.shape[axis]);
     const reach = Math.min(radius, length);
     const real = toReal(trace, input);
     const sums = walk(trace, real, axis, { dtype: "float32", length }, (k, { read, write }) =>

@@ -4,15 +4,17 @@ import { filled } from "../kernels/scatter.ts";
 import { mapViews } from "../layout/map.ts";
 import { movedType, requireSingle, zeroOf } from "../layout/moved.ts";
 import { type Edges, padWith } from "../layout/pad.ts";
-import { invalidArgument, requireIntegers, requireSameType } from "../operator/checks.ts";
+import { invalidArgument, requireIntegers, requireSameType, requireSizes } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { movement } from "../operator/families.ts";
-import { offsetOf } from "../trace/emit.ts";
+import type { Size } from "../sizes/arithmetic.ts";
+import { pinAll } from "../sizes/shapes.ts";
+import { offsetOf } from "../trace/loops.ts";
 import type { Operand } from "../trace/operand.ts";
 import { viewOf } from "../trace/views.ts";
 
-function edgesOf({ shape }: Operand, paddings: readonly number[]): Edges[] {
-  requireIntegers("the paddings", paddings, 2 * shape.length, 0);
+function edgesOf<S extends Size>({ shape }: Operand, paddings: readonly S[]): Edges<S>[] {
+  requireSizes("the paddings", paddings, 2 * shape.length, 0);
   return shape.map((_, axis) => [paddings[2 * axis], paddings[2 * axis + 1]]);
 }
 
@@ -24,7 +26,7 @@ function fillerOf(input: Operand, value: Operand | undefined): Operand | number 
 }
 
 /** Surrounds a tensor with `value`, or with zero. `paddings` holds the amounts before and after each axis in turn. */
-export const pad = movement("pad", ["input", "paddings:ints", "value?"], (trace, [input, paddings, value]) =>
+export const pad = movement("pad", ["input", "paddings:sizes", "value?"], (trace, [input, paddings, value]) =>
   padWith(trace, input, edgesOf(input, paddings), fillerOf(input, value)),
 );
 
@@ -63,7 +65,7 @@ export const mirrorPad = defineOperator(
 /** Moves the elements `dilations[i]` apart along each axis `i`, with `value` or zero between them. */
 export const dilate = movement("dilate", ["input", "dilations:ints", "value?"], (trace, [input, dilations, value]) => {
   requireIntegers("the dilations", dilations, input.shape.length, 1);
-  const shape = input.shape.map((size, axis) => size && (size - 1) * dilations[axis] + 1);
+  const shape = pinAll(input.shape).map((size, axis) => size && (size - 1) * dilations[axis] + 1);
   const output = filled(trace, movedType(input, shape), fillerOf(input, value));
   const strides = stridesOf(shape).map((stride, axis) => stride * dilations[axis]);
   mapViews(trace, input.shape, [viewOf(input)], viewOf(output, strides));

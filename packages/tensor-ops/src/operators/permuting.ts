@@ -1,4 +1,4 @@
-import { formatShape, normalizeAxis, stridesOf } from "@kernlet/tensor-types";
+import { normalizeAxis, stridesOf } from "@kernlet/tensor-types";
 import { check } from "../kernels/check.ts";
 import { gatherRuns } from "../kernels/gather.ts";
 import { requireIndices } from "../kernels/scatter.ts";
@@ -7,14 +7,16 @@ import { permute } from "../layout/permute.ts";
 import { invalidArgument, requireShape } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { movement } from "../operator/families.ts";
-import { offsetOf } from "../trace/emit.ts";
+import { minus, times } from "../sizes/arithmetic.ts";
+import { denseStrides, positionOf, showShape } from "../sizes/shapes.ts";
+import { offsetOf } from "../trace/loops.ts";
 
 /** Reorders the axes: axis `i` of the result is axis `order[i]` of the input. Without an order, it reverses them. */
 export const transpose = movement("transpose", ["input", "order:ints?"], (trace, [input, order]) => {
   const rank = input.shape.length;
   const axes = order?.map((axis) => normalizeAxis(axis, rank)) ?? input.shape.map((_, axis) => rank - 1 - axis);
   if (axes.length !== rank || new Set(axes).size !== rank) {
-    throw invalidArgument(`[${order}] is no order of the axes of ${formatShape(input.shape)}`);
+    throw invalidArgument(`[${order}] is no order of the axes of ${showShape(input.shape)}`);
   }
   return permute(trace, input, axes);
 });
@@ -23,8 +25,12 @@ export const transpose = movement("transpose", ["input", "order:ints?"], (trace,
 export const reverse = movement("reverse", ["input", "axes:ints?"], (trace, [input, given]) => {
   const { shape } = input;
   const axes = given?.map((axis) => normalizeAxis(axis, shape.length)) ?? [...shape.keys()];
-  const strides = stridesOf(shape).map((stride, axis) => (axes.includes(axis) ? -stride : stride));
-  const offset = strides.reduce((sum, stride, axis) => sum + Math.max(0, -stride) * (shape[axis] - 1), 0);
+  const dense = denseStrides(shape);
+  const strides = dense.map((stride, axis) => (axes.includes(axis) ? times(stride, -1) : stride));
+  const offset = positionOf(
+    shape.map((size, axis) => (axes.includes(axis) ? minus(size, 1) : 0)),
+    dense,
+  );
   return copyStrided(trace, input, shape, strides, offset);
 });
 

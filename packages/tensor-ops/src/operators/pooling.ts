@@ -5,11 +5,12 @@ import { COMBINERS } from "../formulas/reducers.ts";
 import { slidesOf, type WindowOptions } from "../layout/geometry.ts";
 import { map } from "../layout/map.ts";
 import { isQuantized, requireRank, requireType } from "../operator/checks.ts";
-import { defineOperator } from "../operator/define.ts";
+import { defineOpenOperator } from "../operator/define.ts";
 import { REALS } from "../operator/families.ts";
 import { type ActivationOptions, finish, resultType, toReal } from "../quantization/real.ts";
-import { reduce } from "../schedules/reduce.ts";
-import { slideWindow } from "../schedules/window/slide.ts";
+import { pool, reduce } from "../schedules/dispatch.ts";
+import { isFixed, pin } from "../sizes/arithmetic.ts";
+import type { Pooling } from "../trace/backend.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { mean } from "./reduction.ts";
@@ -23,37 +24,21 @@ export interface PoolOptions extends Omit<WindowOptions, "dilations">, Activatio
   readonly window: readonly number[];
 }
 
-interface Pooling {
-  readonly start: Value;
-  combine(total: Value, element: Value): Value;
-  finish?(total: Value, taps: Value): Value;
-}
-
-function pool(trace: Trace, input: Operand, { window, padding, strides }: PoolOptions, pooling: Pooling): Operand {
+function poolWindows(
+  trace: Trace,
+  input: Operand,
+  { window, padding, strides }: PoolOptions,
+  how: Omit<Pooling, "input" | "slides">,
+): Operand {
   requireRank("the input", input, 4);
-  const { lanes } = trace.target;
-  return slideWindow(trace, {
-    name: "pool",
-    inputs: [input],
-    slides: slidesOf(input.shape.slice(1, 3), window, { padding, strides }),
-    type: input,
-    fold: ([image]) => ({
-      ...pooling,
-      width: lanes,
-      group: 1,
-      outputs: 4,
-      start: () => [pooling.start.splat(lanes)],
-      load: (index, count) => image.load(index, lanes, { count }),
-      gather: (taps) => taps as Value[],
-    }),
-  });
+  return pool(trace, { input, slides: slidesOf(input.shape.slice(1, 3), window, { padding, strides }), ...how });
 }
 
 /** The largest value in each window of `[batches, height, width, channels]`. Padding is left out. */
-export const maxPool2d = defineOperator("maxPool2d", ["input"], (trace, [input], options: PoolOptions) => {
+export const maxPool2d = defineOpenOperator("maxPool2d", ["input"], (trace, [input], options: PoolOptions) => {
   requireType("the input", input, ...REALS);
   const start = input.dtype === "float32" ? constant("f32", -Infinity) : constant("i32", integerRange(input.dtype)[0]);
-  const largest = pool(trace, input, options, { start, combine: (total, element) => element.max(total) });
+  const largest = poolWindows(trace, input, options, { start, combine: (total, element) => element.max(total) });
   return finish(trace, largest, resultType(input, options), options.activation);
 });
 
@@ -68,26 +53,28 @@ function roundedMean(total: Value, taps: Value, largest: number): Value {
  * The mean of each window of `[batches, height, width, channels]`. Padding is left out of the sum and the count.
  * If a quantized result has the input's scale and zero point, halves go away from a stored 0.
  */
-export const averagePool2d = defineOperator("averagePool2d", ["input"], (trace, [input], options: PoolOptions) => {
+export const averagePool2d = defineOpenOperator("averagePool2d", ["input"], (trace, [input], options: PoolOptions) => {
   requireType("the input", input, ...REALS);
   requireRank("the input", input, 4);
   const type = resultType(input, options);
   const slides = slidesOf(input.shape.slice(1, 3), options.window, options);
-  const isGlobal = slides.every(({ input, output, taps, before }) => output === 1 && taps - before >= input);
-  const count = elementCount(slides.map(({ input, taps }) => Math.min(input, taps)));
+  const isGlobal = slides.every(
+    ({ input, output, taps, before }) => isFixed(input) && output === 1 && taps - pin(before) >= input,
+  );
+  const count = elementCount(slides.map(({ input, taps }) => (isFixed(input) ? Math.min(input, taps) : taps)));
   const largest = count * (input.dtype === "int16" ? 2 ** 15 + 1 : 2 ** 8);
   if (isQuantized(input) && sameQuantization(input.quantization, type.quantization) && largest < 2 ** 31) {
     const sum = { start: constant("i32", 0), combine: COMBINERS.sum };
     const divide = (total: Value, taps: Value = constant("i32", count)): Value => roundedMean(total, taps, largest);
     const means = isGlobal
       ? map(trace, [reduce(trace, input, [1, 2], { ...sum, type: { dtype: "int32" } })], input, divide)
-      : pool(trace, input, options, { ...sum, finish: divide });
+      : poolWindows(trace, input, options, { ...sum, finish: divide });
     return finish(trace, means, type, options.activation);
   }
   if (isGlobal) {
     return finish(trace, mean.on(trace, input, [1, 2], { keepDims: true, output: type })[0], type, options.activation);
   }
-  const means = pool(trace, toReal(trace, input), options, {
+  const means = poolWindows(trace, toReal(trace, input), options, {
     start: constant("f32", 0),
     combine: (total, element) => total.add(element),
     finish: (total, taps) => total.mul(constant("f32", 1).div(taps.to("f32"))),
@@ -96,7 +83,7 @@ export const averagePool2d = defineOperator("averagePool2d", ["input"], (trace, 
 });
 
 /** The root of the mean square of each window of `[batches, height, width, channels]`. Padding is left out. */
-export const l2Pool2d = defineOperator("l2Pool2d", ["input"], (trace, [input], options: PoolOptions) => {
+export const l2Pool2d = defineOpenOperator("l2Pool2d", ["input"], (trace, [input], options: PoolOptions) => {
   requireType("the input", input, "float32");
   const squares = map(trace, [input], input, (x) => x.mul(x));
   const [means] = averagePool2d.on(trace, squares, { ...options, activation: undefined });

@@ -1,12 +1,13 @@
 import { constant, expOfNegative, log, type Value } from "@kernlet/kerngen";
 import { checkShape, elementCount } from "@kernlet/tensor-types";
+import { floatMax } from "../formulas/reducers.ts";
 import { sine } from "../formulas/trigonometry.ts";
 import { randomWords } from "../kernels/philox.ts";
 import { map, mapViews } from "../layout/map.ts";
 import { invalidShape, requireIntegers, requireRank, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import type { OutputOptions } from "../operator/signature.ts";
-import { floatMax, reduce } from "../schedules/reduce.ts";
+import { reduce } from "../schedules/dispatch.ts";
 import { newOperand } from "../trace/operand.ts";
 import { viewOf } from "../trace/views.ts";
 

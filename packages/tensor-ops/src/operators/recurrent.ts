@@ -2,10 +2,11 @@ import type { Value } from "@kernlet/kerngen";
 import { runLayer, type Sequence } from "../kernels/recurrent/layer.ts";
 import { type LstmSettings, runLstm } from "../kernels/recurrent/lstm-layer.ts";
 import { invalidArgument, requireRank, requireType } from "../operator/checks.ts";
-import { defineOperator, type Operator } from "../operator/define.ts";
+import { defineOpenOperator, type Operator } from "../operator/define.ts";
 import type { InputName, Prepared } from "../operator/signature.ts";
 import { type Activation, activationFormula } from "../quantization/real.ts";
-import type { Operand } from "../trace/operand.ts";
+import { pinned } from "../sizes/shapes.ts";
+import type { FixedOperand, Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { concat } from "./joining.ts";
 
@@ -36,6 +37,11 @@ interface Kind<Names extends readonly InputName[], Auxiliary extends readonly In
 
 function activationOf({ activation = "tanh" }: RecurrentOptions): (x: Value) => Value {
   return activationFormula(activation === "none" ? undefined : activation);
+}
+
+/** Only the number of steps may be open. */
+function pinnedIfGiven(tensor: Operand | undefined): FixedOperand | undefined {
+  return tensor && pinned(tensor);
 }
 
 const RNN_TENSORS = ["weights", "recurrentWeights", "bias", "hidden"] as const;
@@ -115,12 +121,12 @@ function oneWay<Names extends readonly InputName[], Options extends RecurrentOpt
   name: string,
   kind: Kind<Names, readonly InputName[], Options>,
 ): Operator<["input", ...Names], Options, Operand[]> {
-  return defineOperator<["input", ...Names], Options, Operand[]>(
+  return defineOpenOperator<["input", ...Names], Options, Operand[]>(
     name,
     ["input", ...kind.tensors],
     (trace, inputs, options) => {
       const [input, ...tensors] = inputs as readonly Operand[];
-      return kind.run(trace, { input, timeMajor: options.timeMajor }, tensors as never, options);
+      return kind.run(trace, { input, timeMajor: options.timeMajor }, tensors.map(pinnedIfGiven) as never, options);
     },
   );
 }
@@ -146,13 +152,13 @@ function bothWays<
   const twice = (names: readonly InputName[]): InputName[] =>
     ["forward", "backward"].flatMap((side) => names.map((own) => `${side}.${own}`));
   const names = ["input", ...twice(kind.tensors), "secondInput?", ...twice(kind.auxiliary)];
-  return defineOperator(name, names, (trace, [input, ...rest], options: Options & BidirectionalOptions) => {
-    const tensors = [0, 1].map(() => rest.splice(0, kind.tensors.length));
+  return defineOpenOperator(name, names, (trace, [input, ...rest], options: Options & BidirectionalOptions) => {
+    const tensors = [0, 1].map(() => rest.splice(0, kind.tensors.length).map(pinnedIfGiven));
     const second = rest.shift();
     const isCrossed = rest.some(Boolean);
     if (isCrossed && !second) throw invalidArgument("auxiliary weights need a second input");
     const [[forward, ...forwardStates], [backward, ...backwardStates]] = [false, true].map((reverse, side) => {
-      const weights = rest.splice(0, kind.auxiliary.length);
+      const weights = rest.splice(0, kind.auxiliary.length).map(pinnedIfGiven);
       const inputs =
         isCrossed && second
           ? { input, auxiliary: { input: second, weights } }

@@ -1,15 +1,19 @@
 import { dequantizeValue } from "@kernlet/convert";
-import { type DataType, elementCount, normalizeAxis, typeInfo } from "@kernlet/tensor-types";
+import type { Value, ValueLike } from "@kernlet/kerngen";
+import { type DataType, normalizeAxis, typeInfo } from "@kernlet/tensor-types";
 import { COMBINERS, neutral, type Reducer } from "../formulas/reducers.ts";
+import { sizesAsOperand } from "../kernels/sizes.ts";
 import { map } from "../layout/map.ts";
 import { isQuantized, perTensor, requireType, type TypeClass } from "../operator/checks.ts";
-import { defineOperator, type Operator } from "../operator/define.ts";
+import { defineOpenOperator, type Operator } from "../operator/define.ts";
 import { NUMBERS } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { finish, mapReal, resultType, toReal } from "../quantization/real.ts";
-import { reduce } from "../schedules/reduce.ts";
+import { reduce } from "../schedules/dispatch.ts";
+import type { Size } from "../sizes/arithmetic.ts";
+import { isFixed, pin } from "../sizes/arithmetic.ts";
+import { countOf } from "../sizes/shapes.ts";
 import { elementOf, type Operand, reshaped } from "../trace/operand.ts";
-import type { Formula } from "../trace/steps.ts";
 import type { Trace } from "../trace/trace.ts";
 
 /** The options of a reduction. */
@@ -42,14 +46,15 @@ function combine(job: Job, reducer: Reducer): Operand {
   return map(trace, [totals], input, (x) => (input.dtype === "bool" ? x.ne(0) : x));
 }
 
-function countOf({ input, axes }: Job): number {
-  return elementCount(input.shape.filter((_, axis) => axes.includes(axis)));
+/** How many elements go into each result. */
+function spanOf({ input, axes }: Job): Size {
+  return countOf(input.shape.filter((_, axis) => axes.includes(axis)));
 }
 
 /** A quantized sum over `divisor`. The stored integers are added, so that nothing is rounded before the end. */
 function quantizedSum(job: Job, divisor: number): Operand {
   const { scale, zeroPoint } = perTensor("input", job.input);
-  const count = countOf(job);
+  const count = pin(spanOf(job));
   const fits = count * 2 ** typeInfo(job.input.dtype).bits < 2 ** 31;
   const totals = accumulate(job, "sum", fits ? "int32" : "int64");
   return mapReal(job.trace, [totals], job.type, (x) => dequantizeValue(x, scale / divisor, count * zeroPoint));
@@ -61,7 +66,7 @@ function reduction(
   types: readonly TypeClass[],
   compute: (job: Job) => Operand,
 ): Operator<["input", "axes:ints?"], ReduceOptions> {
-  return defineOperator(name, ["input", "axes:ints?"], (trace, [input, given], options: ReduceOptions) => {
+  return defineOpenOperator(name, ["input", "axes:ints?"], (trace, [input, given], options: ReduceOptions) => {
     requireType("the input", input, ...types);
     const { shape } = input;
     // A scalar passes for a vector of one element.
@@ -80,12 +85,15 @@ export const sum = reduction("sum", NUMBERS, (job) =>
 
 /** The mean along some axes, or of all elements. That of integers is rounded toward zero. */
 export const mean = reduction("mean", NUMBERS, (job) => {
-  const count = countOf(job);
-  if (isQuantized(job.input)) return quantizedSum(job, count || 1);
+  const count = spanOf(job);
+  if (isQuantized(job.input)) return quantizedSum(job, pin(count) || 1);
   const { kind, bytes } = typeInfo(job.input.dtype);
   const totals = accumulate(job, "sum", kind !== "float" && bytes < 8 ? "int64" : undefined);
-  const divide: Formula = (x) => x.div(count).to(bytes < 4 ? "i32" : elementOf(job.type));
-  return map(job.trace, [totals], job.type, divide);
+  const divide = (x: Value, by: ValueLike): Value => x.div(by).to(bytes < 4 ? "i32" : elementOf(job.type));
+  if (isFixed(count)) return map(job.trace, [totals], job.type, (x) => divide(x, count));
+  return map(job.trace, [totals, sizesAsOperand(job.trace, "int32", [], [count])], job.type, (x, by) =>
+    divide(x, by.to(x.element)),
+  );
 });
 
 /** The product along some axes, or of all elements. Integers wrap. */

@@ -4,10 +4,13 @@ import { COMBINERS, type Reducer } from "../formulas/reducers.ts";
 import { walk } from "../kernels/walk.ts";
 import { map } from "../layout/map.ts";
 import { invalidArgument, invalidShape, requireIntegers, requireSameType, requireType } from "../operator/checks.ts";
-import { defineOperator, type Operator } from "../operator/define.ts";
+import { defineOpenOperator, defineOperator, type Operator } from "../operator/define.ts";
 import { NUMBERS } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { finish, resultType, toReal } from "../quantization/real.ts";
+import { minus } from "../sizes/arithmetic.ts";
+import { showShape } from "../sizes/shapes.ts";
+import { indexOf } from "../trace/loops.ts";
 import { elementOf, type Operand, reshaped } from "../trace/operand.ts";
 
 export type { Reducer };
@@ -19,19 +22,19 @@ function oneAxis({ shape }: Operand, axes: readonly number[] = [-1]): number {
 
 /** @__NO_SIDE_EFFECTS__ */
 function search(name: string, beats: (next: Value, best: Value) => Value): Operator<["input", "axis:ints?"]> {
-  return defineOperator(name, ["input", "axis:ints?"], (trace, [input, axes], { output }: OutputOptions) => {
+  return defineOpenOperator(name, ["input", "axis:ints?"], (trace, [input, axes], { output }: OutputOptions) => {
     const { dtype } = output ?? { dtype: "int32" };
     requireType("the input", input, ...NUMBERS, "bool");
     requireType("the output", { dtype }, "int32", "int64");
     const { shape } = input;
     const axis = oneAxis(input, axes);
-    if (shape[axis] === 0) throw invalidShape(`axis ${axis} of ${formatShape(shape)} has no element to choose`);
+    if (shape[axis] === 0) throw invalidShape(`axis ${axis} of ${showShape(shape)} has no element to choose`);
     const positions = walk(trace, input, axis, { dtype, length: 1 }, (k, { lanes, read, write }) => {
       const numberAt = (position: Value | 0): Value =>
         input.dtype === "bool" ? read(position).to("i32") : read(position);
       const best = k.variable(numberAt(0));
       const found = k.variable(constant("i32", 0, lanes));
-      k.loop({ from: 1, to: shape[axis] }, (position) => {
+      k.loop({ from: 1, to: indexOf(shape[axis]) }, (position) => {
         const next = numberAt(position);
         const isBetter = beats(next, best.get());
         best.set(isBetter.select(next, best.get()));
@@ -61,7 +64,7 @@ export interface CumulativeSumOptions extends OutputOptions {
 }
 
 /** The running sums along an axis, the last by default. Integers wrap. */
-export const cumulativeSum = defineOperator(
+export const cumulativeSum = defineOpenOperator(
   "cumulativeSum",
   ["input", "axis:ints?"],
   (trace, [input, axes], options: CumulativeSumOptions) => {
@@ -71,8 +74,8 @@ export const cumulativeSum = defineOperator(
     const real = toReal(trace, input);
     const sums = walk(trace, real, axis, { dtype: real.dtype, length }, (k, { element, lanes, read, write }) => {
       const total = k.variable(constant(element, 0, lanes));
-      k.loop(length, (step) => {
-        const position = options.reverse ? step.neg().add(length - 1) : step;
+      k.loop(indexOf(length), (step) => {
+        const position = options.reverse ? step.neg().add(indexOf(minus(length, 1))) : step;
         const before = total.get();
         const after = before.add(read(position));
         total.set(after);
@@ -111,7 +114,7 @@ export const reduceWindow = defineOperator(
     }
     const combine = COMBINERS[reducer];
     // A window is a box, so it can be reduced one axis at a time.
-    const reduced = shape.reduce((source, size, axis) => {
+    const reduced = shape.reduce<Operand>((source, size, axis) => {
       if (window[axis] === 1 && strides[axis] === 1) return source;
       const span = (window[axis] - 1) * dilations[axis] + 1;
       const length = Math.max(0, Math.floor((size - span) / strides[axis]) + 1);

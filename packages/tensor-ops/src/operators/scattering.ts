@@ -3,7 +3,7 @@ import { checkShape, elementCount, formatShape, normalizeAxis, stridesOf } from 
 import { copyRun } from "../kernels/gather.ts";
 import { filled, positionsOf, requireIndices, scatterRows } from "../kernels/scatter.ts";
 import { sequence } from "../kernels/sequence.ts";
-import { copyStrided, map, mapViews } from "../layout/map.ts";
+import { copyOf, map, mapViews } from "../layout/map.ts";
 import { movedType, requireSingle } from "../layout/moved.ts";
 import {
   invalidShape,
@@ -14,10 +14,11 @@ import {
   requireType,
 } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
-import { coordinatesOf, offsetOf } from "../trace/emit.ts";
-import { type Operand, reshaped } from "../trace/operand.ts";
+import { coordinatesOf, offsetOf } from "../trace/loops.ts";
+import type { FixedOperand } from "../trace/operand.ts";
+import { reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
-import { viewOf } from "../trace/views.ts";
+import { denseOf, viewOf } from "../trace/views.ts";
 
 /**
  * Adds `updates` into zeros of `shape`, at the leading coordinates that lie along the last axis of `indices`.
@@ -81,10 +82,6 @@ export const oneHot = defineOperator(
   },
 );
 
-function copyOf(trace: Trace, input: Operand): Operand {
-  return copyStrided(trace, input, input.shape, stridesOf(input.shape));
-}
-
 /** The input with `update` written over the block at `begin`, which is first moved as little as will make it fit. */
 export const updateSlice = defineOperator(
   "updateSlice",
@@ -104,7 +101,7 @@ export const updateSlice = defineOperator(
     if (elementCount(update.shape) === 0) return input;
     const [outer, run] = [update.shape.slice(0, lastPartial), elementCount(update.shape.slice(lastPartial))];
     const strides = stridesOf(input.shape);
-    const output = copyOf(trace, input);
+    const output = copyOf(trace, denseOf(input));
     trace.kernel({
       name: "updateSlice",
       inputs: [update, begin],
@@ -121,7 +118,7 @@ export const updateSlice = defineOperator(
   },
 );
 
-function writeDiagonals(trace: Trace, matrices: Operand, diagonals: Operand): Operand {
+function writeDiagonals(trace: Trace, matrices: FixedOperand, diagonals: FixedOperand): FixedOperand {
   const strides = stridesOf(matrices.shape).slice(0, -1);
   const diagonalStrides = strides.with(-1, strides[strides.length - 1] + 1);
   mapViews(trace, diagonals.shape, [viewOf(diagonals)], viewOf(matrices, diagonalStrides));
@@ -140,5 +137,5 @@ export const setDiagonal = defineOperator("setDiagonal", ["input", "diagonals"],
   requireRank("the input", input, 2, Infinity);
   requireSameType([input, diagonals]);
   requireShape("the diagonals", diagonals, [...input.shape.slice(0, -2), Math.min(...input.shape.slice(-2))]);
-  return writeDiagonals(trace, copyOf(trace, input), diagonals);
+  return writeDiagonals(trace, copyOf(trace, denseOf(input)), diagonals);
 });

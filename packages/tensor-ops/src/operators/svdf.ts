@@ -1,3 +1,4 @@
+import { floatSum } from "../formulas/reducers.ts";
 import { scaleOf, stateOf } from "../kernels/recurrent/weights.ts";
 import { copyStrided } from "../layout/map.ts";
 import {
@@ -10,7 +11,7 @@ import {
 } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { type ActivationOptions, activationFormula, mapReal, resultType } from "../quantization/real.ts";
-import { floatSum, reduce } from "../schedules/reduce.ts";
+import { reduce } from "../schedules/dispatch.ts";
 import { reshaped } from "../trace/operand.ts";
 import { concat } from "./joining.ts";
 import { fullyConnected } from "./matrices.ts";

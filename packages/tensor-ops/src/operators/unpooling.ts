@@ -1,11 +1,12 @@
 import { constant, type Range, type Value } from "@kernlet/kerngen";
 import { stridesOf } from "@kernlet/tensor-types";
 import { filled } from "../kernels/scatter.ts";
-import { type Slide, slidesOf } from "../layout/geometry.ts";
+import { slidesOf } from "../layout/geometry.ts";
 import { invalidArgument, requireIntegers, requireRank, requireShape, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { finish } from "../quantization/real.ts";
-import { coordinatesOf, loopInPieces, loopOver, offsetOf } from "../trace/emit.ts";
+import type { Slide } from "../trace/backend.ts";
+import { coordinatesOf, loopInPieces, loopOver, offsetOf } from "../trace/loops.ts";
 import { newOperand } from "../trace/operand.ts";
 import type { PoolOptions } from "./pooling.ts";
 
@@ -14,7 +15,7 @@ const LEAST_FLOAT32 = -(2 ** 128 - 2 ** 104);
 const PLACE_MARGIN = 0.1;
 
 /** Where an output's window starts along one axis, and which of its taps lie inside the input. */
-function windowAt({ input, taps, stride, before }: Slide, output: Value): { start: Value; inside: Range } {
+function windowAt({ input, taps, stride, before }: Slide<number>, output: Value): { start: Value; inside: Range } {
   const start = output.mul(stride).sub(before);
   return { start, inside: { from: start.neg().max(0), to: start.neg().add(input).min(taps) } };
 }

@@ -1,7 +1,10 @@
 import { constant, type KernelBuffer, type KernelBuilder, type Range, type Value } from "@kernlet/kerngen";
-import { elementCount, type TensorType, tensor } from "@kernlet/tensor-types";
+import { tensor } from "@kernlet/tensor-types";
 import { isQuantized, perTensor } from "../operator/checks.ts";
 import type { OutputOptions } from "../operator/signature.ts";
+import { pin, quotient } from "../sizes/arithmetic.ts";
+import { countOf } from "../sizes/shapes.ts";
+import { parallel } from "../trace/loops.ts";
 import { constantOf, newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { fixedFactors, rescale } from "./fixed-point.ts";
@@ -13,7 +16,7 @@ import { resultType } from "./real.ts";
 const LONGEST_ROW = 65536;
 
 /** Whether the tables serve: from int16 with no zero point, to int16 in steps of 2^-15. */
-function isFixedPoint(input: TensorType, options: OutputOptions): boolean {
+function isFixedPoint(input: Operand, options: OutputOptions): boolean {
   if (input.dtype !== "int16" || !isQuantized(input)) return false;
   const type = resultType(input, options);
   const [from, to] = [perTensor("input", input), perTensor("output", type)];
@@ -66,7 +69,7 @@ function mapRows(
     inputs: [input, ...tables],
     outputs: [output],
     build: (k, buffers) =>
-      k.parallel(elementCount(input.shape) / length, (row) =>
+      parallel(k, quotient(countOf(input.shape), length), (row) =>
         build(k, buffers, { from: row.mul(length), to: row.add(1).mul(length) }),
       ),
   });
@@ -75,8 +78,9 @@ function mapRows(
 
 /** Softmax along the last axis, if the tables serve it. */
 export function fixedSoftmax(trace: Trace, input: Operand, beta: number, options: OutputOptions): Operand | undefined {
-  const length = input.shape[input.shape.length - 1];
-  if (!isFixedPoint(input, options) || !(beta > 0 && beta < Infinity) || length > LONGEST_ROW) return undefined;
+  if (!isFixedPoint(input, options) || !(beta > 0 && beta < Infinity)) return undefined;
+  const length = pin(input.shape[input.shape.length - 1]);
+  if (length > LONGEST_ROW) return undefined;
   const factors = fixedFactors(Math.fround(perTensor("input", input).scale * beta) / (10 / 65535), 31);
   const tables = [curveTable((x) => Math.exp(10 * x - 10)), curveTable((x) => 1 / (1 + x))];
   const read = (table: KernelBuffer, place: Value): Value => shiftRounding(readTable(table, place.min(65535), 7), 7);
@@ -111,7 +115,7 @@ export function fixedSigmoid(
   const at = (piece: number): number => 2 ** 16 / (1 + Math.exp(-piece / 24));
   const table = tableOf(256, (i) => (i < 255 ? Math.round(at(i) + (2 * at(i + 0.5) - at(i) - at(i + 1)) / 4) : 65535));
   const bits = isTanh ? 8 : 9;
-  return mapRows(trace, [input, table], options, input.shape.at(-1) ?? 1, (k, [source, points, result], row) => {
+  return mapRows(trace, [input, table], options, pin(input.shape.at(-1) ?? 1), (k, [source, points, result], row) => {
     k.loop(row, (i) => {
       const x = source
         .load(i)

@@ -1,18 +1,15 @@
 import { constant, type Value } from "@kernlet/kerngen";
-import {
-  type DataType,
-  elementCount,
-  formatShape,
-  integerRange,
-  KernletError,
-  type Quantization,
-  tensor,
-} from "@kernlet/tensor-types";
+import { type DataType, integerRange, KernletError, type Quantization, tensor } from "@kernlet/tensor-types";
 import { roundProduct } from "../formulas/math.ts";
+import { floatMax } from "../formulas/reducers.ts";
 import { map } from "../layout/map.ts";
 import { invalidShape, isQuantized, perTensor, requireType } from "../operator/checks.ts";
+import { reduce } from "../schedules/dispatch.ts";
 import { pairsAlwaysFit } from "../schedules/matmul/weights.ts";
-import { floatMax, reduce } from "../schedules/reduce.ts";
+import type { Size } from "../sizes/arithmetic.ts";
+import { atLeast, isFixed, pin } from "../sizes/arithmetic.ts";
+import { countOf, showShape } from "../sizes/shapes.ts";
+import type { FixedOperand } from "../trace/operand.ts";
 import { constantOf, isConstant, type Operand, remember, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { requantizeFixed } from "./fixed-point.ts";
@@ -26,7 +23,7 @@ export interface Linear {
   /** The axis of the weights that becomes the result's last. */
   readonly channelAxis: number;
   /** How many products go into one result. */
-  readonly depth: number;
+  readonly depth: Size;
   /** How many leading axes of the input are leading axes of the result too, with nothing mixed along them. */
   readonly independentAxes: number;
   /** Whether `sums` also takes an 8-bit input with a zero point, as long as the weights and bias are constants. */
@@ -42,6 +39,13 @@ export interface Linear {
 const INT32_MAX = 2 ** 31 - 1;
 const FLOAT32 = { dtype: "float32" } as const;
 const INT16 = { dtype: "int16" } as const;
+
+/** What an open depth is taken to be at most, where that decides whether sums can overflow. Beyond it, it is pinned. */
+const DEEPEST_OPEN = 2 ** 15;
+
+function depthOf({ depth }: Linear): number {
+  return !isFixed(depth) && atLeast(DEEPEST_OPEN, depth) ? DEEPEST_OPEN : pin(depth);
+}
 
 function weightQuantization({ weights, channelAxis }: Linear): { quantization: Quantization; zeroPoint: number } {
   const { quantization, dtype } = weights;
@@ -63,7 +67,7 @@ function channelScales({ weights }: Linear, quantization: Quantization, factor: 
   const given = quantization.axis === undefined ? [quantization.scale] : quantization.scale;
   const scales = new Float32Array(given.length);
   for (let channel = 0; channel < given.length; channel++) scales[channel] = factor * given[channel];
-  const make = (): Operand[] => [constantOf(tensor("float32", [scales.length], scales))];
+  const make = (): FixedOperand[] => [constantOf(tensor("float32", [scales.length], scales))];
   // The bits are much quicker to spell out than the numbers.
   return remember(isConstant(weights) ? [weights] : [], `scales ${new Int32Array(scales.buffer)}`, make)[0];
 }
@@ -78,10 +82,12 @@ function byteType({ target }: Trace, { input, weights, takesBytes }: Linear, bia
 
 /** Float inputs with integer weights: each independent slice of the input is scaled to integers as the model runs. */
 function hybrid(trace: Trace, linear: Linear, options: ActivationOptions): Operand {
-  const { input, bias, depth, independentAxes } = linear;
+  const { input, bias, independentAxes } = linear;
+  const depth = depthOf(linear);
   const { quantization, zeroPoint } = weightQuantization(linear);
+  const work = countOf([input.shape[0], ...linear.weights.shape]);
   // Sixteen bits are the more exact, so eight are used only where they are much quicker, and scaled row by row.
-  const isLarge = input.shape.length === 2 && input.shape[0] * elementCount(linear.weights.shape) >= 2 ** 20;
+  const isLarge = input.shape.length === 2 && (!isFixed(work) || work >= 2 ** 20);
   const dtype = (isLarge && byteType(trace, linear)) || "int16";
   const middle = dtype === "uint8" ? 128 : 0;
   const safe = Math.floor(INT32_MAX / (depth * (zeroPoint ? 255 : 128)));
@@ -118,7 +124,8 @@ function hybrid(trace: Trace, linear: Linear, options: ActivationOptions): Opera
 
 /** The sums of a quantized input, bias included: as int32 where they fit, and else as floats, exact ones for int16. */
 function integerSums(trace: Trace, linear: Linear, weightZeroPoint: number): Operand {
-  const { input, weights, bias, depth } = linear;
+  const { input, weights, bias } = linear;
+  const depth = depthOf(linear);
   const { zeroPoint } = perTensor("input", input);
   const sumsOf = (part: (x: Value) => Value, first?: Operand): Operand =>
     linear.sums(
@@ -189,8 +196,8 @@ function quantized(trace: Trace, linear: Linear, options: ActivationOptions): Op
 export function applyLinear(trace: Trace, given: Linear, options: ActivationOptions): Operand {
   const { input, weights, channelAxis } = given;
   const channels = weights.shape[channelAxis];
-  if (given.bias && elementCount(given.bias.shape) !== channels) {
-    throw invalidShape(`the bias must have ${channels} values, got ${formatShape(given.bias.shape)}`);
+  if (given.bias && countOf(given.bias.shape) !== pin(channels)) {
+    throw invalidShape(`the bias must have ${channels} values, got ${showShape(given.bias.shape)}`);
   }
   const linear = { ...given, bias: given.bias && reshaped(given.bias, [channels]) };
   requireType("the input", input, "float32", "quantized");

@@ -5,6 +5,7 @@ import { roundTiesUp, roundToInteger } from "../formulas/math.ts";
 import { map } from "../layout/map.ts";
 import { invalidArgument, isQuantized, perTensor, requireType } from "../operator/checks.ts";
 import type { OutputOptions } from "../operator/signature.ts";
+import type { Size } from "../sizes/arithmetic.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Formula } from "../trace/steps.ts";
 import type { Trace } from "../trace/trace.ts";
@@ -39,7 +40,7 @@ export function activationFormula(activation: Activation | undefined): (x: Value
 }
 
 /** The type of a result that is like `input` unless the options say otherwise. */
-export function resultType(input: TensorType, { output }: OutputOptions): Omit<TensorType, "shape"> {
+export function resultType(input: Omit<TensorType, "shape">, { output }: OutputOptions): Omit<TensorType, "shape"> {
   if (!isQuantized(input)) return { dtype: input.dtype };
   const { dtype, quantization } = output ?? input;
   requireType("the output", { dtype, quantization }, "quantized");
@@ -58,13 +59,13 @@ export interface RealOptions {
 }
 
 /** Like `map`, but quantized inputs reach the formula as the float32 they stand for, and a quantized result leaves as one. */
-export function mapReal(
+export function mapReal<S extends Size>(
   trace: Trace,
-  inputs: readonly Operand[],
+  inputs: readonly Operand<S>[],
   type: Omit<TensorType, "shape">,
   formula: Formula,
   { wide = false, tiesUp = false }: RealOptions = {},
-): Operand {
+): Operand<S> {
   // Beside a quantized input, one of the same type cannot stand for itself.
   const quantizedTypes = inputs.filter(isQuantized).map(({ dtype }) => dtype);
   const scales = inputs.map((input) => (quantizedTypes.includes(input.dtype) ? perTensor("input", input) : undefined));
@@ -80,23 +81,23 @@ export function mapReal(
 }
 
 /** A quantized operand as float32, and any other as it is. */
-export function toReal(trace: Trace, input: Operand): Operand {
+export function toReal<S extends Size>(trace: Trace, input: Operand<S>): Operand<S> {
   return isQuantized(input) ? mapReal(trace, [input], { dtype: "float32" }, (x) => x) : input;
 }
 
 /** An operand whose integers stand for themselves, whatever quantization it carries. */
-export function unquantized(input: Operand): Operand {
+export function unquantized<S extends Size>(input: Operand<S>): Operand<S> {
   return { ...input, quantization: undefined };
 }
 
 /** An operand after an activation and as `type`, quantized or requantized if need be. */
-export function finish(
+export function finish<S extends Size>(
   trace: Trace,
-  input: Operand,
+  input: Operand<S>,
   type: Omit<TensorType, "shape">,
   activation?: Activation,
   manner?: RealOptions,
-): Operand {
+): Operand<S> {
   const isSame = input.dtype === type.dtype && sameQuantization(input.quantization, type.quantization);
   return isSame && !activation ? input : mapReal(trace, [input], type, activationFormula(activation), manner);
 }

@@ -1,6 +1,7 @@
 import { WasmKernels, WasmWorkspace } from "@kernlet/kerngen";
 import { bytesOf, copyTensor, KernletError, type Tensor, tensorFromBytes, zeros } from "@kernlet/tensor-types";
-import { type Binding, bindingsOf, emitStep } from "./emit.ts";
+import { pinned } from "../sizes/shapes.ts";
+import { type Binding, bindingsOf, emit } from "./emit.ts";
 import { type Operand, retype, type Storage } from "./operand.ts";
 import type { Step } from "./steps.ts";
 import type { Trace } from "./trace.ts";
@@ -55,7 +56,7 @@ export class Executable {
     this.outputs = outputs;
     this.bindings = generated.map(bindingsOf);
     this.kernels = new WasmKernels(
-      generated.map((step) => emitStep(step, target)),
+      generated.map((step) => emit(step, target).kernel),
       target,
     );
   }
@@ -91,7 +92,8 @@ export class Executable {
       }
       return address;
     };
-    const copyOf = (operand: Operand): Tensor => {
+    const copyOf = (given: Operand): Tensor => {
+      const operand = pinned(given);
       const { storage, dtype, shape, quantization } = operand;
       const tensor = outside(storage);
       if (tensor) return retype(copyTensor(tensor), operand);
@@ -105,7 +107,7 @@ export class Executable {
       if (step.kind === "host") {
         const inputs = step.inputs.map((operand) => {
           const tensor = outside(operand.storage);
-          return tensor ? retype(tensor, operand) : copyOf(operand);
+          return tensor ? retype(tensor, pinned(operand)) : copyOf(operand);
         });
         for (const [i, result] of step.host.run(inputs, step.options).entries())
           tensors.set(step.outputs[i].storage, result);
@@ -114,8 +116,12 @@ export class Executable {
       const places = this.bindings[index].map(({ storage, byteOffset }) => addressOf(storage) + byteOffset);
       workspace.run(this.kernels, index++, places);
       if (step.kind === "kernel" && step.failure) {
-        const [failed, detail] = copyOf(step.outputs[0]).data;
-        if (failed) throw new KernletError(step.failure.code, step.failure.message.replace("{}", String(detail)));
+        const [failed, ...details] = copyOf(step.outputs[0]).data;
+        if (failed)
+          throw new KernletError(
+            step.failure.code,
+            step.failure.message.replaceAll("{}", () => `${details.shift()}`),
+          );
       }
     }
     return this.outputs.map(copyOf);

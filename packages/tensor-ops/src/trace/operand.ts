@@ -1,33 +1,47 @@
 import { storageElement } from "@kernlet/convert";
 import type { Element } from "@kernlet/kerngen";
 import {
-  byteLength,
   bytesOf,
   checkShape,
   elementCount,
-  formatShape,
   formatType,
   KernletError,
-  type Shape,
   type Tensor,
   type TensorType,
   type TypedArray,
   tensorFromBytes,
+  typeInfo,
   typeOf,
   zeros,
 } from "@kernlet/tensor-types";
+import { atLeast, equal, exampleOf, isFixed, type OpenSize, pin, type Size, times } from "../sizes/arithmetic.ts";
+import { countOf, exampleType, type OpenType, pinned, type Sizes, showShape } from "../sizes/shapes.ts";
 
 /** Kernels index with 32-bit signed integers. */
 const LARGEST_TENSOR = 2 ** 31 - 1;
+
+/** The elements of `source` that lie at `offset + sum(coordinate * stride)`, for each position of `shape`. */
+export interface Strided {
+  readonly source: Operand;
+  readonly shape: Sizes;
+  readonly strides: Sizes;
+  readonly offset: Size;
+}
 
 /** The data of a tensor, which all of its reshaped forms share. */
 export interface Storage {
   /** Grows with each new storage. */
   readonly id: number;
-  /** The type of the operand that it was made for. */
+  /** The type of the operand that it was made for. Open sizes have their example values here, and in `byteLength`. */
   readonly type: TensorType;
   /** 0 for strings, which never enter a kernel's memory. */
   readonly byteLength: number;
+  /** Its shape and its bytes in every run, if they differ from run to run. */
+  readonly open?: { readonly shape: Sizes; readonly bytes: Size };
+  /** Present if it is a copy that never changes: what takes strides may read the original, and the copy may then go. */
+  readonly origin?: Strided;
+  /** Present if its data follows from open sizes alone: one of those, and its elements where they are sizes too. */
+  follows?: { readonly size: OpenSize; readonly elements?: Sizes };
   /** Present on constants: gives their data, which may be computed anew each time. */
   readonly read?: () => Tensor;
   /** Present on constants: writes their data into zeroed memory. */
@@ -35,38 +49,56 @@ export interface Storage {
   /** How many constants must be computed, one from another, to read this one. */
   readonly depth: number;
   /** A constant that is quicker to read, and has its zeros in about the same places. */
-  readonly sameZeros?: Operand;
+  readonly sameZeros?: FixedOperand;
   /** Constants made from this one, by the recipe that made them. */
-  derived?: Map<string, readonly Operand[]>;
+  derived?: Map<string, readonly FixedOperand[]>;
 }
 
 /**
  * A tensor while operators are being prepared: its type is known, and its data only if it is a constant.
  * A dimension of -1, which only a host step can give, is not known until that step has run.
  */
-export interface Operand extends TensorType {
+export interface Operand<S extends Size = Size> extends OpenType<S> {
   readonly storage: Storage;
 }
 
+/** An operand whose sizes are numbers. */
+export type FixedOperand = Operand<number>;
+
 let lastId = 0;
 
-/** Whether every dimension is known. */
-export function hasKnownShape({ shape }: TensorType): boolean {
+/** Whether no dimension depends on data. */
+export function hasKnownShape({ shape }: OpenType): boolean {
   return !shape.includes(-1);
 }
 
+/** Requires sizes that a tensor can have. An open one is kept above 0, so no kernel need think of empty tensors. */
+export function checkSizes<S extends Size>(shape: readonly S[]): readonly S[] {
+  checkShape(
+    Array.isArray(shape) ? Array.from(shape, (size) => (isFixed(size) || !atLeast(size, 1) ? pin(size) : 1)) : shape,
+  );
+  return shape;
+}
+
+/** The bytes that a storage takes in any run. */
+export function bytesIn({ open, byteLength }: Storage): Size {
+  return open?.bytes ?? byteLength;
+}
+
 /** An operand with storage of its own. */
-export function newOperand(
-  type: TensorType,
-  content: Partial<Pick<Storage, "read" | "write" | "depth" | "sameZeros">> = {},
-): Operand {
-  const sizes = checkShape(type.shape.map((size) => (size === -1 ? 0 : size)));
-  const bytes = type.dtype === "string" ? 0 : byteLength({ dtype: type.dtype, shape: sizes });
+export function newOperand<S extends Size>(
+  { dtype, shape, quantization }: OpenType<S>,
+  content: Partial<Pick<Storage, "read" | "write" | "depth" | "sameZeros" | "origin">> = {},
+): Operand<S> {
+  const type = exampleType({ dtype, shape, quantization });
+  const sizes = checkSizes(shape.map((size) => (size === -1 ? 0 : size)));
+  const bytes = dtype === "string" ? 0 : times(countOf(sizes), typeInfo(dtype).bytes);
   // Sizes beside a 0 count too: loops still run over them.
-  if (Math.max(bytes, elementCount(sizes.map((size) => size || 1))) > LARGEST_TENSOR) {
+  if (Math.max(exampleOf(bytes), elementCount(sizes.map((size) => exampleOf(size) || 1))) > LARGEST_TENSOR) {
     throw new KernletError("LimitExceeded", `${formatType(type)} is larger than the 2 GiB that a tensor may take`);
   }
-  return { ...typeOf(type), storage: { id: ++lastId, type: typeOf(type), byteLength: bytes, depth: 0, ...content } };
+  const open = type.shape === shape ? undefined : { shape, bytes };
+  return { ...type, shape, storage: { id: ++lastId, type, byteLength: exampleOf(bytes), open, depth: 0, ...content } };
 }
 
 /** A constant whose data `read` gives when it is needed. */
@@ -74,17 +106,22 @@ export function lazyConstant(
   type: TensorType,
   read: () => Tensor,
   origin: Partial<Pick<Storage, "depth" | "sameZeros">> = {},
-): Operand {
+): FixedOperand {
   return newOperand(type, { read, write: (target) => target.set(bytesOf(read())), ...origin });
 }
 
 /** A tensor as a constant operand. */
-export function constantOf(tensor: Tensor): Operand {
+export function constantOf(tensor: Tensor): FixedOperand {
   return lazyConstant(tensor, () => tensor);
 }
 
 export function isConstant(operand: Operand): boolean {
   return operand.storage.read !== undefined;
+}
+
+/** Whether an operand's data does not depend on the data of any input. */
+export function isKnown(operand: Operand): boolean {
+  return isConstant(operand) || operand.storage.follows !== undefined;
 }
 
 /** The data of a storage's tensor, under the type of one of its operands. */
@@ -94,11 +131,12 @@ export function retype(tensor: Tensor, type: TensorType): Tensor {
   return { ...typeOf(type), data: tensor.data } as Tensor;
 }
 
-/** The data of a constant. */
+/** The data of a constant. Data that follows from open sizes pins them. */
 export function constantValue(operand: Operand): Tensor {
-  const { read } = operand.storage;
-  if (!read) throw new KernletError("InvalidArgument", `${formatType(operand)} is not a constant`);
-  return retype(read(), operand);
+  const { read, follows } = operand.storage;
+  if (follows) pin(follows.size);
+  if (!read) throw new KernletError("InvalidArgument", `${formatType(exampleType(operand))} is not a constant`);
+  return retype(read(), pinned(operand));
 }
 
 /**
@@ -108,11 +146,11 @@ export function constantValue(operand: Operand): Tensor {
 export function remember(
   sources: readonly Operand[],
   recipe: string,
-  make: () => readonly Operand[],
-): readonly Operand[] {
+  make: () => readonly FixedOperand[],
+): readonly FixedOperand[] {
   if (sources.length === 0) return make();
   const owner = sources.map(({ storage }) => storage).reduce((a, b) => (a.id > b.id ? a : b));
-  const key = `${recipe} ${sources.map((source) => `${source.storage.id} ${formatType(source)}`)}`;
+  const key = `${recipe} ${sources.map((source) => `${source.storage.id} ${formatType(pinned(source))}`)}`;
   owner.derived ??= new Map();
   const made = owner.derived.get(key) ?? make();
   owner.derived.set(key, made);
@@ -128,7 +166,7 @@ export function deriveConstant(
   recipe: string,
   type: TensorType,
   fill: (zeroed: TypedArray, ...sources: Tensor[]) => void,
-): Operand {
+): FixedOperand {
   const write = (target: Uint8Array): void => {
     fill(tensorFromBytes(type, target).data as TypedArray, ...sources.map(constantValue));
   };
@@ -142,9 +180,9 @@ export function deriveConstant(
 }
 
 /** The same data under another shape, at no cost. */
-export function reshaped(operand: Operand, shape: Shape): Operand {
-  if (elementCount(checkShape(shape)) !== elementCount(operand.shape)) {
-    throw new KernletError("InvalidShape", `cannot reshape ${formatShape(operand.shape)} to ${formatShape(shape)}`);
+export function reshaped<S extends Size>(operand: Operand, shape: readonly S[]): Operand<S> {
+  if (!equal(countOf(checkSizes(shape)), countOf(operand.shape))) {
+    throw new KernletError("InvalidShape", `cannot reshape ${showShape(operand.shape)} to ${showShape(shape)}`);
   }
   return { ...operand, shape };
 }

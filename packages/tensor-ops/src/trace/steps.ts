@@ -1,17 +1,22 @@
 import type { Element, Index, KernelBuffer, KernelBuilder, Value } from "@kernlet/kerngen";
-import type { Shape, Tensor } from "@kernlet/tensor-types";
+import type { Tensor } from "@kernlet/tensor-types";
+import type { Size } from "../sizes/arithmetic.ts";
+import type { Sizes } from "../sizes/shapes.ts";
 import type { Operand, Storage } from "./operand.ts";
 import type { View } from "./views.ts";
 
 /** Computes one result from one value of each source. It must work at any number of lanes. */
 export type Formula = (...values: Value[]) => Value;
 
+/** The formula of a plain copy. */
+export const identity: Formula = (value) => value;
+
 /** What becomes of a result beyond a narrow destination's range. `"none"` promises that there is no such result. */
 export type Overflow = "wrap" | "clamp" | "none";
 
 /** For every position of `shape`: `destination = formula(...sources)`. */
 export interface Mapping {
-  readonly shape: Shape;
+  readonly shape: Sizes;
   readonly sources: readonly View[];
   readonly formula: Formula;
   readonly destination: View;
@@ -23,6 +28,8 @@ export interface Mapping {
 interface StepBase {
   /** The operators that it carries out, for messages and profiles. */
   readonly labels: readonly string[];
+  /** The one of them that takes its time, if that is not the first. */
+  readonly operator?: string;
 }
 
 /** An element-wise map, a strided copy or a fill. */
@@ -37,10 +44,10 @@ export interface MapStep extends StepBase {
  */
 export type Sink = (row: Index, column: Index, values: readonly Value[], count: number) => void;
 
-/** What to raise when the first of a kernel's two status words is not 0. */
+/** What to raise when the first of a kernel's status words is not 0. */
 export interface Failure {
   readonly code: string;
-  /** `{}` stands for the second word. */
+  /** Each `{}` stands for the next of the other words. */
   readonly message: string;
 }
 
@@ -57,8 +64,8 @@ export interface KernelStep extends StepBase {
   /** Present if the only output is a status. */
   readonly failure?: Failure;
   /** The multiply-adds that the operator asks for. */
-  readonly multiplyAdds?: number;
-  /** All that `build` depends on beside the types of the inputs, if it is plain data. Equal layers are then built once. */
+  readonly multiplyAdds?: Size;
+  /** All that `build` depends on beside the inputs' elements, as `planned` gives it. Equal layers are then built once. */
   readonly recipe?: { readonly result: Element; readonly settings: unknown };
   build(k: KernelBuilder, buffers: readonly KernelBuffer[], sink: Sink): void;
 }

@@ -1,34 +1,43 @@
 import type { Element } from "@kernlet/kerngen";
-import { broadcastStrides, type Shape, stridesOf } from "@kernlet/tensor-types";
-import { elementOf, type Operand, type Storage } from "./operand.ts";
+import { exactQuotient, type Size, times } from "../sizes/arithmetic.ts";
+import { denseStrides, repeatingStrides, type Sizes } from "../sizes/shapes.ts";
+import { elementOf, type Operand, type Storage, type Strided } from "./operand.ts";
 
 /** Where each position of some shape lies in a storage: at `offset + sum(coordinate * stride)` elements. */
 export interface View {
   readonly storage: Storage;
   readonly element: Element;
-  readonly offset: number;
-  readonly strides: readonly number[];
+  readonly offset: Size;
+  readonly strides: Sizes;
 }
 
 /** A dimension to loop over. */
 export interface Axis {
-  readonly size: number;
-  readonly stride: number;
+  readonly size: Size;
+  readonly stride: Size;
 }
 
 /** A view of an operand: by default all of it, in order. */
-export function viewOf(operand: Operand, strides: readonly number[] = stridesOf(operand.shape), offset = 0): View {
+export function viewOf(operand: Operand, strides: Sizes = denseStrides(operand.shape), offset: Size = 0): View {
   return { storage: operand.storage, element: elementOf(operand), offset, strides };
 }
 
 /** A view that repeats an operand to fill `shape`. */
-export function broadcastView(operand: Operand, shape: Shape): View {
-  return viewOf(operand, broadcastStrides(operand.shape, shape));
+export function broadcastView(operand: Operand, shape: Sizes): View {
+  return viewOf(operand, repeatingStrides(operand.shape, shape));
 }
 
 /** Pairs sizes with strides. */
-export function axesOf(shape: Shape, strides: readonly number[] = stridesOf(shape)): Axis[] {
+export function axesOf(shape: Sizes, strides: Sizes = denseStrides(shape)): Axis[] {
   return shape.map((size, axis) => ({ size, stride: strides[axis] }));
+}
+
+export function sizesOf(axes: readonly Pick<Axis, "size">[]): Size[] {
+  return axes.map(({ size }) => size);
+}
+
+export function stridesIn(axes: readonly Axis[]): Size[] {
+  return axes.map(({ stride }) => stride);
 }
 
 /** The fewest axes that visit the same positions in the same order. There is at least one. */
@@ -37,34 +46,48 @@ export function mergeAxes(axes: readonly Axis[]): Axis[] {
   for (const { size, stride } of axes) {
     if (size === 1) continue;
     const outer = merged.at(-1);
-    if (outer?.stride === size * stride) merged[merged.length - 1] = { size: outer.size * size, stride };
+    if (outer?.stride === times(size, stride)) merged[merged.length - 1] = { size: times(outer.size, size), stride };
     else merged.push({ size, stride });
   }
   return merged.length > 0 ? merged : [{ size: 1, stride: 1 }];
 }
 
 /** The same view for a shape `to` with as many elements as `from`, if strides can express it. */
-export function reshapeView(view: View, from: Shape, to: Shape): View | undefined {
+export function reshapeView<V extends Pick<View, "strides">>(view: V, from: Sizes, to: Sizes): V | undefined {
   const axes = mergeAxes(axesOf(from, view.strides));
-  const strides = to.map(() => 0);
+  const strides: Size[] = to.map(() => 0);
   let rest: Axis = { size: 1, stride: 1 };
   for (let axis = to.length - 1; axis >= 0; axis--) {
     if (rest.size === 1) rest = axes.pop() ?? rest;
-    if (rest.size % to[axis] !== 0) return undefined;
+    const size = exactQuotient(rest.size, to[axis]);
+    if (size === undefined) return undefined;
     strides[axis] = rest.stride;
-    rest = { size: rest.size / to[axis], stride: rest.stride * to[axis] };
+    rest = { size, stride: times(rest.stride, to[axis]) };
   }
   return { ...view, strides };
 }
 
+/** Where an operand's elements lie: in the tensor that it is a copy of, if strides can express that, or in its own storage. */
+export function stridedOf(operand: Operand): Strided {
+  const { shape, storage } = operand;
+  const { origin } = storage;
+  const original = origin?.source.dtype === operand.dtype && reshapeView(origin, origin.shape, shape);
+  return original ? { ...original, shape } : denseOf(operand);
+}
+
+/** An operand in its own storage. */
+export function denseOf(operand: Operand): Strided {
+  return { source: operand, shape: operand.shape, strides: denseStrides(operand.shape), offset: 0 };
+}
+
 /** The shape with the fewest axes, but at least one, on which all of `views` can be expressed. */
-export function simplestShape(shape: Shape, views: readonly View[]): Shape {
-  const sizes: number[] = [];
+export function simplestShape(shape: Sizes, views: readonly View[]): Sizes {
+  const sizes: Size[] = [];
   let outer = -1;
   shape.forEach((size, axis) => {
     if (size === 1) return;
-    if (outer >= 0 && views.every(({ strides }) => strides[outer] === size * strides[axis])) {
-      sizes[sizes.length - 1] *= size;
+    if (outer >= 0 && views.every(({ strides }) => strides[outer] === times(size, strides[axis]))) {
+      sizes.push(times(sizes.pop() as Size, size));
     } else sizes.push(size);
     outer = axis;
   });

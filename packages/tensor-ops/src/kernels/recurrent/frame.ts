@@ -2,7 +2,7 @@ import { constant, type Index, type KernelBuffer, type KernelBuilder, type Targe
 import { integerRange, type TensorType } from "@kernlet/tensor-types";
 import { perTensor } from "../../operator/checks.ts";
 import { clamp } from "../../quantization/real.ts";
-import { loopInPieces } from "../../trace/emit.ts";
+import { loopInPieces } from "../../trace/loops.ts";
 import type { Operand } from "../../trace/operand.ts";
 
 /** The numbers that a type can hold: any for float32, and whole steps of a scale for the others. */

@@ -1,7 +1,7 @@
 import { constant, type Value } from "@kernlet/kerngen";
 import { sigmoid } from "../../formulas/math.ts";
 import { clamp } from "../../quantization/real.ts";
-import type { Operand } from "../../trace/operand.ts";
+import type { FixedOperand } from "../../trace/operand.ts";
 import { decode, encode, type Frame, type Grid, snap, type Vector } from "./frame.ts";
 import type { Matrix } from "./matrix.ts";
 import type { Cell } from "./scan.ts";
@@ -14,9 +14,9 @@ export interface Gate {
   /** Where the sum is rounded and saturated. */
   readonly grid: Grid;
   /** Weighs the cell state into the sum. */
-  readonly peephole?: Operand;
+  readonly peephole?: FixedOperand;
   /** Scales and shifts the sum, once it has a mean of 0 and a variance of 1. */
-  readonly normalization?: { readonly gain: Operand; readonly bias: Operand };
+  readonly normalization?: { readonly gain: FixedOperand; readonly bias: FixedOperand };
 }
 
 /** A long short-term memory. A quantized one is computed in float32 too, and rounded wherever it stores a value. */
@@ -33,7 +33,7 @@ export interface Lstm {
   readonly projection?: {
     readonly matrix: Matrix;
     readonly width: number;
-    readonly bias?: Operand;
+    readonly bias?: FixedOperand;
     readonly range: readonly [least: number, most: number];
   };
 }

@@ -1,7 +1,7 @@
 import type { Value } from "@kernlet/kerngen";
 import { checkQuantization, type DataType, type PerTensorQuantization } from "@kernlet/tensor-types";
 import { invalidArgument, perTensor, requireRank, requireType } from "../../operator/checks.ts";
-import type { Operand } from "../../trace/operand.ts";
+import type { FixedOperand, Operand } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
 import type { Grid } from "./frame.ts";
 import { type PerGate, runLayer, type Sequence } from "./layer.ts";
@@ -28,10 +28,10 @@ export interface LstmTensors {
   readonly peepholes: PerGate;
   readonly biases: PerGate;
   readonly gains: PerGate;
-  readonly projection?: Operand;
-  readonly projectionBias?: Operand;
-  readonly hidden: Operand;
-  readonly cell: Operand;
+  readonly projection?: FixedOperand;
+  readonly projectionBias?: FixedOperand;
+  readonly hidden: FixedOperand;
+  readonly cell: FixedOperand;
 }
 
 const GATES = [0, 1, 2, 3];
@@ -41,13 +41,13 @@ const GATE_STEP = 1 / 4096;
 /** A normalized gate's bias has ten more bits after the point than its gain. */
 const BIAS_STEPS_IN_GAIN = 1024;
 
-function rowsOf(name: string, weights: Operand | undefined): number {
+function rowsOf(name: string, weights: FixedOperand | undefined): number {
   if (!weights) throw invalidArgument(`${name} must be given`);
   requireRank(name, weights, 2);
   return weights.shape[0];
 }
 
-function perUnit(name: string, operand: Operand | undefined, units: number): Operand {
+function perUnit(name: string, operand: FixedOperand | undefined, units: number): FixedOperand {
   const present = shaped(name, operand, [units]);
   requireType(name, present, "float32", "int8", "int16");
   scaleOf(present);

@@ -1,7 +1,8 @@
 import { constant, type KernelBuffer, type Value } from "@kernlet/kerngen";
 import { type Arithmetic, arithmeticFor } from "../../schedules/matmul/arithmetic.ts";
-import { packPanels } from "../../schedules/matmul/weights.ts";
-import type { Operand } from "../../trace/operand.ts";
+import { denseMatrices, packPanels } from "../../schedules/matmul/weights.ts";
+import { pinned } from "../../sizes/shapes.ts";
+import type { FixedOperand } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
 import type { Frame, Vector } from "./frame.ts";
 
@@ -11,13 +12,13 @@ const MOST_SUMS = 8;
 /** Blocks of weights, one above another, with a scale for each block. Float weights have scales of 1. */
 export interface Stack {
   /** `[blocks * rows, depth]`: float32, or integers in which 0 stands for 0. */
-  readonly weights: Operand;
+  readonly weights: FixedOperand;
   readonly scales: readonly number[];
 }
 
 /** A {@link Stack} that is packed for products with one vector at a time. */
 export interface Matrix {
-  readonly packed: Operand;
+  readonly packed: FixedOperand;
   readonly multiplyAdds: number;
   /** Multiplies a float32 vector, and gives each block's part of the result. */
   times(frame: Frame, vector: KernelBuffer): Vector[];
@@ -38,7 +39,7 @@ function sumPanels(
   frame: Frame,
   arithmetic: Arithmetic,
   left: KernelBuffer,
-  packed: Operand,
+  packed: FixedOperand,
   width: number,
 ): KernelBuffer {
   const { k } = frame;
@@ -72,11 +73,13 @@ export function packMatrix(trace: Trace, { weights, scales }: Stack): Matrix {
   const arithmetic = arithmeticFor(trace.target, { dtype: isFloat ? "float32" : "int16" });
   const panels = Math.ceil(rows / (MOST_SUMS * lanes));
   const width = Math.ceil(rows / panels / lanes) * lanes;
-  const packed = packPanels(
-    trace,
-    { operand: weights, zeroPoint: 0, count: 1, taps: 1, channels: depth, columns: rows, transposed: true },
-    width,
-    arithmetic.group,
+  const packed = pinned(
+    packPanels(
+      trace,
+      denseMatrices({ operand: weights, zeroPoint: 0, taps: 1, channels: depth, columns: rows }, 1, true),
+      width,
+      arithmetic.group,
+    ),
   );
   return {
     packed,

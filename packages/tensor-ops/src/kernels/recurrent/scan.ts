@@ -1,4 +1,7 @@
 import type { KernelBuffer } from "@kernlet/kerngen";
+import { minus, pin, times } from "../../sizes/arithmetic.ts";
+import { indexOf } from "../../trace/loops.ts";
+import type { FixedOperand } from "../../trace/operand.ts";
 import { newOperand, type Operand } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
 import { type Frame, frameOf, type Vector } from "./frame.ts";
@@ -21,7 +24,7 @@ export interface Scan {
   /** Takes the hidden state to the gates. */
   readonly recurrence: Matrix;
   /** Each is `[batches, size]`. The first is the hidden state, which is also each step's output. */
-  readonly states: readonly Operand[];
+  readonly states: readonly FixedOperand[];
   readonly cell: Cell;
   /** Whether the steps are the outermost axis of the drive and the output. */
   readonly timeMajor?: boolean;
@@ -36,7 +39,7 @@ export function scan(
 ): Operand[] {
   const [batches, width] = states[0].shape;
   const steps = drive.shape.length === 2 ? 1 : drive.shape[timeMajor ? 0 : 1];
-  const columns = drive.shape.at(-1) as number;
+  const columns = pin(drive.shape[drive.shape.length - 1]);
   const inputs = [drive, recurrence.packed, ...states, ...cell.parameters].filter((operand) => operand !== undefined);
   const output = newOperand({ ...states[0], shape: drive.shape.with(-1, width) });
   const lastStates = states.map((state) => newOperand(state));
@@ -45,7 +48,7 @@ export function scan(
     name: "recurrent",
     inputs,
     outputs,
-    multiplyAdds: batches * steps * recurrence.multiplyAdds,
+    multiplyAdds: times(steps, batches * recurrence.multiplyAdds),
     build(k, buffers) {
       const frame = frameOf(k, trace.target, [...inputs, ...outputs], buffers);
       const current = states.map(({ shape }) => k.scratch("f32", shape[1]));
@@ -54,9 +57,9 @@ export function scan(
           const size = state.shape[1];
           frame.each(size, (piece) => piece.write(current[i], piece.read(state, batch.mul(size))));
         }
-        k.loop(steps, (step) => {
-          const time = reverse ? step.neg().add(steps - 1) : step;
-          const row = timeMajor ? time.mul(batches).add(batch) : batch.mul(steps).add(time);
+        k.loop(indexOf(steps), (step) => {
+          const time = reverse ? step.neg().add(indexOf(minus(steps, 1))) : step;
+          const row = timeMajor ? time.mul(batches).add(batch) : batch.mul(indexOf(steps)).add(time);
           const gates = recurrence.times(frame, current[0]).map(
             (fromState, gate, { length }): Vector =>
               (piece) => {

@@ -8,20 +8,21 @@ import {
   requireShape,
   requireType,
 } from "../../operator/checks.ts";
-import { deriveConstant, isConstant, newOperand, type Operand, reshaped } from "../../trace/operand.ts";
+import type { FixedOperand } from "../../trace/operand.ts";
+import { deriveConstant, isConstant, newOperand, reshaped } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
 import { viewOf } from "../../trace/views.ts";
 import type { Stack } from "./matrix.ts";
 
 /** An operand that must be there, with this shape. */
-export function shaped(name: string, operand: Operand | undefined, shape: Shape): Operand {
+export function shaped(name: string, operand: FixedOperand | undefined, shape: Shape): FixedOperand {
   if (!operand) throw invalidArgument(`${name} must be given`);
   requireShape(name, operand, shape);
   return operand;
 }
 
 /** A state as `[batches, size]`. Only its number of elements has to fit. */
-export function stateOf(name: string, state: Operand, batches: number, size: number): Operand {
+export function stateOf(name: string, state: FixedOperand, batches: number, size: number): FixedOperand {
   requireType(name, state, "float32", "quantized");
   if (state.dtype !== "float32") perTensor("state", state);
   if (elementCount(state.shape) !== batches * size) {
@@ -31,7 +32,7 @@ export function stateOf(name: string, state: Operand, batches: number, size: num
 }
 
 /** The scale of float32 weights, which is 1, or of integer ones in which 0 stands for 0. */
-export function scaleOf(weights: Operand): number {
+export function scaleOf(weights: FixedOperand): number {
   if (weights.dtype === "float32") return 1;
   const { scale, zeroPoint } = perTensor("weight tensor", weights);
   if (zeroPoint !== 0)
@@ -40,14 +41,14 @@ export function scaleOf(weights: Operand): number {
 }
 
 /** A bias of `size` elements. One that is int32 is given the scale that the layer implies for it. */
-export function biasOf(bias: Operand | undefined, size: number, scale: number): Operand {
+export function biasOf(bias: FixedOperand | undefined, size: number, scale: number): FixedOperand {
   const present = shaped("each bias", bias, [size]);
   requireType("each bias", present, "float32", "int32");
   return present.dtype === "float32" ? present : { ...present, quantization: { scale, zeroPoint: 0 } };
 }
 
 /** Tensors of one shape, joined along their first axis. Constants are joined once, as the model loads. */
-export function joined(trace: Trace, parts: readonly Operand[]): Operand {
+export function joined(trace: Trace, parts: readonly FixedOperand[]): FixedOperand {
   requireSameType(parts);
   const [first] = parts;
   if (parts.length === 1) return first;
@@ -64,7 +65,7 @@ export function joined(trace: Trace, parts: readonly Operand[]): Operand {
 }
 
 /** Checks one matrix for each gate, and stacks them. */
-export function stackOf(trace: Trace, name: string, given: readonly (Operand | undefined)[], shape: Shape): Stack {
+export function stackOf(trace: Trace, name: string, given: readonly (FixedOperand | undefined)[], shape: Shape): Stack {
   const parts = given.map((part) => shaped(name, part, shape));
   requireType(name, parts[0], "float32", "int8", "int4");
   if (shape.includes(0)) throw invalidShape(`${name} must not be empty, got ${formatShape(shape)}`);

@@ -1,9 +1,11 @@
 import { elementCount } from "@kernlet/tensor-types";
 import { map } from "../../layout/map.ts";
 import { perTensor } from "../../operator/checks.ts";
+import { pin } from "../../sizes/arithmetic.ts";
+import type { Convolution } from "../../trace/backend.ts";
 import { deriveConstant, type Operand, reshaped } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
-import { type Convolution, convolveDirect } from "./direct.ts";
+import { convolveDirect } from "./direct.ts";
 
 /**
  * Convolves an 8-bit input with a constant filter and bias, without widening either. Zero points cannot be taken
@@ -34,7 +36,7 @@ export function convolveBytes(trace: Trace, convolution: Convolution): Operand {
   const q = zeroPoint - shift;
   if (q === 0) return sums;
 
-  const groups = (input.shape.at(-1) as number) / (window.at(-1) as number);
+  const groups = pin(input.shape[input.shape.length - 1]) / (window.at(-1) as number);
   const ones = deriveConstant([filter], "ones", { dtype: "int8", shape: [groups, ...window] }, (result) =>
     (result as Int8Array).fill(1),
   );

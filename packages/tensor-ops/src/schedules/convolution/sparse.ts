@@ -1,8 +1,14 @@
+import type { KernelBuffer, KernelBuilder } from "@kernlet/kerngen";
 import { constant, type Target, type Value } from "@kernlet/kerngen";
-import { elementCount, type Tensor, tensor } from "@kernlet/tensor-types";
-import { produce } from "../../layout/map.ts";
-import { loopInPieces } from "../../trace/emit.ts";
+import { type Tensor, tensor } from "@kernlet/tensor-types";
+import { planned, produce } from "../../layout/map.ts";
+import type { Size } from "../../sizes/arithmetic.ts";
+import { leastOf, minus, quotientUp, times } from "../../sizes/arithmetic.ts";
+import { countOf } from "../../sizes/shapes.ts";
+import { indexOf, loopInPieces, parallel } from "../../trace/loops.ts";
+import type { FixedOperand } from "../../trace/operand.ts";
 import { constantOf, constantValue, type Operand, remember } from "../../trace/operand.ts";
+import type { Sink } from "../../trace/steps.ts";
 import type { Trace } from "../../trace/trace.ts";
 import { zeroShare } from "../matmul/zero-blocks.ts";
 
@@ -30,7 +36,7 @@ function vectorsFor({ registers, fusedMultiplyAdd }: Target, rows: number): numb
 }
 
 /** Whether skipping the zeros of `[columns, depth]` weights saves more than turning the rows into lanes and back costs. */
-export function paysToSkipZeros({ lanes }: Target, weights: Operand, rows: number): boolean {
+export function paysToSkipZeros({ lanes }: Target, weights: FixedOperand, rows: number): boolean {
   const [columns, depth] = weights.shape;
   if (lanes !== SIDE || rows < 4 * SIDE || weights.dtype !== "float32" || depth * columns < 64) return false;
   return (1 - zeroShare(weights)) * 1.3 + 2.5 / columns + 4 / depth < 1;
@@ -47,7 +53,7 @@ function appendNonZeros(line: Float32Array, values: Float32Array, places: Int32A
 }
 
 /** The weights that are not zero, column by column; each one's place in the depth; and where each column starts. */
-function compress(weights: Operand): readonly Operand[] {
+function compress(weights: FixedOperand): readonly Operand[] {
   return remember([weights], "sparse", () => {
     const [columns, depth] = weights.shape;
     const { data } = constantValue(weights) as Tensor<"float32">;
@@ -70,60 +76,74 @@ function compress(weights: Operand): readonly Operand[] {
   });
 }
 
+interface Plan {
+  readonly rows: Size;
+  readonly columns: number;
+  readonly depth: number;
+  /** How many vectors of rows a task takes. */
+  readonly vectors: number;
+  readonly hasBias: boolean;
+}
+
+function writeSparse(
+  k: KernelBuilder,
+  [source, values, places, starts, firsts]: readonly KernelBuffer[],
+  sink: Sink,
+  { rows, columns, depth, vectors, hasBias }: Plan,
+): void {
+  const height = vectors * SIDE;
+  const square = Array.from({ length: SIDE }, (_, i) => i);
+  const [turned, results] = [depth, columns].map((size) => k.scratch("f32", size * height));
+  parallel(k, quotientUp(rows, height), (task) => {
+    const top = task.mul(height).min(indexOf(minus(rows, height)));
+    k.loop({ to: height, step: SIDE }, (row) =>
+      loopInPieces(k, depth, SIDE, (at, count) => {
+        const lines = square.map((i) => source.load(top.add(row).add(i).mul(depth).add(at), SIDE, { count }));
+        for (const [i, line] of transposed(lines).slice(0, count).entries())
+          turned.store(at.add(i).mul(height).add(row), line);
+      }),
+    );
+    k.loop(columns, (column) => {
+      const first = (hasBias ? firsts.load(column) : constant("f32", 0)).splat(SIDE);
+      const sums = Array.from({ length: vectors }, () => k.variable(first));
+      k.loop({ from: starts.load(column), to: starts.load(column.add(1)) }, (entry) => {
+        const [line, weight] = [places.load(entry).mul(height), values.load(entry)];
+        for (const [v, sum] of sums.entries()) sum.set(turned.load(line.add(v * SIDE), SIDE).mulAdd(weight, sum.get()));
+      });
+      results.store(
+        column.mul(height),
+        sums.map((sum) => sum.get()),
+      );
+    });
+    k.loop({ to: height, step: SIDE }, (row) =>
+      loopInPieces(k, columns, SIDE, (at, count) => {
+        const lines = square.map((i) =>
+          results.load(
+            at
+              .add(Math.min(i, count - 1))
+              .mul(height)
+              .add(row),
+            SIDE,
+          ),
+        );
+        for (const [i, line] of transposed(lines).entries()) sink(top.add(row).add(i), at, [line], count);
+      }),
+    );
+  });
+}
+
 /**
  * Multiplies the rows of `input` by constant weights of `[columns, depth]`, skipping their zeros. For that, lanes must
  * run along the rows: each task transposes a few rows into scratch memory, and its results back.
  */
-export function multiplySparse(trace: Trace, input: Operand, weights: Operand, bias?: Operand): Operand {
+export function multiplySparse(trace: Trace, input: Operand, weights: FixedOperand, bias?: Operand): Operand {
   const [columns, depth] = weights.shape;
-  const rows = elementCount(input.shape) / depth;
-  const vectors = vectorsFor(trace.target, rows);
-  const height = vectors * SIDE;
-  const square = Array.from({ length: SIDE }, (_, i) => i);
+  const rows = countOf(input.shape.slice(0, -1));
+  const plan = { rows, columns, depth, vectors: vectorsFor(trace.target, leastOf(rows)), hasBias: bias !== undefined };
   return produce(trace, { dtype: "float32", shape: input.shape.with(-1, columns) }, [rows, columns], {
     name: "sparse",
     inputs: [input, ...compress(weights), ...(bias ? [bias] : [])],
-    multiplyAdds: rows * columns * depth,
-    recipe: { result: "f32", settings: null },
-    build(k, [source, values, places, starts, firsts], sink) {
-      const [turned, results] = [depth, columns].map((size) => k.scratch("f32", size * height));
-      k.parallel(Math.ceil(rows / height), (task) => {
-        const top = task.mul(height).min(rows - height);
-        k.loop({ to: height, step: SIDE }, (row) =>
-          loopInPieces(k, depth, SIDE, (at, count) => {
-            const lines = square.map((i) => source.load(top.add(row).add(i).mul(depth).add(at), SIDE, { count }));
-            for (const [i, line] of transposed(lines).slice(0, count).entries())
-              turned.store(at.add(i).mul(height).add(row), line);
-          }),
-        );
-        k.loop(columns, (column) => {
-          const first = (firsts?.load(column) ?? constant("f32", 0)).splat(SIDE);
-          const sums = Array.from({ length: vectors }, () => k.variable(first));
-          k.loop({ from: starts.load(column), to: starts.load(column.add(1)) }, (entry) => {
-            const [line, weight] = [places.load(entry).mul(height), values.load(entry)];
-            for (const [v, sum] of sums.entries())
-              sum.set(turned.load(line.add(v * SIDE), SIDE).mulAdd(weight, sum.get()));
-          });
-          results.store(
-            column.mul(height),
-            sums.map((sum) => sum.get()),
-          );
-        });
-        k.loop({ to: height, step: SIDE }, (row) =>
-          loopInPieces(k, columns, SIDE, (at, count) => {
-            const lines = square.map((i) =>
-              results.load(
-                at
-                  .add(Math.min(i, count - 1))
-                  .mul(height)
-                  .add(row),
-                SIDE,
-              ),
-            );
-            for (const [i, line] of transposed(lines).entries()) sink(top.add(row).add(i), at, [line], count);
-          }),
-        );
-      });
-    },
+    multiplyAdds: times(rows, columns * depth),
+    ...planned("f32", writeSparse, plan),
   });
 }

@@ -1,4 +1,7 @@
-import { constant, type KernelBuffer, type KernelBuilder, type Value } from "@kernlet/kerngen";
+import type { Index } from "@kernlet/kerngen";
+import { constant, type KernelBuffer, type KernelBuilder, type Value, type Variable } from "@kernlet/kerngen";
+import type { Size } from "../../sizes/arithmetic.ts";
+import { offsetOf } from "../../trace/loops.ts";
 import type { Sink } from "../../trace/steps.ts";
 import { combineLanes } from "../reduce.ts";
 import type { Arithmetic } from "./arithmetic.ts";
@@ -10,6 +13,9 @@ export interface Corner {
   readonly panel: Value;
   readonly row: Value;
   readonly column: Value;
+  readonly height: number;
+  /** Present if the tile may reach past the last row, which is this far down. It then repeats that row. */
+  readonly last?: Value;
 }
 
 /** What all tiles of one product have in common. */
@@ -22,10 +28,35 @@ export interface TileJob {
   readonly arithmetic: Arithmetic;
   readonly tile: Tile;
   /** In groups. */
-  readonly rowStride: number;
-  readonly panelSize: number;
+  readonly rowStride: Size;
+  readonly panelSize: Size;
+  /** Present if the number of columns is open: that number, and room for a tile that reaches past them. */
+  readonly open?: { readonly columns: Value; readonly spill: KernelBuffer };
   /** Runs `step` for each group of the depth, with its place in a row and in the packed weights. */
   walkDepth(panel: Value, step: (left: Value, right: Value) => void): void;
+}
+
+function rowOf({ last }: Corner, row: Index): Index {
+  return last && row !== 0 ? last.min(row) : row;
+}
+
+/** Hands the sink those columns of a tile that exist, by way of memory, since a loop cannot walk registers. */
+function sinkSome(
+  { k, sink, tile: { lanes } }: TileJob,
+  corner: Corner,
+  results: readonly Value[][],
+  count: Value,
+  spill: KernelBuffer,
+): void {
+  const width = results[0].length * lanes;
+  for (const [row, line] of results.entries()) spill.store(row * width, line);
+  const whole = count.sub(count.rem(lanes));
+  k.loop(corner.height, (row) => {
+    const sinkAt = (step: number) => (at: Value) =>
+      sink(corner.row.add(rowOf(corner, row)), corner.column.add(at), [spill.load(row.mul(width).add(at), step)], step);
+    k.loop({ to: whole, step: lanes }, sinkAt(lanes));
+    k.loop({ from: whole, to: count }, sinkAt(1));
+  });
 }
 
 /** Sums one tile of `columns` columns over the whole depth, in registers, and hands it to the sink. */
@@ -38,21 +69,24 @@ export function multiplyTile(job: TileJob, corner: Corner, columns: number): voi
   const firsts = starts.map(
     (at) => job.bias?.load(corner.column.add(at), lanes, { count: Math.min(lanes, columns - at) }) ?? zero.splat(lanes),
   );
-  const sums = Array.from({ length: tile.rows }, () =>
+  const sums = Array.from({ length: corner.height }, () =>
     firsts.map((first) => k.variable(isAlongDepth ? zero.splat(group) : first)),
   );
 
+  const rows = sums.map((_, row) => rowOf(corner, row));
+
   job.walkDepth(corner.panel, (left, right) => {
     const rowStart = corner.left.add(left);
-    const loadLeft = (row: number): Value => arithmetic.loadLeft(job.left, rowStart.add(row * job.rowStride), lanes);
+    const loadLeft = (row: number): Value =>
+      arithmetic.loadLeft(job.left, rowStart.add(offsetOf([rows[row]], [job.rowStride])), lanes);
     const loadRight = (v: number): Value => {
-      const at = Math.floor(starts[v] / panelColumns) * job.panelSize + (starts[v] % panelColumns) * group;
+      const at = offsetOf([Math.floor(starts[v] / panelColumns), starts[v] % panelColumns], [job.panelSize, group]);
       return arithmetic.loadRight(job.right, right.add(at), lanes);
     };
     const accumulate = (row: number, v: number, a: Value, b: Value): void =>
       sums[row][v].set(arithmetic.accumulate(sums[row][v].get(), a, b));
     // The shorter side stays in registers while the other streams past.
-    if (starts.length <= tile.rows) {
+    if (starts.length <= corner.height) {
       const weights = starts.map((_, v) => loadRight(v));
       sums.forEach((_, row) => {
         const input = loadLeft(row);
@@ -67,10 +101,14 @@ export function multiplyTile(job: TileJob, corner: Corner, columns: number): voi
     }
   });
 
-  sums.forEach((line, row) => {
-    const results = line.map((sum, v) =>
-      isAlongDepth ? combineLanes(sum.get(), (a, b) => a.add(b)).add(firsts[v]) : sum.get(),
-    );
-    job.sink(corner.row.add(row), corner.column, results, columns);
-  });
+  const resultsOf = (line: readonly Variable[]): Value[] =>
+    line.map((sum, v) => (isAlongDepth ? combineLanes(sum.get(), (a, b) => a.add(b)).add(firsts[v]) : sum.get()));
+  const sinkAll = (): void => {
+    for (const [i, line] of sums.entries()) job.sink(corner.row.add(rows[i]), corner.column, resultsOf(line), columns);
+  };
+  if (job.open) {
+    const { spill } = job.open;
+    const count = job.open.columns.sub(corner.column);
+    k.if(count.ge(columns), sinkAll, () => sinkSome(job, corner, sums.map(resultsOf), count, spill));
+  } else sinkAll();
 }

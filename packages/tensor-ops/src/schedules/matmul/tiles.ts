@@ -1,4 +1,6 @@
 import type { Target } from "@kernlet/kerngen";
+import type { Size } from "../../sizes/arithmetic.ts";
+import { isFixed } from "../../sizes/arithmetic.ts";
 
 /** The block of results that stays in registers while the whole depth is summed. */
 export interface Tile {
@@ -15,11 +17,23 @@ const BUSY_SUMS = 8;
 /** Each row costs an address register. */
 const MOST_ROWS = 8;
 
+/** Every height divides this, so the best one is picked for open rows. */
+const MANY_ROWS = 840;
+
+/** Picks the tile for sizes that may be open. */
+export function chooseTile(target: Target, rows: Size, columns: Size, temporaries: number): Tile {
+  const height = isFixed(rows) ? rows : MANY_ROWS;
+  if (isFixed(columns)) return tileFor(target, height, columns, temporaries);
+  // A last tile takes as long as a whole one, so it is kept narrow. It is also one panel, as the next may not exist.
+  const tile = tileFor(target, height, 10 * target.lanes, temporaries);
+  return { ...tile, panelColumns: tile.panels * tile.panelColumns, panels: 1 };
+}
+
 /**
  * Picks the tile for `rows` by `columns` results.
  * @param temporaries The registers that one multiply-add needs beside its operands.
  */
-export function chooseTile(target: Target, rows: number, columns: number, temporaries: number): Tile {
+function tileFor(target: Target, rows: number, columns: number, temporaries: number): Tile {
   let { lanes } = target;
   while (lanes > 4 && columns % lanes !== 0 && columns < 4 * lanes) lanes /= 2;
   // Where products pass through a temporary, engines schedule two long rows better than four short ones.

@@ -1,19 +1,44 @@
 import { type DataType, integerRange } from "@kernlet/tensor-types";
+import type { Move } from "../../layout/rearrange.ts";
 import { blockedRegions, rearrange } from "../../layout/rearrange.ts";
+import type { Size } from "../../sizes/arithmetic.ts";
+import { quotientUp, times } from "../../sizes/arithmetic.ts";
+import { countOf, denseStrides, pinned } from "../../sizes/shapes.ts";
 import { constantValue, type Operand, remember } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
+import type { Axis } from "../../trace/views.ts";
+import { sizesOf } from "../../trace/views.ts";
 
 /** The right operand of a product: a stack of matrices of `taps * channels` rows, as they lie in a tensor. */
 export interface Matrices {
   readonly operand: Operand;
   /** Subtracted from every element. */
   readonly zeroPoint: number;
-  readonly count: number;
+  /** Where each matrix starts. */
+  readonly stack: readonly Axis[];
+  readonly offset: Size;
   readonly taps: number;
-  readonly channels: number;
-  readonly columns: number;
-  /** Whether a matrix lies column after column, not row after row. */
-  readonly transposed: boolean;
+  readonly channels: Size;
+  readonly columns: Size;
+  readonly rowStride: Size;
+  readonly columnStride: Size;
+}
+
+/** `count` matrices that fill a tensor: each row after row, or if `transposed`, column after column. */
+export function denseMatrices(
+  sizes: Pick<Matrices, "operand" | "zeroPoint" | "taps" | "channels" | "columns">,
+  count: number,
+  transposed: boolean,
+): Matrices {
+  const depth = times(sizes.taps, sizes.channels);
+  const [rowStride, columnStride] = transposed ? [1, depth] : [sizes.columns, 1];
+  return {
+    ...sizes,
+    stack: [{ size: count, stride: times(depth, sizes.columns) }],
+    offset: 0,
+    rowStride,
+    columnStride,
+  };
 }
 
 /** The narrowest type that holds weights less their zero point. */
@@ -33,7 +58,7 @@ export function pairsAlwaysFit(weights: Operand): boolean {
     const least = weights.dtype === "uint8" ? 0 : -128;
     let at = data.indexOf(least);
     while (at >= 0 && data[at + 1] !== least) at = data.indexOf(least, at + 1);
-    return at < 0 ? [weights] : [];
+    return at < 0 ? [pinned(weights)] : [];
   });
   return fitting.length > 0;
 }
@@ -43,20 +68,22 @@ export function pairsAlwaysFit(weights: Operand): boolean {
  * The last panel and each tap's last group are filled up with zeros.
  */
 export function packPanels(trace: Trace, matrices: Matrices, panelColumns: number, group: number): Operand {
-  const { operand, zeroPoint, count, taps, channels, columns, transposed } = matrices;
-  const [rowStride, columnStride] = transposed ? [1, taps * channels] : [columns, 1];
-  const [panels, groups] = [Math.ceil(columns / panelColumns), Math.ceil(channels / group)];
-  const tapSize = groups * panelColumns * group;
+  const { operand, zeroPoint, stack, offset, taps, channels, columns, rowStride, columnStride } = matrices;
+  const panels = quotientUp(columns, panelColumns);
+  const tapSize = times(quotientUp(channels, group), panelColumns * group);
+  const panelSize = times(taps, tapSize);
+  const packedStrides = denseStrides([...sizesOf(stack), panels, panelSize]);
   const regions = blockedRegions(
     [
-      [count, taps * channels * columns, panels * taps * tapSize],
-      [taps, channels * rowStride, tapSize],
+      ...stack.map(({ size, stride }, axis): Move => [size, stride, packedStrides[axis]]),
+      [taps, times(channels, rowStride), tapSize],
     ],
     [
-      { size: columns, block: panelColumns, from: columnStride, to: group, blockStride: taps * tapSize },
+      { size: columns, block: panelColumns, from: columnStride, to: group, blockStride: panelSize },
       { size: channels, block: group, from: rowStride, to: 1, blockStride: panelColumns * group },
     ],
+    offset,
   );
-  const type = { dtype: packedType(operand, zeroPoint), shape: [count, panels, taps * tapSize] };
+  const type = { dtype: packedType(operand, zeroPoint), shape: [countOf(sizesOf(stack)), panels, panelSize] };
   return rearrange(trace, operand, type, regions, zeroPoint);
 }

@@ -1,4 +1,6 @@
 import { type Tensor, tensor, zeros } from "@kernlet/tensor-types";
+import { pinAll } from "../../sizes/shapes.ts";
+import type { FixedOperand } from "../../trace/operand.ts";
 import { constantOf, constantValue, isConstant, type Operand, remember, type Storage } from "../../trace/operand.ts";
 
 const SAMPLES = 128;
@@ -28,7 +30,7 @@ export function zeroShare(operand: Operand): number {
  * block's position in its panel.
  */
 export function withoutZeroBlocks(packed: Operand, blockSize: number): readonly [blocks: Operand, table: Operand] | [] {
-  const [, panels, panelSize] = packed.shape;
+  const [, panels, panelSize] = pinAll(packed.shape);
   const perPanel = panelSize / blockSize;
   return remember([packed], `blocks ${blockSize}`, () => {
     const { data } = constantValue(packed) as Tensor<"float32">;
@@ -48,5 +50,5 @@ export function withoutZeroBlocks(packed: Operand, blockSize: number): readonly 
       blocks.data.set(data.subarray(block * blockSize, (block + 1) * blockSize), i * blockSize);
     const table = Int32Array.from([...starts, ...kept.map((block) => block % perPanel)]);
     return [blocks, tensor("int32", [table.length], table)].map(constantOf);
-  }) as [Operand, Operand] | [];
+  }) as [FixedOperand, FixedOperand] | [];
 }

@@ -1,0 +1,83 @@
+import type { HostFunction, HostStep, Operand, Step, Storage } from "@kernlet/tensor-ops/steps";
+import { identity, mapViews, newOperand, readsOf, Trace, viewOf, writesOf } from "@kernlet/tensor-ops/steps";
+import type { Settings } from "../settings.ts";
+import { isWhole } from "./compose.ts";
+import { fuse } from "./fuse.ts";
+import { prune } from "./prune.ts";
+
+/** The steps of a branch, or of a loop's test or body. They leave their results in cells that outlast them. */
+export interface Block {
+  readonly steps: readonly Step[];
+  /** The results that are made straight in their cells. */
+  readonly homes: ReadonlyMap<Storage, Storage>;
+}
+
+/** A branch or a loop of kernels alone, which stays inside one run of kernels. `flag` holds a bool. */
+export type InlineFlow =
+  | { readonly kind: "if"; readonly flag: Storage; readonly blocks: readonly [ifTrue: Block, ifFalse: Block] }
+  | { readonly kind: "while"; readonly flag: Storage; readonly blocks: readonly [head: Block, body: Block] };
+
+/** Marks a host step as the {@link InlineFlow} in its options. To pruning and fusion, it is one step like any other. */
+const FLOW: HostFunction<InlineFlow> = { name: "flow", run: () => [] };
+
+export function flowOf(step: Step): InlineFlow | undefined {
+  return step.kind === "host" && step.host === FLOW ? (step.options as InlineFlow) : undefined;
+}
+
+/** The step for a flow that leaves its results in `cells`. */
+export function flowStep(label: string, flow: InlineFlow, cells: readonly Operand[]): HostStep {
+  const steps = flow.blocks.flatMap((block) => block.steps);
+  const written = new Set(steps.flatMap(writesOf));
+  const free = new Set([flow.flag, ...steps.flatMap(readsOf)].filter((storage) => !written.has(storage)));
+  const inputs = [...[...free].map((storage) => ({ ...storage.type, storage })), ...cells];
+  return { kind: "host", labels: [label], host: FLOW, options: flow, inputs, outputs: cells };
+}
+
+/** Copies an operand into another of its shape: by default a new one. */
+export function copy(trace: Trace, from: Operand, to: Operand = newOperand(from)): Operand {
+  mapViews(trace, to.shape, [viewOf({ ...from, shape: to.shape })], viewOf(to));
+  return to;
+}
+
+function isCopy(step: Step, from: Storage): boolean {
+  if (step.kind !== "map" || step.mapping.formula !== identity) return false;
+  const { shape, sources, destination } = step.mapping;
+  return sources[0].storage === from && isWhole(sources[0], shape) && isWhole(destination, shape);
+}
+
+/**
+ * Finishes the steps in `trace` as a block that puts `results` into `cells`. Where nothing reads a cell once its next
+ * value is begun, that value is made in the cell. If it begins as a copy of the cell, as a list does when an item is
+ * set, the copy goes too, and so a loop's time follows its steps.
+ */
+export function blockOf(
+  trace: Trace,
+  results: readonly Operand[],
+  cells: readonly Operand[],
+  settings: Settings,
+): Block {
+  // Each result gets storage of its own, so that filling one cell cannot change what is still to go into another.
+  const unclaimed = new Set(trace.steps.flatMap(writesOf));
+  const own = results.map((result) => (unclaimed.delete(result.storage) ? result : copy(trace, result)));
+  const storages = own.map(({ storage }) => storage);
+  const needed = prune(trace.steps, storages);
+  const steps = settings.optimize ? fuse(needed, storages, settings.target) : needed;
+
+  const [firstWrites, lastReads] = [new Map<Storage, number>(), new Map<Storage, number>()];
+  for (const [at, step] of steps.entries()) {
+    for (const storage of readsOf(step)) lastReads.set(storage, at);
+    for (const storage of writesOf(step)) if (!firstWrites.has(storage)) firstWrites.set(storage, at);
+  }
+  const homes = new Map<Storage, Storage>();
+  const dropped = new Set<Step>();
+  const ending = new Trace(trace.target);
+  ending.label = trace.label;
+  for (const [i, { storage: cell }] of cells.entries()) {
+    const [begun, lastRead] = [firstWrites.get(storages[i]) ?? -1, lastReads.get(cell) ?? -1];
+    if (begun < 0) continue;
+    if (lastRead === begun && isCopy(steps[begun], cell)) dropped.add(steps[begun]);
+    if (lastRead < begun || dropped.has(steps[begun])) homes.set(storages[i], cell);
+    else copy(ending, own[i], cells[i]);
+  }
+  return { steps: [...steps.filter((step) => !dropped.has(step)), ...ending.steps], homes };
+}

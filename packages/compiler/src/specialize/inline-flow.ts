@@ -1,0 +1,108 @@
+// Branches and loops of kernels alone, whose shapes are settled, stay inside their program's run of kernels. Their
+// tensors then never leave the arena, and they share the program's open sizes.
+import type { Subgraph } from "@kernlet/graph";
+import {
+  constantValue,
+  equalShapes,
+  filled,
+  isConstant,
+  newOperand,
+  type Operand,
+  Trace,
+} from "@kernlet/tensor-ops/steps";
+import { KernletError } from "@kernlet/tensor-types";
+import { type Block, blockOf, copy, flowOf, flowStep } from "../lower/flow.ts";
+import type { Frame } from "./context.ts";
+
+/** A loop's body may be traced twice, so the work doubles with each level. */
+const DEEPEST = 4;
+
+interface Traced {
+  readonly trace: Trace;
+  readonly results: readonly Operand[];
+}
+
+/** Traces a subgraph apart from its caller, if it is kernels alone and leaves the state as it is. */
+function traceApart(frame: Frame, subgraph: Subgraph, args: readonly Operand[]): Traced | undefined {
+  const { target, memoryLimit, circumstances, label } = frame.trace;
+  const trace = new Trace(target, memoryLimit, circumstances);
+  const inner: Frame = { ...frame, trace, state: [...frame.state], depth: frame.depth + 1 };
+  try {
+    const results = frame.depth < DEEPEST ? frame.context.traceSubgraph(inner, subgraph, args) : undefined;
+    const isPlain = trace.steps.every((step) => step.kind !== "host" || flowOf(step));
+    trace.label = label;
+    return results && isPlain && inner.state.every((slot, i) => slot === frame.state[i])
+      ? { trace, results }
+      : undefined;
+  } catch (error) {
+    // It may never be called with these shapes, so a fault in it must wait until it is.
+    if (error instanceof KernletError) return undefined;
+    throw error;
+  }
+}
+
+function fits(result: Operand, cell: Operand): boolean {
+  return result.dtype === cell.dtype && result.dtype !== "string" && equalShapes(result.shape, cell.shape);
+}
+
+/** Adds a branch to the frame and returns its results, or adds nothing if it must be carried out by calls. */
+export function inlineIf(
+  frame: Frame,
+  branches: readonly Subgraph[],
+  condition: Operand,
+  args: readonly Operand[],
+): readonly Operand[] | undefined {
+  const { trace, context } = frame;
+  if (isConstant(condition)) {
+    const taken = traceApart(frame, branches[constantValue(condition).data[0] ? 0 : 1], args);
+    for (const step of taken?.trace.steps ?? []) trace.steps.push(step);
+    return taken?.results;
+  }
+  const ifTrue = traceApart(frame, branches[0], args);
+  const ifFalse = ifTrue && traceApart(frame, branches[1], args);
+  if (!ifTrue || !ifFalse?.results.every((result, i) => fits(result, ifTrue.results[i]))) return undefined;
+  const cells = ifTrue.results.map((result) => newOperand(result));
+  const blocks = [ifTrue, ifFalse].map((own) => blockOf(own.trace, own.results, cells, context)) as [Block, Block];
+  trace.steps.push(flowStep(trace.label, { kind: "if", flag: copy(trace, condition).storage, blocks }, cells));
+  return cells;
+}
+
+/** Whether a loop fills the list at a position, whose items get their shape only when the first is set. */
+function fillsUnshapedList({ nodes, inputs, outputs }: Subgraph, position: number, first: Operand): boolean {
+  const sets = ({ operator, inputs: [list], outputs: [next] }: Subgraph["nodes"][number]): boolean =>
+    operator === "setItem" && list === inputs[position] && next === outputs[position];
+  return first.shape.length === 2 && first.shape[1] === 0 && nodes.some(sets);
+}
+
+/** Adds a loop to the frame and returns its results, or adds nothing if it must be carried out by calls. */
+export function inlineWhile(
+  frame: Frame,
+  [test, body]: readonly Subgraph[],
+  args: readonly Operand[],
+): readonly Operand[] | undefined {
+  const { trace, context } = frame;
+  const changing = [...args.keys()].filter((i) => body.inputs[i] !== body.outputs[i]);
+  const carried = [...args];
+  for (const i of changing) carried[i] = newOperand(args[i]);
+  let round = traceApart(frame, body, carried);
+  const lists = changing.filter((i) => fillsUnshapedList(body, i, args[i]));
+  if (round && lists.length > 0) {
+    for (const i of lists) carried[i] = newOperand(round.results[i]);
+    round = traceApart(frame, body, carried);
+  }
+  const results = changing.flatMap((i) => round?.results[i] ?? []);
+  const cells = changing.map((i) => carried[i]);
+  const head =
+    round && results.every((result, i) => fits(result, cells[i])) ? traceApart(frame, test, carried) : undefined;
+  if (!round || head?.results[0].dtype !== "bool" || !head.results[0].shape.every((size) => size === 1))
+    return undefined;
+
+  for (const i of changing) copy(trace, lists.includes(i) ? filled(trace, carried[i], 0) : args[i], carried[i]);
+  const flag = newOperand(head.results[0]);
+  const blocks = [
+    blockOf(head.trace, head.results, [flag], context),
+    blockOf(round.trace, results, cells, context),
+  ] as const;
+  trace.steps.push(flowStep(trace.label, { kind: "while", flag: flag.storage, blocks }, cells));
+  return carried;
+}
