@@ -11,6 +11,7 @@ export * from "./filling.ts";
 export * from "./functions.ts";
 export * from "./gathering.ts";
 export * from "./joining.ts";
+export * from "./lists.ts";
 export * from "./logic.ts";
 export * from "./lookup.ts";
 export * from "./matrices.ts";

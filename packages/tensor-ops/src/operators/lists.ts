@@ -1,0 +1,76 @@
+import { checkShape, elementCount, formatShape, type Shape, stridesOf, type TensorType } from "@kernlet/tensor-types";
+import { check } from "../kernels/check.ts";
+import { copyRun } from "../kernels/gather.ts";
+import { filled, requireIndices } from "../kernels/scatter.ts";
+import { copyStrided } from "../layout/map.ts";
+import { movedType, requireSingle, zeroOf } from "../layout/moved.ts";
+import { invalidShape, requireIntegers, requireRank, requireSameType, requireShape } from "../operator/checks.ts";
+import { defineOperator } from "../operator/define.ts";
+import type { OutputOptions } from "../operator/signature.ts";
+import type { Operand } from "../trace/operand.ts";
+import type { Trace } from "../trace/trace.ts";
+
+// A list is one tensor `[count, ...item]`. Until the shape of its items is known, it is `[count, 0]`.
+
+function isUnshaped({ shape }: TensorType): boolean {
+  return shape.length === 2 && shape[1] === 0;
+}
+
+function isKnown(item: Shape | undefined): item is Shape {
+  return item !== undefined && !item.includes(-1);
+}
+
+function zeroList(trace: Trace, type: Omit<TensorType, "shape">, count: number, item: Shape): Operand {
+  const list = movedType({ ...type, shape: [] }, [count, ...checkShape(item)]);
+  return filled(trace, list, zeroOf(list));
+}
+
+/**
+ * A list of `count` items of the type in `output`, or of float32: zeros of `[count, ...itemShape]`. If `itemShape` is
+ * left out or holds -1, the list is `[count, 0]`, and the first {@link setItem} gives the items their shape.
+ */
+export const reserveList = defineOperator(
+  "reserveList",
+  ["count:ints", "itemShape:ints?"],
+  (trace, [count, itemShape], { output = { dtype: "float32" } }: OutputOptions) => {
+    requireIntegers("the count", count, 1, 0);
+    return zeroList(trace, output, count[0], isKnown(itemShape) ? itemShape : [0]);
+  },
+);
+
+/** The list with `item` at `index`, which must lie within it. All items of a list have one shape. */
+export const setItem = defineOperator("setItem", ["list", "index", "item"], (trace, [list, index, item]) => {
+  requireRank("the list", list, 1, Infinity);
+  requireSameType([list, item]);
+  requireIndices("the index", index);
+  requireSingle("the index", index);
+  const [count, ...itemShape] = list.shape;
+  if (!isUnshaped(list)) requireShape("the item, like the others of its list,", item, itemShape);
+  check(trace, index, (at) => at.lt(0).or(at.ge(count)), {
+    code: "IndexOutOfRange",
+    message: `index {} is outside a list of ${count} items`,
+  });
+  // Always one map and then one kernel on the same operand, so that a loop can drop the copy and write in place.
+  const output = isUnshaped(list)
+    ? zeroList(trace, list, count, item.shape)
+    : copyStrided(trace, list, list.shape, stridesOf(list.shape));
+  const length = elementCount(item.shape);
+  trace.kernel({
+    name: "setItem",
+    inputs: [index, item],
+    outputs: [output],
+    build(k, [place, source, result]) {
+      copyRun(k, trace.target, [source, 0], [result, place.load(0).to("i32").mul(length)], length);
+    },
+  });
+  return output;
+});
+
+/** A list as a plain tensor. That is the list itself, unless its items have no shape yet: then zeros of `itemShape`. */
+export const stackList = defineOperator("stackList", ["list", "itemShape:ints?"], (trace, [list, itemShape]) => {
+  requireRank("the list", list, 1, Infinity);
+  if (!isUnshaped(list)) return list;
+  if (isKnown(itemShape)) return zeroList(trace, list, list.shape[0], itemShape);
+  const given = itemShape ? `, and ${formatShape(itemShape)} leaves it open` : "";
+  throw invalidShape(`the list is read before an item gives it a shape${given}`);
+});
