@@ -7,9 +7,8 @@ import { type CustomOperator, defineCustom } from "./custom-operators.ts";
 import { whyCalleeDeferred, whyShapesVary } from "./deferred.ts";
 import { entryOf, mainPorts } from "./entries.ts";
 import { checkFootprint } from "./footprint.ts";
-import { convolveBeforeResizing } from "./rewrite/convolve-before-resizing.ts";
-import { foldPadding } from "./rewrite/fold-padding.ts";
 import { inlineCalls } from "./rewrite/inline-calls.ts";
+import { optimizeGraph } from "./rewrite/optimize.ts";
 import { replaceShapes } from "./rewrite/replace-shapes.ts";
 import type { Settings } from "./settings.ts";
 import { type Context, regionOf, type Specialized } from "./specialize/context.ts";
@@ -57,9 +56,7 @@ function contextFor(given: Graph, options: CompileOptions): Context {
   }
   checkFootprint(given, memoryLimit);
   const inlined = inlineCalls(options.shapes === undefined ? given : replaceShapes(given, options.shapes));
-  const graph = optimize
-    ? { ...inlined, subgraphs: inlined.subgraphs.map(foldPadding).map(convolveBeforeResizing) }
-    : inlined;
+  const graph = optimize ? optimizeGraph(inlined) : inlined;
   const context: Context = {
     graph,
     operators,

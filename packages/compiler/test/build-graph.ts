@@ -1,57 +1,10 @@
 import { compile } from "@kernlet/compiler";
 import { portableWasmTarget, WasmModuleBuilder } from "@kernlet/kerngen";
 import { instantiate } from "@kernlet/runtime";
-import { elementCount, integerRange, tensor, typeOf } from "@kernlet/tensor-types";
+import { elementCount, integerRange, tensor } from "@kernlet/tensor-types";
 import { expect } from "vitest";
 
-/** Builds one subgraph. Values are their indices. */
-export class GraphBuilder {
-  values = [];
-  nodes = [];
-  inputs = [];
-
-  value(type) {
-    return this.values.push({ name: `v${this.values.length}`, ...typeOf(type) }) - 1;
-  }
-
-  input(type) {
-    this.inputs.push(this.value(type));
-    return this.inputs.at(-1);
-  }
-
-  constant(data, onRead = () => {}) {
-    const index = this.value(data);
-    this.values[index].read = () => {
-      onRead();
-      return data;
-    };
-    return index;
-  }
-
-  ints(values, shape = [values.length]) {
-    return this.constant(tensor("int32", shape, values));
-  }
-
-  /** A node with one output, by default declared like its first input. */
-  op(operator, inputs, attributes = {}, type = this.values[inputs[0]]) {
-    return this.node(operator, inputs, [type], attributes)[0];
-  }
-
-  node(operator, inputs, types, attributes = {}, subgraphs = undefined) {
-    const outputs = types.map((type) => this.value(type));
-    this.nodes.push({ operator, label: operator, inputs, outputs, attributes, subgraphs });
-    return outputs;
-  }
-
-  subgraph(outputs) {
-    return { name: "", values: this.values, nodes: this.nodes, inputs: this.inputs, outputs };
-  }
-
-  graph(outputs, { subgraphs = [], ...rest } = {}) {
-    const all = [this.subgraph(outputs), ...subgraphs];
-    return { subgraphs: all, signatures: [], variables: [], initializers: [], metadata: new Map(), ...rest };
-  }
-}
+export { GraphBuilder } from "@kernlet/graph";
 
 /** Targets whose kernels differ. Their code is plain WebAssembly, which spells out the instructions that a host lacks. */
 export const TARGETS = [

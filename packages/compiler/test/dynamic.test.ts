@@ -13,7 +13,11 @@ test("cycling through 200 lengths packs the weights once, and memory levels off"
   let reads = 0;
   let x = g.input({ dtype: "float32", shape: [-1, 16] });
   for (let layer = 0; layer < 8; layer++) {
-    const weights = g.constant(random("float32", [16, 16], layer), () => reads++);
+    const read = () => {
+      reads++;
+      return random("float32", [16, 16], layer);
+    };
+    const weights = g.value({ dtype: "float32", shape: [16, 16], read });
     x = g.op("softmax", [g.op("fullyConnected", [x, weights])]);
   }
   const model = load(g.graph([x]));
@@ -73,13 +77,14 @@ describe("state", () => {
   });
 
   function loopGraph() {
-    const [g, condition, body] = [0, 1, 2].map(() => new GraphBuilder());
-    const goOn = condition.op("cast", [condition.input(INT)], {}, BOOL);
-    const left = body.op("subtract", [body.input(INT), body.ints([1], [])]);
-    update(body, "add", body.constant(tensor("float32", [], [1])));
-    g.node("while", [g.input(INT)], [INT], {}, [1, 2]);
-    const subgraphs = [condition.subgraph([goOn]), body.subgraph([left])];
-    return g.graph([g.op("readVariable", [handleIn(g)], {}, FLOATS)], { variables, subgraphs });
+    const g = new GraphBuilder();
+    const goOn = g.callee((test) => [test.op("cast", [test.input(INT)], {}, BOOL)]);
+    const step = g.callee((body) => {
+      update(body, "add", body.constant(tensor("float32", [], [1])));
+      return [body.op("subtract", [body.input(INT), body.ints(1)])];
+    });
+    g.node("while", [g.input(INT)], [INT], {}, [goOn, step]);
+    return g.graph([g.op("readVariable", [handleIn(g)], {}, FLOATS)], { variables });
   }
 
   test("is written inside a loop, which maxLoopIterations bounds", () => {

@@ -10,11 +10,6 @@ import {
 import { damaged, unsupported } from "./errors.ts";
 import type { ModelFile } from "./format/model-file.ts";
 
-/** A constant value that holds `tensor`. */
-export function constant(name: string, tensor: Tensor): Value {
-  return { name, dtype: tensor.dtype, shape: tensor.shape, read: () => tensor };
-}
-
 /** The first value of a state tensor, as TensorFlow Lite resets it. */
 export function initialState(
   file: ModelFile,
@@ -69,7 +64,7 @@ export class ModelState {
       while (this.#names.has(name)) name += `#${this.variables.length}`;
       this.#names.add(name);
       this.variables.push({ ...variable, name });
-      handle = constant(name, { dtype: "string", shape: [], data: [name] });
+      handle = { name, dtype: "string", shape: [], read: () => ({ dtype: "string", shape: [], data: [name] }) };
       this.#handles.set(id, handle);
     }
     return handle;

@@ -3,16 +3,16 @@ import { damaged, itemAt } from "./errors.ts";
 import { OPERATOR } from "./format/fields.ts";
 import type { Table } from "./format/flatbuffer.ts";
 import { findInFlexMap } from "./format/flexbuffer.ts";
-import { constant, GENERATOR, type ModelState } from "./model-state.ts";
+import { GENERATOR, type ModelState } from "./model-state.ts";
 import type { OperatorKind } from "./operators/index.ts";
 import type { Source } from "./operators/row.ts";
-import type { SubgraphBuilder } from "./subgraph-builder.ts";
+import type { TensorBuilder } from "./tensor-builder.ts";
 import { asSignedWeights } from "./tensors/signed-weights.ts";
 
 /** The subgraph that an operator is in. */
 export interface Place {
   readonly subgraph: number;
-  readonly builder: SubgraphBuilder;
+  readonly builder: TensorBuilder;
   readonly state: ModelState;
 }
 
@@ -71,7 +71,7 @@ export function readOperator(table: Table, { label, row }: OperatorKind, { subgr
     label,
     inputs: operands.map((operand) => {
       if (typeof operand === "number") return read(operand);
-      return operand && builder.add(constant(`${label} option`, operand));
+      return operand && builder.constant(operand, `${label} option`);
     }),
     attributes: row.attributes?.(options, source) ?? {},
     ...(row.subgraphs && { subgraphs: row.subgraphs(options, source) }),

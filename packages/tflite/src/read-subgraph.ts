@@ -6,7 +6,7 @@ import type { Table } from "./format/flatbuffer.ts";
 import { initialState, type ModelState } from "./model-state.ts";
 import type { OperatorKind } from "./operators/index.ts";
 import { readOperator } from "./read-operator.ts";
-import { SubgraphBuilder } from "./subgraph-builder.ts";
+import { TensorBuilder } from "./tensor-builder.ts";
 import { type Origin, readTensor } from "./tensors/read-tensor.ts";
 
 /** What all subgraphs of a model refer to. */
@@ -37,7 +37,7 @@ export function readSubgraph(table: Table, position: number, { buffers, kinds, s
     if (tensor.bool(TENSOR.isVariable)) return "state";
     return written.has(index) ? "operator" : "file";
   });
-  const builder = new SubgraphBuilder(tensors.map((tensor, index) => readTensor(tensor, buffers, origins[index])));
+  const builder = new TensorBuilder(tensors.map((tensor, index) => readTensor(tensor, buffers, origins[index])));
   for (const [index, tensor] of builder.tensors.entries()) {
     if (origins[index] !== "state") continue;
     const initial = initialState(table.file, tensor);
@@ -53,7 +53,7 @@ export function readSubgraph(table: Table, position: number, { buffers, kinds, s
   }
   const outputs = results.map((tensor) => builder.read(tensor));
   return {
-    subgraph: { name: table.string(SUBGRAPH.name), values: builder.values, nodes: builder.nodes, inputs, outputs },
+    subgraph: { ...builder.subgraph(outputs, table.string(SUBGRAPH.name)), inputs },
     inputs: new Map(inputs.map((tensor) => [tensor, tensor])),
     outputs: new Map(results.map((tensor, index) => [tensor, outputs[index]])),
   };

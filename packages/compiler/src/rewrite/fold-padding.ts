@@ -1,34 +1,26 @@
-import type { Node, Subgraph } from "@kernlet/graph";
+import type { Draft, Node, Rule } from "@kernlet/graph";
 import { sameQuantization } from "@kernlet/tensor-types";
 
-const CONVOLUTIONS: ReadonlySet<string> = new Set(["conv2d", "depthwiseConv2d"]);
-
-/** The edges of a node that pads just the height and width of an image, with zeros. */
-function spatialEdges({ values }: Subgraph, { operator, inputs, outputs }: Node): number[][] | undefined {
-  const [input, paddings, filler] = inputs.map((value) => (value === undefined ? value : values[value]));
-  if (operator !== "pad" || !input || filler || !paddings?.read || !/^int(32|64)$/.test(paddings.dtype))
-    return undefined;
-  const output = values[outputs[0]];
-  if (
-    `${paddings.shape}` !== "4,2" ||
-    input.dtype !== output.dtype ||
-    !sameQuantization(input.quantization, output.quantization)
-  )
-    return undefined;
-  const edges = Array.from(paddings.read().data as ArrayLike<number | bigint>, Number);
+/** The edges of a `pad` that pads just the height and width of an image, with zeros. */
+function spatialEdges(draft: Draft, { inputs, outputs }: Node): number[][] | undefined {
+  const [input, paddings, filler] = inputs.map((value) => draft.values[value ?? -1]);
+  const output = draft.values[outputs[0]];
+  const edges = draft.intsOf(inputs[1]);
+  if (!input || filler || !edges || `${paddings.shape}` !== "4,2") return undefined;
+  if (input.dtype !== output.dtype || !sameQuantization(input.quantization, output.quantization)) return undefined;
   const isSpatial = [0, 1, 6, 7].every((at) => edges[at] === 0) && edges.every((edge) => edge >= 0);
   return isSpatial ? [edges.slice(2, 4), edges.slice(4, 6)] : undefined;
 }
 
-/** Lets an unpadded convolution of a zero-padded image read the image itself. The padding goes if nothing else reads it. */
-export function foldPadding(subgraph: Subgraph): Subgraph {
-  const writers = new Map<number | undefined, Node>(subgraph.nodes.map((node) => [node.outputs[0] ?? -1, node]));
-  const nodes = subgraph.nodes.map((node) => {
-    const pad = CONVOLUTIONS.has(node.operator) && node.attributes.padding === "valid" && writers.get(node.inputs[0]);
-    const padding = pad && spatialEdges(subgraph, pad);
-    if (!padding) return node;
-    const label = `${pad.label} + ${node.label}`;
-    return { ...node, label, inputs: node.inputs.with(0, pad.inputs[0]), attributes: { ...node.attributes, padding } };
-  });
-  return { ...subgraph, nodes };
-}
+/** Lets an unpadded convolution of a zero-padded image read the image itself. */
+export const foldPadding: Rule = {
+  operators: ["conv2d", "depthwiseConv2d"],
+  apply(draft, { operator, label, inputs, outputs, attributes }) {
+    const pad = attributes.padding === "valid" && draft.writer(inputs[0], "pad");
+    const padding = pad && spatialEdges(draft, pad);
+    if (!padding) return false;
+    draft.label = `${pad.label} + ${label}`;
+    draft.node(operator, inputs.with(0, pad.inputs[0]), outputs, { ...attributes, padding });
+    return true;
+  },
+};

@@ -1,44 +1,39 @@
-import type { Graph, Node, Subgraph, Value } from "@kernlet/graph";
+import { type Graph, graphLimits, type Node, type Rule, rewriteGraph, type Subgraph } from "@kernlet/graph";
+import { KernletError } from "@kernlet/tensor-types";
 
-function inlined(graph: Graph, subgraph: Subgraph): Subgraph {
-  if (!subgraph.nodes.some(({ operator }) => operator === "call")) return subgraph;
-  const values: Value[] = [...subgraph.values];
-  const nodes: Node[] = [];
+/** The nodes and operands that inlining may add to all subgraphs together. `checkGraph` only bounds each one's nodes. */
+const MOST_COPIED = 4 * graphLimits.nodes;
 
-  /** @param indexOf Where each value of the subgraph that holds `own` lies in the merged one. */
-  function append(own: readonly Node[], indexOf: (value: number) => number): void {
-    for (const node of own) {
-      const inputs = node.inputs.map((value) => (value === undefined ? value : indexOf(value)));
-      const outputs = node.outputs.map(indexOf);
-      if (node.operator !== "call") {
-        nodes.push({ ...node, inputs, outputs });
-        continue;
-      }
-      const callee = graph.subgraphs[node.subgraphs?.[0] as number];
-      const indices = new Map(callee.inputs.map((value, i) => [value, inputs[i]]));
-      const calleeIndexOf = (value: number): number => {
-        const index = indices.get(value) ?? values.push(callee.values[value]) - 1;
-        indices.set(value, index);
-        return index;
-      };
-      append(callee.nodes, calleeIndexOf);
-      callee.outputs.forEach((value, i) => {
-        nodes.push({
-          operator: "identity",
-          label: node.label,
-          attributes: {},
-          inputs: [calleeIndexOf(value)],
-          outputs: [outputs[i]],
-        });
-      });
-    }
+function calleeOf({ subgraphs }: Graph, call: Node): Subgraph {
+  return subgraphs[call.subgraphs?.[0] as number];
+}
+
+function checkGrowth(graph: Graph): void {
+  const sizes = new Map<Subgraph, number>();
+  const copiedBy = (node: Node): number => (node.operator === "call" ? sizeOf(calleeOf(graph, node)) : 0);
+  const sizeOf = (subgraph: Subgraph): number => {
+    const size =
+      sizes.get(subgraph) ??
+      subgraph.nodes.reduce((sum, node) => sum + 1 + node.inputs.length + node.outputs.length + copiedBy(node), 0);
+    sizes.set(subgraph, size);
+    return size;
+  };
+  const copied = graph.subgraphs.flatMap(({ nodes }) => nodes).reduce((sum, node) => sum + copiedBy(node), 0);
+  if (copied > MOST_COPIED) {
+    throw new KernletError("LimitExceeded", `the calls unfold to more than ${MOST_COPIED} nodes and operands`);
   }
-
-  append(subgraph.nodes, (value) => value);
-  return { ...subgraph, values, nodes };
 }
 
 /** Replaces each call by the callee's nodes, so that they fuse with their neighbours. */
 export function inlineCalls(graph: Graph): Graph {
-  return { ...graph, subgraphs: graph.subgraphs.map((subgraph) => inlined(graph, subgraph)) };
+  checkGrowth(graph);
+  const inline: Rule = {
+    operators: ["call"],
+    apply(draft, call) {
+      const results = draft.inline(calleeOf(graph, call), call.inputs as number[]);
+      for (const [i, result] of results.entries()) draft.op("identity", [result], {}, call.outputs[i]);
+      return true;
+    },
+  };
+  return rewriteGraph(graph, [inline]);
 }

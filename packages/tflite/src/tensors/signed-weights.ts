@@ -1,6 +1,5 @@
-import type { Value } from "@kernlet/graph";
+import type { GraphBuilder, Value } from "@kernlet/graph";
 import { bytesOf, type Quantization, tensorFromBytes } from "@kernlet/tensor-types";
-import type { SubgraphBuilder } from "../subgraph-builder.ts";
 
 /** So that weights which several operators share stay one constant. */
 const signedConstants = new WeakMap<Value, number>();
@@ -12,18 +11,14 @@ function centred(quantization: Quantization): Quantization {
 }
 
 /** The value that holds the bytes of a uint8 value as int8. Other operators may still read those as they are typed. */
-export function asSignedWeights(builder: SubgraphBuilder, value: number): number {
+export function asSignedWeights(builder: GraphBuilder, value: number): number {
   const given = builder.values[value];
   const { name, dtype, shape, quantization, read } = given;
   if (dtype !== "uint8") return value;
   const signed: Value = { name, dtype: "int8", shape, quantization: quantization && centred(quantization) };
-  if (read) {
-    const index =
-      signedConstants.get(given) ?? builder.add({ ...signed, read: () => tensorFromBytes(signed, bytesOf(read())) });
-    signedConstants.set(given, index);
-    return index;
-  }
-  const output = builder.add(signed);
-  builder.nodes.push({ operator: "bitcast", label: "bitcast", inputs: [value], outputs: [output], attributes: {} });
-  return output;
+  if (!read) return builder.op("bitcast", [value], {}, signed);
+  const index =
+    signedConstants.get(given) ?? builder.value({ ...signed, read: () => tensorFromBytes(signed, bytesOf(read())) });
+  signedConstants.set(given, index);
+  return index;
 }
