@@ -5,6 +5,7 @@ import { BUFFER, METADATA, MODEL, SIGNATURE, TENSOR_MAP } from "./format/fields.
 import { Table } from "./format/flatbuffer.ts";
 import { checkIdentifier } from "./format/identify.ts";
 import { ModelFile } from "./format/model-file.ts";
+import { lowerLists } from "./lists/lower-lists.ts";
 import { ModelState, type Seeds } from "./model-state.ts";
 import { readOperatorKind } from "./operators/index.ts";
 import { type ReadSubgraph, readSubgraph } from "./read-subgraph.ts";
@@ -55,11 +56,12 @@ export function readTflite(bytes: Uint8Array, { seed, fallbackSeed }: Seeds = {}
   for (const entry of model.tables(MODEL.metadata)) {
     metadata.set(entry.string(METADATA.name), itemAt(buffers, entry.int32(METADATA.buffer), "buffer"));
   }
-  return checkGraph({
+  const graph = checkGraph({
     subgraphs: subgraphs.map(({ subgraph }) => subgraph),
     signatures: model.tables(MODEL.signatures).flatMap((table) => readSignature(table, subgraphs)),
     variables: state.variables,
     initializers: state.initializers,
     metadata,
   });
+  return lowerLists(graph);
 }

@@ -29,6 +29,7 @@ const TYPES: readonly (DataType | "handle" | undefined)[] = [
   "int4",
   "bfloat16",
 ];
+const VARIANT = 14;
 
 /** Where a tensor's contents come from: the subgraph's caller, an operator, the last run, or else the file. */
 export type Origin = "input" | "operator" | "state" | "file";
@@ -43,7 +44,11 @@ function dataType(code: number): DataType {
 function readContents(table: Table, buffers: readonly Uint8Array[], origin: Origin): Omit<Value, "name"> {
   const code = table.byte(TENSOR.type);
   const dtype = dataType(code);
-  if (TYPES[code] === "handle") return { dtype, shape: [] };
+  if (TYPES[code] === "handle") {
+    const isStored = code === VARIANT && origin === "file" && buffers[table.int32(TENSOR.buffer)]?.length > 0;
+    if (isStored) throw unsupported("a constant tensor list, or other variant,");
+    return { dtype, shape: [] };
+  }
 
   const shape = table.numbers(TENSOR.shape);
   if (shape.length > graphLimits.rank) {
