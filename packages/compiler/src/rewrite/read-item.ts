@@ -19,7 +19,9 @@ function knownEntries(draft: Draft, entries: readonly Entry[]): number {
 
 /** Cuts an axis down to the one position at `index`. */
 function pick(draft: Draft, input: number, axis: number, index: number): number {
-  return draft.op("gather", [input, draft.op("reshape", [index, draft.ints([1])])], { axis });
+  // It has no quantization, as scales along the axis would no longer fit, and the slice after it only moves numbers.
+  const type = { dtype: draft.values[input].dtype, shape: [] };
+  return draft.op("gather", [input, draft.op("reshape", [index, draft.ints([1])])], { axis }, type);
 }
 
 /** An index along an axis that counts from the end if it is negative, as one that does not. */
