@@ -12,41 +12,55 @@ export interface Draft extends Pick<GraphBuilder, "label" | "value" | "constant"
   writer(value: number | undefined, operator?: string): Node | undefined;
   /** The same, if the value is no output of the subgraph and is read just once. */
   soleWriter(value: number | undefined, operator?: string): Node | undefined;
-  /** The nodes that read a value. */
-  readers(value: number): ReadonlySet<Node>;
+  /** The nodes that read a value, in time proportional to their number. */
+  readers(value: number): Node[];
   /** The numbers in an int32 or int64 constant of up to 64 elements. */
   intsOf(value: number | undefined): number[] | undefined;
 }
 
+/** A node in a draft. */
+export interface Link {
+  readonly node: Node;
+  /** The uses of all of its outputs, so that one with many is not searched each time that it loses a reader. */
+  demand: number;
+  isDropped: boolean;
+}
+
 /** A draft that keeps track of writers and readers while nodes come and go. Its `nodes` are only the newest. */
 export class LinkedDraft extends GraphBuilder implements Draft {
-  /** The nodes that nothing needs any more. */
-  readonly dropped = new Set<Node>();
-  readonly #writers = new Map<number | undefined, Node>();
-  readonly #readers = new Map<number, Set<Node>>();
-  readonly #uses = new Map<number | undefined, number>();
-  /** The uses of all of a node's outputs, so that one with many is not searched each time that it loses a reader. */
-  readonly #demand = new Map<Node, number>();
+  /** Every node that it has held, the given ones first. */
+  readonly links: Link[] = [];
+  readonly #writers: (Link | undefined)[] = [];
+  readonly #uses: number[] = [];
+  /** Filled only when it is asked for, as most rules just look back. */
+  readonly #readers = new Map<number | undefined, Link[]>();
+  #linksRead = 0;
 
   constructor({ values, nodes, outputs }: Subgraph) {
     super(values);
-    for (const node of nodes) this.#link(node);
+    this.#add(nodes);
     for (const value of outputs) this.#count(value, 1);
   }
 
-  writer(value: number | undefined, operator?: string): Node | undefined {
-    const node = this.#writers.get(value);
+  writer(value = -1, operator?: string): Node | undefined {
+    const node = this.#writers[value]?.node;
     return operator === undefined || node?.operator === operator ? node : undefined;
   }
 
-  soleWriter(value: number | undefined, operator?: string): Node | undefined {
-    return this.#uses.get(value) === 1 ? this.writer(value, operator) : undefined;
+  soleWriter(value = -1, operator?: string): Node | undefined {
+    return this.#uses[value] === 1 ? this.writer(value, operator) : undefined;
   }
 
-  readers(value: number): Set<Node> {
-    const readers = this.#readers.get(value) ?? new Set();
-    this.#readers.set(value, readers);
-    return readers;
+  readers(value: number): Node[] {
+    for (; this.#linksRead < this.links.length; this.#linksRead++) {
+      const link = this.links[this.#linksRead];
+      for (const input of new Set(link.node.inputs)) {
+        this.#readers.get(input)?.push(link) ?? this.#readers.set(input, [link]);
+      }
+    }
+    const present = this.#readers.get(value)?.filter(({ isDropped }) => !isDropped) ?? [];
+    this.#readers.set(value, present);
+    return present.map(({ node }) => node);
   }
 
   intsOf(value: number | undefined): number[] | undefined {
@@ -57,39 +71,43 @@ export class LinkedDraft extends GraphBuilder implements Draft {
   }
 
   /** Puts `nodes` in the place of `old`, and drops those that only `old` needed. */
-  replace(old: Node, nodes: readonly Node[]): void {
-    for (const node of nodes) this.#link(node);
-    // A set's iterator also visits what is added on the way.
-    const gone = new Set([old]);
-    for (const node of gone) {
-      this.dropped.add(node);
+  replace(old: Link, nodes: readonly Node[]): Link[] {
+    const added = this.#add(nodes);
+    const gone = [old];
+    old.isDropped = true;
+    // An array's iterator also visits what is added on the way.
+    for (const { node } of gone) {
       for (const value of node.inputs) {
-        if (value === undefined) continue;
-        this.readers(value).delete(node);
-        this.#count(value, -1);
-        const writer = this.#writers.get(value);
+        const writer = this.#count(value, -1);
         // A node that runs subgraphs may change the state.
-        if (writer && !writer.subgraphs && this.#demand.get(writer) === 0) gone.add(writer);
+        if (writer?.demand !== 0 || writer.node.subgraphs) continue;
+        writer.isDropped = true;
+        gone.push(writer);
       }
     }
+    return added;
   }
 
-  #link(node: Node): void {
-    for (const value of node.outputs) this.#writers.set(value, node);
-    this.#demand.set(
-      node,
-      node.outputs.reduce((sum, value) => sum + (this.#uses.get(value) ?? 0), 0),
-    );
-    for (const value of node.inputs) {
-      if (value === undefined) continue;
-      this.readers(value).add(node);
-      this.#count(value, 1);
+  #add(nodes: readonly Node[]): Link[] {
+    while (this.#uses.length < this.values.length) {
+      this.#uses.push(0);
+      this.#writers.push(undefined);
     }
+    return nodes.map((node) => {
+      const link = { node, demand: node.outputs.reduce((sum, value) => sum + this.#uses[value], 0), isDropped: false };
+      for (const value of node.outputs) this.#writers[value] = link;
+      for (const value of node.inputs) this.#count(value, 1);
+      this.links.push(link);
+      return link;
+    });
   }
 
-  #count(value: number, change: number): void {
-    this.#uses.set(value, (this.#uses.get(value) ?? 0) + change);
-    const writer = this.#writers.get(value);
-    if (writer) this.#demand.set(writer, (this.#demand.get(writer) ?? 0) + change);
+  /** Adds to the uses of a value, and returns its writer. */
+  #count(value: number | undefined, change: number): Link | undefined {
+    if (value === undefined) return undefined;
+    const writer = this.#writers[value];
+    this.#uses[value] += change;
+    if (writer) writer.demand += change;
+    return writer;
   }
 }

@@ -31,18 +31,16 @@ function replacement(draft: LinkedDraft, node: Node, rules: readonly Rule[] = []
 function rewriteSubgraph(subgraph: Subgraph, rules: RulesByOperator): Subgraph {
   if (!subgraph.nodes.some(({ operator }) => rules.has(operator))) return subgraph;
   const draft = new LinkedDraft(subgraph);
-  let { nodes } = subgraph;
+  let links = [...draft.links];
   for (let sweep = 0; sweep < MOST_SWEEPS; sweep++) {
-    const swept = nodes.flatMap((node) => {
-      const added = replacement(draft, node, rules.get(node.operator));
-      if (added) draft.replace(node, added);
-      return added ?? node;
+    const swept = links.flatMap((link) => {
+      const added = replacement(draft, link.node, rules.get(link.node.operator));
+      return added ? draft.replace(link, added) : link;
     });
-    if (draft.dropped.size === 0) break;
-    nodes = swept.filter((node) => !draft.dropped.has(node));
-    draft.dropped.clear();
+    if (!links.some(({ isDropped }) => isDropped)) break;
+    links = swept.filter(({ isDropped }) => !isDropped);
   }
-  return nodes === subgraph.nodes ? subgraph : { ...subgraph, values: draft.values, nodes };
+  return { ...subgraph, values: draft.values, nodes: links.map(({ node }) => node) };
 }
 
 /**

@@ -77,7 +77,7 @@ test("a rule sees the present readers, and only small integer constants", () => 
   const look: Rule = {
     operators: ["look"],
     apply(draft, { inputs }) {
-      const readers = [...draft.readers(inputs[0])].map(({ operator }) => operator);
+      const readers = draft.readers(inputs[0]).map(({ operator }) => operator);
       seen.push({ readers, ints: inputs.map((value) => draft.intsOf(value)) });
       return false;
     },
