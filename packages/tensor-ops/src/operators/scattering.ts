@@ -1,5 +1,5 @@
 import type { Value } from "@kernlet/kerngen";
-import { checkShape, elementCount, formatShape, normalizeAxis, stridesOf } from "@kernlet/tensor-types";
+import { checkShape, formatShape, normalizeAxis, stridesOf } from "@kernlet/tensor-types";
 import { copyRun } from "../kernels/gather.ts";
 import { filled, positionsOf, requireIndices, scatterRows } from "../kernels/scatter.ts";
 import { sequence } from "../kernels/sequence.ts";
@@ -13,9 +13,11 @@ import {
   requireShape,
   requireType,
 } from "../operator/checks.ts";
-import { defineOperator } from "../operator/define.ts";
-import { coordinatesOf, offsetOf } from "../trace/loops.ts";
-import type { FixedOperand } from "../trace/operand.ts";
+import { defineOpenOperator, defineOperator } from "../operator/define.ts";
+import { atLeast, minus } from "../sizes/arithmetic.ts";
+import { countOf, denseStrides, pinAll, showShape } from "../sizes/shapes.ts";
+import { coordinatesOf, indexOf, offsetOf, parallel, sizeValue } from "../trace/loops.ts";
+import type { Operand } from "../trace/operand.ts";
 import { reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { denseOf, viewOf } from "../trace/views.ts";
@@ -83,7 +85,7 @@ export const oneHot = defineOperator(
 );
 
 /** The input with `update` written over the block at `begin`, which is first moved as little as will make it fit. */
-export const updateSlice = defineOperator(
+export const updateSlice = defineOpenOperator(
   "updateSlice",
   ["input", "update", "begin"],
   (trace, [input, update, begin]) => {
@@ -92,25 +94,27 @@ export const updateSlice = defineOperator(
     requireRank("the update", update, rank);
     requireIndices("begin", begin);
     requireShape("begin", begin, [rank]);
-    const slack = input.shape.map((size, axis) => size - update.shape[axis]);
-    if (slack.some((room) => room < 0)) {
-      throw invalidShape(`an update of ${formatShape(update.shape)} does not fit ${formatShape(input.shape)}`);
+    const slack = input.shape.map((size, axis) => minus(size, update.shape[axis]));
+    if (slack.some((room) => !atLeast(room, 0))) {
+      throw invalidShape(`an update of ${showShape(update.shape)} does not fit ${showShape(input.shape)}`);
     }
-    const lastPartial = slack.findLastIndex((room) => room > 0);
+    const lastPartial = slack.findLastIndex((room) => room !== 0);
     if (lastPartial < 0) return update;
-    if (elementCount(update.shape) === 0) return input;
-    const [outer, run] = [update.shape.slice(0, lastPartial), elementCount(update.shape.slice(lastPartial))];
-    const strides = stridesOf(input.shape);
+    if (update.shape.includes(0)) return input;
+    const [outer, run] = [update.shape.slice(0, lastPartial), countOf(update.shape.slice(lastPartial))];
+    const strides = denseStrides(input.shape);
     const output = copyOf(trace, denseOf(input));
     trace.kernel({
       name: "updateSlice",
       inputs: [update, begin],
       outputs: [output],
       build(k, [source, wanted, result]) {
-        const corner = slack.map((room, axis) => wanted.load(axis).max(0).min(room).to("i32"));
-        k.parallel(elementCount(outer), (task) => {
+        const corner = slack.map((room, axis) =>
+          wanted.load(axis).max(0).min(sizeValue(room).to(wanted.wideElement)).to("i32"),
+        );
+        parallel(k, countOf(outer), (task) => {
           const start = offsetOf(corner, strides).add(offsetOf(coordinatesOf(task, outer), strides));
-          copyRun(k, trace.target, [source, task.mul(run)], [result, start], run);
+          copyRun(k, trace.target, [source, task.mul(indexOf(run))], [result, start], run);
         });
       },
     });
@@ -118,8 +122,8 @@ export const updateSlice = defineOperator(
   },
 );
 
-function writeDiagonals(trace: Trace, matrices: FixedOperand, diagonals: FixedOperand): FixedOperand {
-  const strides = stridesOf(matrices.shape).slice(0, -1);
+function writeDiagonals(trace: Trace, matrices: Operand, diagonals: Operand): Operand {
+  const strides = stridesOf(pinAll(matrices.shape)).slice(0, -1);
   const diagonalStrides = strides.with(-1, strides[strides.length - 1] + 1);
   mapViews(trace, diagonals.shape, [viewOf(diagonals)], viewOf(matrices, diagonalStrides));
   return matrices;
