@@ -33,6 +33,40 @@ importers:
         specifier: ^4.1.0
         version: 4.1.12(@types/node@20.19.43)(vite@8.4.5(@types/node@20.19.43)(esbuild@0.28.2))
 
+  packages/aot:
+    dependencies:
+      '@kernlet/compiler':
+        specifier: workspace:*
+        version: link:../compiler
+      '@kernlet/func-registry':
+        specifier: workspace:^
+        version: link:../func-registry
+      '@kernlet/graph':
+        specifier: workspace:^
+        version: link:../graph
+      '@kernlet/kerngen':
+        specifier: workspace:^
+        version: link:../kerngen
+      '@kernlet/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+      '@kernlet/tensor-ops':
+        specifier: workspace:*
+        version: link:../tensor-ops
+      '@kernlet/tensor-types':
+        specifier: workspace:^
+        version: link:../tensor-types
+    devDependencies:
+      '@kernlet/build-tools':
+        specifier: workspace:*
+        version: link:../build-tools
+      '@kernlet/conformance':
+        specifier: workspace:^
+        version: link:../conformance
+      '@kernlet/tflite':
+        specifier: workspace:^
+        version: link:../tflite
+
   packages/bench:
     dependencies:
       '@kernlet/cli':
@@ -96,30 +130,21 @@ importers:
 
   packages/cli:
     dependencies:
+      '@kernlet/aot':
+        specifier: workspace:^
+        version: link:../aot
       '@kernlet/compiler':
-        specifier: workspace:*
+        specifier: workspace:^
         version: link:../compiler
       '@kernlet/convert':
         specifier: workspace:^
         version: link:../convert
-      '@kernlet/func-registry':
-        specifier: workspace:^
-        version: link:../func-registry
       '@kernlet/graph':
         specifier: workspace:^
         version: link:../graph
-      '@kernlet/kerngen':
-        specifier: workspace:^
-        version: link:../kerngen
       '@kernlet/npy':
         specifier: workspace:^
         version: link:../npy
-      '@kernlet/runtime':
-        specifier: workspace:*
-        version: link:../runtime
-      '@kernlet/tensor-ops':
-        specifier: workspace:*
-        version: link:../tensor-ops
       '@kernlet/tensor-types':
         specifier: workspace:^
         version: link:../tensor-types
@@ -142,9 +167,6 @@ importers:
       '@kernlet/build-tools':
         specifier: workspace:*
         version: link:../build-tools
-      '@kernlet/conformance':
-        specifier: workspace:^
-        version: link:../conformance
 
   packages/compiler:
     dependencies:

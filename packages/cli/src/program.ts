@@ -15,7 +15,7 @@ Examples:
   kernlet compile model.tflite --out compiled
 
 Exit codes:
-  ${EXIT.failed}  the model failed while it ran
+  ${EXIT.failed}  the model failed while it ran, or Kernlet itself did
   ${EXIT.usage}  the command line is wrong
   ${EXIT.badModel}  the model cannot be read, or is damaged
   ${EXIT.unsupported}  the model needs something that Kernlet lacks

@@ -1,15 +1,21 @@
 import { join } from "node:path";
-import { quote, typeOf } from "@kernlet/tensor-types";
+import {
+  type COptions,
+  type Compiled,
+  type CompiledC,
+  compileToC,
+  compileToJavaScript,
+  type JavaScriptOptions,
+  writeFiles,
+} from "@kernlet/aot";
+import { KernletError, quote, typeOf } from "@kernlet/tensor-types";
 import { readTflite, readTfliteMetadata } from "@kernlet/tflite";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { TensorInfo } from "kernlet";
-import { type COptions, type CompiledC, compileToC } from "../compile/c/index.ts";
-import { compileToJavaScript, type JavaScriptOptions } from "../compile/javascript/index.ts";
-import { writeFiles } from "../compile/output.ts";
 import { EXIT, Failure, stage } from "../failure.ts";
 import { addModelFlags, type ModelFlags } from "../models/flags.ts";
 import { readModelFile } from "../models/open.ts";
-import { withFixedShapes } from "../models/shapes.ts";
+import { withGivenShapes } from "../models/shapes.ts";
 import { tensorCells } from "../outputs/types.ts";
 import { printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
 import { formatBytes, formatCount, section, table } from "../terminal/text.ts";
@@ -23,7 +29,11 @@ Examples:
 
 const C_FLAGS = ["name", "vectorBits", "scalar", "registers", "byteDot"] as const;
 
-interface CompileOptions extends ReportOptions, ModelFlags, JavaScriptOptions, COptions {
+interface CompileOptions
+  extends ReportOptions,
+    ModelFlags,
+    Pick<JavaScriptOptions, "relaxedSimd">,
+    Omit<COptions, "shapes"> {
   readonly out: string;
   readonly target: "js" | "c";
   readonly scalar?: boolean;
@@ -42,29 +52,28 @@ function checkFlags(options: CompileOptions): void {
   throw new Failure(EXIT.usage, "InvalidArgument", `--${flag} is not for --target ${options.target}`);
 }
 
+async function compileBytes(bytes: Uint8Array, options: CompileOptions): Promise<Compiled & Partial<CompiledC>> {
+  const graph = withGivenShapes(readTflite(bytes), options.shape ?? []);
+  if (options.target === "c") return compileToC(graph, options.scalar ? { ...options, vectorBits: 0 } : options);
+  return compileToJavaScript(graph, { ...options, metadata: await readTfliteMetadata(bytes) });
+}
+
 async function compile(path: string, options: CompileOptions): Promise<CompileReport> {
   checkFlags(options);
   const { bytes } = await readModelFile(path);
-  const compiled = await stage(
-    EXIT.badModel,
-    quote(path),
-    async (): Promise<Pick<CompiledC, "model" | "files"> & Partial<CompiledC>> => {
-      const graph = withFixedShapes(readTflite(bytes), options.shape ?? []);
-      if (options.target === "js")
-        return compileToJavaScript(graph, { ...options, metadata: await readTfliteMetadata(bytes) });
-      return compileToC(graph, options.scalar ? { ...options, vectorBits: 0 } : options);
-    },
+  const { inputs, outputs, files, target, needs } = await stage(EXIT.badModel, quote(path), () =>
+    compileBytes(bytes, options),
   );
-  const { model, files, target, needs } = compiled;
-  await stage(EXIT.cannotWrite, quote(options.out), () => writeFiles(options.out, files));
+  const sizes = await writeFiles(options.out, files).catch((error: unknown) => {
+    // Weights are decoded as they are written, so a fault in the model can show only now.
+    const isFolder = error instanceof KernletError && error.code === "WriteFailed";
+    throw Failure.from(error, isFolder ? EXIT.cannotWrite : EXIT.badModel, quote(isFolder ? options.out : path));
+  });
   const infoOf = (port: TensorInfo): TensorInfo => ({ name: port.name, ...typeOf(port) });
   return {
-    inputs: model.main.inputs.map(infoOf),
-    outputs: model.main.outputs.map(infoOf),
-    files: Object.entries(files).map(([name, content]) => ({
-      path: join(options.out, name),
-      bytes: Buffer.byteLength(content),
-    })),
+    inputs: inputs.map(infoOf),
+    outputs: outputs.map(infoOf),
+    files: Object.entries(sizes).map(([name, size]) => ({ path: join(options.out, name), bytes: size })),
     target,
     needs,
   };

@@ -70,22 +70,17 @@ export function shapesByName(graph: Graph, texts: readonly string[]): Record<str
   );
 }
 
-/** Gives every dynamic input its shape from the `--shape` arguments. A batch dimension that none gives is 1. */
-export function withFixedShapes(graph: Graph, texts: readonly string[]): Graph {
-  const entrances = entrancesOf(graph);
+/** Gives dynamic inputs their shapes from the `--shape` arguments, which must keep the sizes that are declared. */
+export function withGivenShapes(graph: Graph, texts: readonly string[]): Graph {
   const subgraphs = graph.subgraphs.map((subgraph) => ({ ...subgraph, values: [...subgraph.values] }));
-  const chosen = chooseShapes(graph, entrances, texts);
-  for (const entrance of entrances) {
+  for (const [entrance, { shape }] of chooseShapes(graph, entrancesOf(graph), texts)) {
     const value = declaredIn(graph, entrance);
-    const shape =
-      chosen.get(entrance)?.shape ??
-      value.shape.map((size, axis) => (axis === 0 && size === -1 && value.shape.length > 1 ? 1 : size));
-    const input = `input ${quote(value.name)} is ${formatType(value)}`;
-    if (shape.includes(-1)) throw usage(`${input}: give its sizes with --shape NAME=SIZES`);
     const fits =
       shape.length === value.shape.length && value.shape.every((size, axis) => size === -1 || size === shape[axis]);
     if (!fits && !value.anyRank) {
-      throw usage(`${input}, and cannot take the shape ${formatShape(shape)}`);
+      throw usage(
+        `input ${quote(value.name)} is ${formatType(value)}, and cannot take the shape ${formatShape(shape)}`,
+      );
     }
     subgraphs[entrance.subgraph].values[entrance.value] = { ...value, shape, anyRank: false };
   }

@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { loadCases, readKnownFailures } from "@kernlet/conformance";
 import { readTflite } from "@kernlet/tflite";
-import { withFixedShapes } from "../src/models/shapes.ts";
 
 const pathTo = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 const known = readKnownFailures();
@@ -23,12 +22,10 @@ const models = process.env.KERNLET_MODELS;
 export const modelCases = models && existsSync(models) ? [...loadCases(models)].map(atOneShape) : [];
 
 /** Compiles a case's model for the shapes of its first run, or gives the `refusal`. */
-export function compileCase({ model, runs: [{ inputs }] }, compileTo) {
-  const shapes = inputs
-    .filter(({ tensor }) => tensor.shape.length > 0)
-    .map(({ name, tensor }) => `${name}=${tensor.shape}`);
+export function compileCase({ model, runs: [{ inputs }] }, compileTo, options = {}) {
+  const shapes = Object.fromEntries(inputs.map(({ name, tensor }) => [name, tensor.shape]));
   try {
-    return compileTo(withFixedShapes(readTflite(model), shapes));
+    return compileTo(readTflite(model), { ...options, shapes });
   } catch (error) {
     if (error.code !== "Unsupported") throw error;
     return { refusal: error.message };

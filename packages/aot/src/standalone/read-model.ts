@@ -1,6 +1,7 @@
 import type { CompiledModel } from "@kernlet/runtime";
 import { type DataType, KernletError, typeInfo } from "@kernlet/tensor-types";
 import { FORMAT_VERSION, HEADER_BYTES, ID_SECTION, MAGIC, type Span, type Stored } from "./format.ts";
+import { fromFormat1 } from "./migrate.ts";
 
 /** Finds a host function by its name. */
 export type FindHost = (name: string) => unknown;
@@ -21,7 +22,9 @@ export function readModel(file: Uint8Array, code: WebAssembly.Module, findHost?:
   const [magic, version, length] =
     file.length < HEADER_BYTES ? [] : new Uint32Array(new Uint8Array(file.subarray(0, HEADER_BYTES)).buffer);
   if (magic !== MAGIC) throw invalid("is not the output of kernlet compile");
-  if (version !== FORMAT_VERSION) throw invalid(`has format ${version}, and this model.mjs reads ${FORMAT_VERSION}`);
+  if (version < 1 || version > FORMAT_VERSION) {
+    throw invalid(`has format ${version}, and this model.mjs reads 1 to ${FORMAT_VERSION}`);
+  }
   const bytesAt = ([start, end]: Span, origin = HEADER_BYTES + length): Uint8Array => {
     if (origin + end > file.length) throw invalid("is cut short");
     return file.subarray(origin + start, origin + end);
@@ -49,5 +52,5 @@ export function readModel(file: Uint8Array, code: WebAssembly.Module, findHost?:
   if (id !== decoder.decode(WebAssembly.Module.customSections(code, ID_SECTION)[0])) {
     throw invalid("and model.wasm come from different runs of kernlet compile");
   }
-  return { model, about };
+  return { model: version === 1 ? fromFormat1(model) : model, about };
 }

@@ -1,34 +1,26 @@
 import { SourceBuilder } from "@kernlet/kerngen";
-import type { Instruction, KernelRun, Program, Source } from "@kernlet/runtime";
-import { byteLength, bytesOf, KernletError, type Tensor, type TensorType } from "@kernlet/tensor-types";
-import { addressOf, type Location, type Memory } from "./memory.ts";
+import type { Flow, Instruction, KernelCall, KernelRun, Program, Source } from "@kernlet/runtime";
+import { byteLength, type Tensor, type TensorType, tensor } from "@kernlet/tensor-types";
+import { constantOf } from "../constants.ts";
+import { addressOf, firstResized, type Location } from "./memory.ts";
 import { comment } from "./text.ts";
+import { type Unit, unsupported } from "./unit.ts";
 
 type Control = Exclude<Instruction, KernelRun>;
 
-/** What the functions of one file share. */
-export interface Unit {
-  readonly memory: Memory;
-  /** The kernels that take scratch memory. */
-  readonly usesScratch: ReadonlySet<string>;
-  /** The message of each status from 1 on. */
-  readonly failures: string[];
-  readonly stateCount: number;
-}
-
-/** The error for what C code cannot do. */
-export function unsupported(problem: string): KernletError {
-  return new KernletError("Unsupported", `it cannot be compiled to C: ${problem}`);
-}
-
 function isSame(a: Location, b: Location): boolean {
   return a.base === b.base && a.offset === b.offset;
+}
+
+function isTrue(condition: Location): string {
+  return `is_set(${addressOf(condition)}, ${condition.bytes})`;
 }
 
 /** Writes the body of one C function, in which `arena` points to bytes. */
 export class FunctionWriter {
   private readonly source = new SourceBuilder({ indentWidth: 2, maxDepth: Infinity });
   private readonly unit: Unit;
+  private hasLoop = false;
 
   constructor(unit: Unit) {
     this.unit = unit;
@@ -37,7 +29,8 @@ export class FunctionWriter {
 
   /** What has been written so far. */
   get lines(): string[] {
-    return this.source.text.split("\n").slice(0, -1);
+    const written = this.source.text.split("\n").slice(0, -1);
+    return this.hasLoop ? ["  uint64_t iterations = 0;", ...written] : written;
   }
 
   /** Runs a program on arguments at these places. Its results are valid until the next kernel runs. */
@@ -61,11 +54,10 @@ export class FunctionWriter {
   }
 
   /** A variable that has no value yet takes no memory. */
-  constant(tensor: Tensor | null): Location {
-    if (!tensor) return this.unit.memory.reserve(0);
-    if (tensor.dtype === "string") throw unsupported("it has a tensor of strings");
-    const bytes = bytesOf(tensor);
-    return this.unit.memory.locate({ byteLength: bytes.length, write: (target) => target.set(bytes) });
+  constant(value: Tensor | null): Location {
+    if (!value) return this.unit.memory.reserve(0);
+    if (value.dtype === "string") throw unsupported("it has a tensor of strings");
+    return this.unit.memory.locate(constantOf(value));
   }
 
   /** Copies tensors to places of their own. */
@@ -87,28 +79,62 @@ export class FunctionWriter {
   }
 
   private kernels(run: KernelRun, registers: readonly Location[]): void {
-    const { memory, usesScratch, failures } = this.unit;
     const given = run.inputs.map(({ register }) => registers[register]);
     this.assign(
       run.inputs.map(({ offset }, i) => ({ ...given[i], base: "arena", offset })),
       given,
     );
-    for (const { kernel, parameters, tasks, label, failure } of run.calls) {
-      const addresses = parameters.map(({ constant, offset }) =>
-        addressOf({ base: constant === undefined ? "arena" : memory.locate(run.constants[constant]).base, offset }),
-      );
-      if (usesScratch.has(kernel)) addresses.push(addressOf({ base: "arena", offset: run.arenaBytes }));
-      this.source.line(comment(label));
-      this.source.line(`${kernel}(${[...addresses.map((address) => `AT(${address})`), 0, tasks].join(", ")});`);
-      if (!failure) continue;
-      const status = failures.push(`${label}: ${failure.message.replace("{}", "(a value)")}`);
-      this.source.line(`if (is_set(arena + ${failure.offset}, 4)) return ${status};`);
+    this.follow(run.flow ?? [...run.calls.keys()], run);
+  }
+
+  private follow(flow: Flow, run: KernelRun): void {
+    for (const item of flow) {
+      if (typeof item === "number") {
+        this.call(run.calls[item], run);
+        continue;
+      }
+      const flag = isTrue({ base: "arena", offset: item.flag.offset, bytes: 1 });
+      if (item.kind === "if") {
+        this.source.branch(`if (${flag})`, () => this.follow(item.ifTrue, run));
+        if (item.ifFalse.length > 0) this.source.branch("else", () => this.follow(item.ifFalse, run));
+      } else {
+        this.source.branch("for (;;)", () => {
+          this.follow(item.head, run);
+          this.iterate(flag, item.label);
+          this.follow(item.body, run);
+        });
+      }
     }
+  }
+
+  private call({ kernel, parameters, sizes, tasks, label, failure }: KernelCall, run: KernelRun): void {
+    const { memory, usesScratch } = this.unit;
+    const addresses = parameters.map(({ constant, offset }) =>
+      addressOf({ base: constant === undefined ? "arena" : memory.locate(run.constants[constant]).base, offset }),
+    );
+    if (sizes) addresses.push(addressOf(this.constant(tensor("int32", [sizes.length], sizes as readonly number[]))));
+    if (usesScratch.has(kernel)) addresses.push(addressOf({ base: "arena", offset: run.arenaBytes }));
+    this.source.line(comment(label));
+    this.source.line(`${kernel}(${[...addresses.map((address) => `AT(${address})`), 0, tasks].join(", ")});`);
+    if (!failure) return;
+    const message = `${label}: ${failure.message.replaceAll("{}", "(a value)")}`;
+    this.failIf(isTrue({ base: "arena", offset: failure.offset, bytes: 4 }), message);
+  }
+
+  /** Leaves a loop, or else counts one more iteration. */
+  private iterate(goesOn: string, label: string): void {
+    const { loopLimit } = this.unit;
+    this.hasLoop = true;
+    this.source.line(`if (!${goesOn}) break;`);
+    this.failIf(`iterations++ == (${loopLimit})`, `${label}: a run's loops took more than ${loopLimit} iterations`);
+  }
+
+  private failIf(condition: string, message: string): void {
+    this.source.line(`if (${condition}) return ${this.unit.failures.push(message)};`);
   }
 
   private control(instruction: Control, inputs: readonly Location[]): Location[] {
     if (instruction.kind === "host") throw unsupported(`${instruction.label} needs JavaScript`);
-    const isTrue = (condition: Location): string => `is_set(${addressOf(condition)}, ${condition.bytes})`;
     if (instruction.kind === "if") {
       const [condition, ...args] = inputs;
       let results: Location[] = [];
@@ -117,7 +143,7 @@ export class FunctionWriter {
       });
       this.source.branch("else", () => {
         const others = this.program(instruction.ifFalse as Program, args);
-        if (others.some(({ bytes }, i) => bytes !== results[i].bytes)) {
+        if (firstResized(results, others) >= 0) {
           throw unsupported(`${instruction.label} gives a shape that depends on data`);
         }
         this.assign(results, others);
@@ -128,9 +154,13 @@ export class FunctionWriter {
     this.source.branch("for (;;)", () => {
       const [answer, ...state] = this.program(instruction.condition as Program, carried);
       const [kept] = state.length > 0 ? this.keep([answer]) : [answer];
-      this.assign(carried.slice(carried.length - this.unit.stateCount), state);
-      this.source.line(`if (!${isTrue(kept)}) break;`);
-      this.assign(carried, this.program(instruction.body as Program, carried));
+      this.assign(carried.slice(carried.length - this.unit.stateNames.length), state);
+      this.iterate(isTrue(kept), instruction.label);
+      const next = this.program(instruction.body as Program, carried);
+      if (firstResized(carried, next) >= 0) {
+        throw unsupported(`${instruction.label} changes the shapes of the values that it carries`);
+      }
+      this.assign(carried, next);
     });
     return carried;
   }

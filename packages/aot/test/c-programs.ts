@@ -1,13 +1,13 @@
 import { execFile, spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { runCase } from "@kernlet/conformance";
 import { byteLength, bytesOf, KernletError, tensorFromBytes } from "@kernlet/tensor-types";
 import { toRun } from "../../kerngen/test/support/tools.ts";
-import { compileToC } from "../src/compile/c/index.ts";
+import { compileToC } from "../src/index.ts";
 import { compileCase } from "./compiled-cases.ts";
-import { folder } from "./helpers.ts";
+import { folderWith } from "./helpers.ts";
 
 export const SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"];
 
@@ -27,12 +27,6 @@ int main(int argc, char **argv) {
 }
 `;
 
-export function folderWith(files) {
-  const cwd = mkdtempSync(join(folder, "c-"));
-  for (const [name, content] of Object.entries(files)) writeFileSync(join(cwd, name), content);
-  return cwd;
-}
-
 /** Runs a program that must succeed, and gives all that it printed. */
 export async function execute(cwd, command, ...args) {
   const { stdout, stderr } = await promisify(execFile)(command, args, { cwd });
@@ -40,7 +34,11 @@ export async function execute(cwd, command, ...args) {
 }
 
 /** A built model, behind as much of Kernlet's API as a case needs. */
-function modelIn(cwd, [command, ...args], { model, entryPoints: [, main, ...signatures], needs }) {
+function modelIn(cwd, [command, ...args], { needs, signatures, ...main }) {
+  const header = readFileSync(join(cwd, "model.h"), "utf8");
+  const [mainName, ...names] = Array.from(header.matchAll(/^int model_(run\w*)\(/gm), ([, name]) => name);
+  const offsetOf = (entry, port) =>
+    Number(new RegExp(`#define MODEL${entry.slice("run".length)}_${port}_OFFSET (\\d+)`, "i").exec(header)[1]);
   // No result may depend on what the arena held.
   let arena = Buffer.alloc(needs.arenaBytes, 0xff);
   const call = (name) => {
@@ -48,28 +46,35 @@ function modelIn(cwd, [command, ...args], { model, entryPoints: [, main, ...sign
     if (status !== 0) throw status === 3 ? new KernletError("Failed", `${stderr}`) : new Error(`${status}: ${stderr}`);
     arena = stdout;
   };
-  const runnable = ({ name, inputs, outputs }) => ({
+  const runnable = (name, { inputs, outputs }) => ({
     inputs,
     outputs,
     async run(given) {
       for (const [i, port] of inputs.entries())
-        arena.set(bytesOf(given[Array.isArray(given) ? i : port.name]), port.offset);
+        arena.set(bytesOf(given[Array.isArray(given) ? i : port.name]), offsetOf(name, `input${i}`));
       call(name);
-      const read = (port) =>
-        tensorFromBytes(port, new Uint8Array(arena.subarray(port.offset, port.offset + byteLength(port))));
-      return Object.fromEntries(outputs.map((port) => [port.name, read(port)]));
+      const read = (port, at) => tensorFromBytes(port, new Uint8Array(arena.subarray(at, at + byteLength(port))));
+      return Object.fromEntries(outputs.map((port, i) => [port.name, read(port, offsetOf(name, `output${i}`))]));
     },
   });
   call("reset");
-  const named = model.signatures.map(({ name }, i) => [name, runnable(signatures[i])]);
-  return { ...runnable(main), signatures: Object.fromEntries(named), dispose: () => rmSync(cwd, { recursive: true }) };
+  const named = signatures.map((signature, i) => [signature.name, runnable(names[i], signature)]);
+  return {
+    ...runnable(mainName, main),
+    signatures: Object.fromEntries(named),
+    dispose: () => rmSync(cwd, { recursive: true }),
+  };
+}
+
+/** Builds a model's C files into something that runs it. */
+export async function buildC(compiled, compiler, flags) {
+  const cwd = await folderWith({ ...compiled.files, "driver.c": [Buffer.from(DRIVER)] });
+  await execute(cwd, compiler, "-Wall", "-Werror", ...flags, "model.c", "driver.c", "-lm", "-o", "driver");
+  return modelIn(cwd, toRun(compiler, join(cwd, "driver")), compiled);
 }
 
 /** Compiles a case to C, builds it and runs it. Gives the outcome, or the `refusal`. */
 export async function runInC(testCase, options, compiler, flags) {
-  const compiled = compileCase(testCase, (graph) => compileToC(graph, options));
-  if (compiled.refusal) return compiled;
-  const cwd = folderWith({ ...compiled.files, "driver.c": DRIVER });
-  await execute(cwd, compiler, "-Wall", "-Werror", ...flags, "model.c", "driver.c", "-lm", "-o", "driver");
-  return runCase(testCase, async () => modelIn(cwd, toRun(compiler, join(cwd, "driver")), compiled));
+  const compiled = compileCase(testCase, compileToC, options);
+  return compiled.refusal ? compiled : runCase(testCase, () => buildC(compiled, compiler, flags));
 }

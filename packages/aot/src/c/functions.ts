@@ -1,8 +1,9 @@
 import type { CompiledModel, Entry, KernelRun, Port, Program } from "@kernlet/runtime";
 import { byteLength, formatType, quote } from "@kernlet/tensor-types";
-import { FunctionWriter, type Unit, unsupported } from "./function-writer.ts";
-import type { Location } from "./memory.ts";
+import { FunctionWriter } from "./function-writer.ts";
+import { firstResized, type Location } from "./memory.ts";
 import { identifiers } from "./text.ts";
+import { type Unit, unsupported } from "./unit.ts";
 
 /** An input or output, and where it lies in the arena. */
 export interface PlacedPort extends Port {
@@ -27,8 +28,11 @@ interface Written {
   readonly body: readonly string[];
 }
 
-/** Every run of kernels in a program, those in its branches and loops too. */
-export function kernelRunsOf({ instructions }: Program): KernelRun[] {
+/** Every run of kernels in a program, those in its branches and loops too. Once it has passed, every size is a number. */
+export function kernelRunsOf({ sizing, instructions }: Program): KernelRun[] {
+  if (sizing || instructions.some((instruction) => instruction.kind === "kernels" && instruction.layout)) {
+    throw unsupported("it has sizes that are known only when it runs, and C needs a fixed shape for every input");
+  }
   return instructions.flatMap((instruction) => {
     if (instruction.kind === "kernels") return instruction;
     if (instruction.kind === "host") throw unsupported(`${instruction.label} needs JavaScript`);
@@ -65,7 +69,11 @@ function writeFunction(program: Program, { inputs, outputs }: Entry, state: read
   const isExposed = ({ base, offset }: Location): boolean =>
     base !== "arena" || state.some((place) => place.offset === offset);
   const results = own.map((result) => (isExposed(result) ? writer.keep([result])[0] : result));
-  writer.assign(state, all.slice(own.length));
+  const next = all.slice(own.length);
+  const resized = firstResized(state, next);
+  if (resized >= 0)
+    throw unsupported(`a run gives ${quote(unit.stateNames[resized])} its first value or another shape`);
+  writer.assign(state, next);
   return { args, results, body: writer.lines };
 }
 

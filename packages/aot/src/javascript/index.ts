@@ -3,10 +3,11 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import type { Graph, Metadata } from "@kernlet/graph";
 import { portableWasmTarget, WasmModuleBuilder } from "@kernlet/kerngen";
-import type { CompiledModel } from "@kernlet/runtime";
-import { FORMAT_VERSION } from "../../standalone/format.ts";
-import { compileFixed } from "../fixed.ts";
-import type { Files } from "../output.ts";
+import { checkOption } from "../check-option.ts";
+import { compileWhole } from "../compile-whole.ts";
+import { type Compiled, type CompileOptions, compiledOf } from "../compiled.ts";
+import { fileOf } from "../files.ts";
+import { FORMAT_VERSION } from "../standalone/format.ts";
 import { declarationsOf } from "./declarations.ts";
 import { writeModel } from "./write-model.ts";
 
@@ -25,38 +26,35 @@ export function loadModel(options) {
 `;
 
 /** What may be asked of the JavaScript target. */
-export interface JavaScriptOptions {
+export interface JavaScriptOptions extends CompileOptions {
+  /** Whether to fuse multiplies and adds. The model then loads only where relaxed SIMD is on. */
   readonly relaxedSimd?: boolean;
-  readonly memoryLimit?: number;
   /** What to give as `model.metadata`. */
   readonly metadata?: Metadata;
 }
 
 function bundledLoader(name: string): string {
-  const manifest = createRequire(import.meta.url).resolve("@kernlet/cli/package.json");
+  const manifest = createRequire(import.meta.url).resolve("@kernlet/aot/package.json");
   return readFileSync(join(manifest, "../dist/standalone", `${name}.js`), "utf8");
 }
 
-/** Compiles a graph to files that run it with no compiler. They do not depend on the machine that writes them. */
-export function compileToJavaScript(
-  graph: Graph,
-  { relaxedSimd = false, memoryLimit, metadata }: JavaScriptOptions = {},
-): { model: CompiledModel; files: Files } {
+/**
+ * Compiles a graph to files that run it with no compiler. They do not depend on the machine that writes them.
+ * @throws `MissingShape` for an open input, and `Unsupported` for what needs a compiler while it runs.
+ */
+export function compileToJavaScript(graph: Graph, options: JavaScriptOptions = {}): Compiled {
+  const { relaxedSimd = false, metadata } = options;
+  checkOption("relaxedSimd", relaxedSimd, typeof relaxedSimd === "boolean", "true or false");
   const target = { ...portableWasmTarget, fusedMultiplyAdd: relaxedSimd };
   const code = new WasmModuleBuilder(target);
-  const model = compileFixed(graph, {
-    target,
-    memoryLimit,
-    newCode: () => ({ add: (kernel) => code.add(kernel), finish: () => new Uint8Array() }),
-  });
+  const model = compileWhole(graph, options, target, code);
   const { wasm, bin, callsHost } = writeModel(model, code.finish(), metadata);
-  const files = {
-    "model.mjs": BANNER + bundledLoader(callsHost ? "with-hosts" : "kernels-only"),
-    "model.d.mts": declarationsOf(model),
+  return compiledOf(model, {
+    "model.mjs": fileOf(BANNER, bundledLoader(callsHost ? "with-hosts" : "kernels-only")),
+    "model.d.mts": fileOf(declarationsOf(model)),
     "model.wasm": wasm,
     "model.bin": bin,
-    "workerd.mjs": WORKERD_ENTRY,
-    "workerd.d.mts": 'export * from "./model.mjs";\n',
-  };
-  return { model, files };
+    "workerd.mjs": fileOf(WORKERD_ENTRY),
+    "workerd.d.mts": fileOf('export * from "./model.mjs";\n'),
+  });
 }

@@ -3,19 +3,20 @@ import { join } from "node:path";
 import { compareOutputs } from "@kernlet/conformance";
 import { decodeNamesBlob } from "@kernlet/func-registry";
 import { bytesOf, tensorFromBytes } from "@kernlet/tensor-types";
+import { readTflite } from "@kernlet/tflite";
 import { describe, expect, test } from "vitest";
 import { needCommand } from "../../kerngen/test/support/tools.ts";
 import { buildModel } from "../../tflite/test/build-model.ts";
-import { execute, folderWith } from "./c-programs.ts";
-import { modelCases, operatorCases } from "./compiled-cases.ts";
-import { denseTensors, file, identity, kernlet, model, report } from "./helpers.ts";
+import { compileToC } from "../src/index.ts";
+import { execute } from "./c-programs.ts";
+import { compileCase, modelCases, operatorCases } from "./compiled-cases.ts";
+import { dense, folderWith } from "./helpers.ts";
 
-const dense = model("FULLY_CONNECTED", denseTensors, { inputs: 1 });
 const STRICT = ["-O2", "-Wall", "-Werror"];
+const SCALAR = { vectorBits: 0 };
 
-async function compiled(path, ...args) {
-  const cwd = folderWith({});
-  return { cwd, ...(await report("compile", path, "--target", "c", "--out", cwd, ...args)) };
+async function compiled(graph, options = {}) {
+  return { cwd: await folderWith(compileToC(graph, options).files) };
 }
 
 test.for(["gcc", "clang"])(
@@ -38,14 +39,16 @@ test.for(["gcc", "clang"])(
 
 test("the object has no mutable data and calls no allocator, and two models link into one program", async (context) => {
   needCommand(context, "gcc");
-  const [a, b] = [await compiled(dense, "--name", "first"), await compiled(dense, "--name", "second", "--scalar")];
+  const [a, b] = [await compiled(dense, { name: "first" }), await compiled(dense, { name: "second", ...SCALAR })];
   await execute(a.cwd, "gcc", ...STRICT, "-fno-pic", "-c", "model.c");
   const symbols = (await execute(a.cwd, "nm", "model.o")).trim().split("\n");
   expect(symbols.filter((line) => / [bBdDC] |alloc/.test(line))).toEqual([]);
   expect(symbols.filter((line) => / [TR] (?!first_)/.test(line))).toEqual([]);
 
-  const cwd = folderWith({
-    "both.c": `#include <stdio.h>
+  const cwd = await folderWith({});
+  writeFileSync(
+    join(cwd, "both.c"),
+    `#include <stdio.h>
       #include "${a.cwd}/model.h"
       #include "${b.cwd}/model.h"
       int main(void) {
@@ -53,14 +56,14 @@ test("the object has no mutable data and calls no allocator, and two models link
         return !(first_entry_by_name("run") == first_run && second_entry_by_index(0) == second_reset &&
                  !first_entry_by_name("ru") && !first_entry_by_name("") && !second_entry_by_index(SECOND_ENTRY_COUNT));
       }`,
-  });
+  );
   await execute(cwd, "gcc", ...STRICT, "both.c", join(a.cwd, "model.c"), join(b.cwd, "model.c"), "-lm");
   expect(decodeNamesBlob(Buffer.from(await execute(cwd, "./a.out")))).toEqual(["reset", "run"]);
 });
 
 test("the manual's example builds", async (context) => {
   needCommand(context, "gcc");
-  const { cwd } = await compiled(dense, "--scalar");
+  const { cwd } = await compiled(dense, SCALAR);
   const [, code] = /```c\n(.*?)```/s.exec(readFileSync(new URL("../../../docs/c.md", import.meta.url), "utf8"));
   writeFileSync(join(cwd, "use.c"), code);
   expect(await execute(cwd, "gcc", ...STRICT, "-std=c11", "-pedantic", "-c", "use.c", "model.c")).toBe("");
@@ -72,7 +75,7 @@ test("names stay text", async (context) => {
   const ports = { [name]: 0 };
   const signatures = [name, "a b", "A-B", ""].map((key) => ({ key, inputs: ports, outputs: ports }));
   const subgraphs = [{ tensors: [{ name, shape: [1] }], inputs: [0], outputs: [0] }];
-  const { cwd } = await compiled(file(buildModel({ subgraphs, signatures })), "--scalar");
+  const { cwd } = await compiled(readTflite(buildModel({ subgraphs, signatures })), SCALAR);
   writeFileSync(
     join(cwd, "name.c"),
     '#include <stdio.h>\n#include "model.h"\nint main(void) { fputs(MODEL_INPUT0_NAME, stdout); }',
@@ -80,25 +83,6 @@ test("names stay text", async (context) => {
   await execute(cwd, "gcc", ...STRICT, "-std=c11", "model.c", "name.c", "-lm");
   expect(await execute(cwd, "./a.out")).toBe(name);
   expect(readFileSync(join(cwd, "model.h"), "utf8")).toContain("MODEL_ENTRY_COUNT 6");
-});
-
-test.each([
-  [
-    model("WHERE", [
-      { type: "bool", shape: [3] },
-      { type: "int64", shape: [1, 1] },
-    ]),
-    [],
-    4,
-    /WHERE needs JavaScript/,
-  ],
-  [identity({ name: "text", type: "string", shape: [1] }), [], 4, /"text" is string/],
-  [dense, ["--name", "a-b"], 2, /--name/],
-  [dense, ["--vector-bits", "100"], 2, /128, 256 or 512/],
-  [dense, ["--relaxed-simd"], 2, /--relaxed-simd is not for --target c/],
-])("refusal %#", async (path, args, code, message) => {
-  const result = await kernlet("compile", path, "--target", "c", "--out", folderWith({}), ...args);
-  expect(result).toMatchObject({ code, error: expect.stringMatching(message) });
 });
 
 describe("on an emulated Cortex-M4", () => {
@@ -114,7 +98,7 @@ describe("on an emulated Cortex-M4", () => {
   test.for(cases.map((item) => [item.name, item]))("%s gives its result", async ([, testCase], context) => {
     for (const command of ["arm-none-eabi-gcc", "qemu-system-arm"]) needCommand(context, command);
     const [{ inputs, outputs }] = testCase.runs;
-    const { cwd } = await compiled(file(testCase.model), "--scalar");
+    const cwd = await folderWith(compileCase(testCase, compileToC, SCALAR).files);
     writeFileSync(join(cwd, "vectors.c"), VECTORS);
     for (const [i, { tensor }] of inputs.entries()) writeFileSync(join(cwd, `in${i}`), bytesOf(tensor));
     const board = ["-mcpu=cortex-m4", "-mthumb", "--specs=rdimon.specs", "-Wl,--section-start=.vectors=0"];

@@ -4,7 +4,8 @@
 export const HEADER_BYTES = 12;
 /** "KRNL". */
 export const MAGIC = 0x4c4e524b;
-export const FORMAT_VERSION = 1;
+/** What is written. Every earlier format is read too, through `migrate.ts`. */
+export const FORMAT_VERSION = 2;
 
 /** The custom section of `model.wasm` that holds the same id as the `model.bin` that it was written with. */
 export const ID_SECTION = "kernlet.id";

@@ -5,7 +5,7 @@ import { stringLiteral } from "./text.ts";
 /** The parts of `model.c`. */
 export interface SourceParts {
   readonly kernels: string;
-  readonly constants: readonly string[];
+  readonly constants: Iterable<string>;
   readonly entryPoints: readonly EntryPoint[];
   readonly failures: readonly string[];
 }
@@ -14,7 +14,7 @@ const SUPPORT = `#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE
 #error "The weights are little-endian."
 #endif
 
-/* An empty tensor may have the address of another. */
+/* An empty tensor may have the address of another, and a list is written in place. */
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC diagnostic ignored "-Wrestrict"
 #endif
@@ -28,6 +28,19 @@ KERNLET_INLINE bool is_set(const void *flag, size_t bytes) {
   return any;
 }
 `;
+
+/** The name of the macro that bounds a model's loops. */
+export function loopLimitOf(prefix: string): string {
+  return `${prefix.toUpperCase()}_MAX_LOOP_ITERATIONS`;
+}
+
+function loopLimitText(prefix: string): string {
+  return `/* The most iterations that the loops of one call may take together. */
+#ifndef ${loopLimitOf(prefix)}
+#define ${loopLimitOf(prefix)} UINT64_MAX
+#endif
+`;
+}
 
 function functionText(prefix: string, entry: EntryPoint, all: readonly EntryPoint[]): string {
   const first = all.find(({ body }) => body === entry.body) as EntryPoint;
@@ -62,13 +75,17 @@ function errorText(prefix: string, failures: readonly string[]): string {
   return `const char *${prefix}_error(int status) {\n  switch (status) {\n${cases.join("")}  default: return "unknown status";\n  }\n}\n`;
 }
 
-/** The text of `model.c`. */
-export function sourceOf(prefix: string, { kernels, constants, entryPoints, failures }: SourceParts): string {
-  return [
-    '/* Written by kernlet compile: the kernels, their weights, and at the end the functions that call them. */\n#include "model.h"\n',
-    kernels,
-    ...constants,
+/** The text of `model.c`, in pieces. */
+export function* sourceOf(
+  prefix: string,
+  { kernels, constants, entryPoints, failures }: SourceParts,
+): Generator<string> {
+  yield '/* Written by kernlet compile: the kernels, their weights, and at the end the functions that call them. */\n#include "model.h"\n\n';
+  yield `${kernels}\n`;
+  yield* constants;
+  yield [
     SUPPORT,
+    loopLimitText(prefix),
     ...entryPoints.map((entry) => functionText(prefix, entry, entryPoints)),
     errorText(prefix, failures),
     tableText(prefix, entryPoints),

@@ -1,10 +1,12 @@
 import { readFileSync } from "node:fs";
 import type { Target } from "@kernlet/kerngen";
+import { checkOption } from "../check-option.ts";
 
 /** The machine that C code is tiled for. What is left out is as on the machine that compiles the model. */
 export interface MachineOptions {
-  /** 0 for scalar code. */
-  readonly vectorBits?: number;
+  /** The width of a vector, or 0 for scalar code. */
+  readonly vectorBits?: 0 | 128 | 256 | 512;
+  /** How many vector registers a tile may fill, from 8 to 64. */
   readonly registers?: number;
   /** The type that the machine's 8-bit dot product takes beside int8, or `"none"`. */
   readonly byteDot?: "u8" | "i8" | "none";
@@ -30,6 +32,10 @@ function thisMachine(): Required<MachineOptions> {
 
 /** A given vector width also fixes the other defaults, so that the output does not depend on this machine. */
 export function targetFor({ vectorBits, registers, byteDot }: MachineOptions): Target {
+  checkOption("vectorBits", vectorBits, [0, 128, 256, 512].includes(vectorBits ?? 0), "0, 128, 256 or 512");
+  const isCount = registers !== undefined && Number.isInteger(registers) && registers >= 8 && registers <= 64;
+  checkOption("registers", registers, isCount, "8 to 64");
+  checkOption("byteDot", byteDot, ["u8", "i8", "none"].includes(byteDot ?? "none"), '"u8", "i8" or "none"');
   const usual =
     vectorBits === undefined
       ? thisMachine()
