@@ -4,11 +4,14 @@ import { bundle, gzippedKilobytes } from "../src/bundle.ts";
 import { projectWith } from "../src/project.ts";
 import { libraries } from "../src/workspace.ts";
 
-test("every library has a size budget", () => {
-  expect(Object.keys(budgets).sort()).toEqual(libraries.map(({ name }) => name).sort());
+/** aot writes files in Node. Its tests bound the `model.mjs` that a browser gets. */
+const forBrowsers = libraries.filter(({ name }) => name !== "@kernlet/aot");
+
+test("every library for browsers has a size budget", () => {
+  expect(Object.keys(budgets).sort()).toEqual(forBrowsers.map(({ name }) => name).sort());
 });
 
-test.each(libraries.map(({ name, folder }) => [name, folder]))("%s is within its budget", async (name, folder) => {
+test.each(forBrowsers.map(({ name, folder }) => [name, folder]))("%s is within its budget", async (name, folder) => {
   const size = gzippedKilobytes(await bundle(folder, `export * from "${name}";`));
   process.stdout.write(`${name.padEnd(24)}${size.toFixed(1).padStart(6)} kB of ${budgets[name]}\n`);
   expect(size).toBeLessThanOrEqual(budgets[name]);
