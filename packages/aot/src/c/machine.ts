@@ -50,6 +50,8 @@ export function targetFor({ vectorBits, registers, byteDot }: MachineOptions): T
     lanes,
     registers: registers ?? usual.registers,
     fusedMultiplyAdd: lanes > 1,
+    // A core without vectors is a microcontroller.
+    savesMemory: lanes === 1,
     byteDot: dot === "none" || lanes === 1 ? undefined : dot,
   };
 }

@@ -47,7 +47,7 @@ export function compileToJavaScript(graph: Graph, options: JavaScriptOptions = {
   checkOption("relaxedSimd", relaxedSimd, typeof relaxedSimd === "boolean", "true or false");
   const target = { ...portableWasmTarget, fusedMultiplyAdd: relaxedSimd };
   const code = new WasmModuleBuilder(target);
-  const model = compileWhole(graph, options, target, code);
+  const model = compileWhole(graph, options, target, code, true);
   const { wasm, bin, callsHost } = writeModel(model, code.finish(), metadata);
   return compiledOf(model, {
     "model.mjs": fileOf(BANNER, bundledLoader(callsHost ? "with-hosts" : "kernels-only")),

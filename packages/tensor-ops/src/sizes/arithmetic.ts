@@ -1,4 +1,5 @@
 // Arithmetic on sizes. On numbers alone it gives numbers, so the same code serves fixed shapes and open ones.
+// Adding 0 turns -0 into 0.
 import { expand, gather, longDivision, type Polynomial, type Term } from "./polynomial.ts";
 import { MOST_TERMS, type OpenSize, type Size, SizeNeeded, type SizeScope } from "./scope.ts";
 
@@ -39,7 +40,7 @@ export function minus(a: Size, b: Size): Size {
 }
 
 export function times(a: Size, b: Size): Size {
-  if (isFixed(a) && isFixed(b)) return a * b;
+  if (isFixed(a) && isFixed(b)) return a * b + 0;
   if (a === 1 || b === 1) return a === 1 ? b : a;
   return scopeOf(a, b).sizeOf(gather(expand(termsOf(a), termsOf(b))));
 }
@@ -71,7 +72,7 @@ export function quotient(a: Size, b: Size): Size {
 
 /** `a / b`, rounded up. */
 export function quotientUp(a: Size, b: number): Size {
-  return isFixed(a) ? Math.ceil(a / b) : quotient(plus(a, b - 1), b);
+  return isFixed(a) ? Math.ceil(a / b) + 0 : quotient(plus(a, b - 1), b);
 }
 
 /** What is left of `a` when whole `b`s are taken from it. */
