@@ -1,4 +1,4 @@
-import { byteLength, bytesOf, KernletError, type Tensor, typeOf, zeros } from "@kernlet/tensor-types";
+import { KernletError, type Tensor, type TypedArray, zeros } from "@kernlet/tensor-types";
 import type { Observer } from "./profile.ts";
 import type { Content, DeviceBuffer, Held, KernelRun } from "./program.ts";
 import type { SizeValues } from "./sizes.ts";
@@ -26,11 +26,13 @@ export interface Device {
   link(run: KernelRun): LinkedRun;
   allocate(bytes: number): DeviceBuffer;
   free(buffer: DeviceBuffer): void;
+  /** Frees what a buffer has beyond its first `bytes`. */
+  shrink(buffer: DeviceBuffer, bytes: number): void;
   /** Copies a tensor to the start of a buffer. */
   write(buffer: DeviceBuffer, source: Tensor | Held): void;
-  /** Fills `target` from the start of a buffer. */
-  read(buffer: DeviceBuffer, target: Uint8Array): void;
-  /** Frees the memory that only a run under way needs. */
+  /** Copies a tensor into an array of its type and length. */
+  read(source: Held, target: TypedArray): void;
+  /** Frees the memory that only a run under way needs, and leaves all free memory in one piece. */
   rest(): void;
   dispose(): void;
 }
@@ -44,9 +46,8 @@ export function isHeld(content: Content): content is Held {
 
 /** Reads a held tensor into a new plain one. */
 export function download(device: Device, held: Held): Tensor {
-  const { dtype, shape } = held;
-  const { data } = zeros(dtype, shape);
-  const tensor = { ...typeOf(held), data } as Tensor;
-  if (byteLength(held) > 0) device.read(held.buffer, bytesOf(tensor));
-  return tensor;
+  const { dtype, shape, quantization } = held;
+  const tensor = zeros(dtype, shape);
+  device.read(held, tensor.data as TypedArray);
+  return quantization ? { ...tensor, quantization } : tensor;
 }

@@ -1,3 +1,5 @@
+export { destinationsOf, type RunOptions } from "./destinations.ts";
+export { disposer } from "./disposal.ts";
 export { type Input, InputScope, type Inputs } from "./inputs.ts";
 export {
   checkLimit,
@@ -7,11 +9,10 @@ export {
   type RuntimeOptions,
   type Stream,
 } from "./model.ts";
-export type { RunOptions } from "./outputs.ts";
 export { infoOf, type Outputs, withAliases } from "./ports.ts";
 export type { ProfileEntry, ProfileOptions } from "./profile.ts";
 export type * from "./program.ts";
 export type { ResidentTensor } from "./resident.ts";
-export type { Signature } from "./signature.ts";
+export type { KeptOutputs, Signature } from "./signature.ts";
 export type { Formula, OpenType, Size, Sizing } from "./sizes.ts";
 export { type SpawnWorker, ThreadPool } from "./wasm/threads/pool.ts";

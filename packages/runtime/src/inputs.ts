@@ -8,13 +8,12 @@ import {
   type Shape,
   type Tensor,
   type TypedArray,
-  typeOf,
 } from "@kernlet/tensor-types";
 import type { Held, Port } from "./program.ts";
 import type { ResidentTensor } from "./resident.ts";
 
-/** A tensor, or its bare data where the length settles the shape. */
-export type Input = Tensor | ResidentTensor | TypedArray | Uint8ClampedArray | readonly string[];
+/** A tensor, one that is resident in the model, or bare data where the length settles the shape. */
+export type Input = Tensor | Omit<ResidentTensor, "readSync"> | TypedArray | Uint8ClampedArray | readonly string[];
 
 /** A model's inputs, by name or by position. */
 export type Inputs = Readonly<Record<string, Input>> | readonly Input[];
@@ -33,7 +32,7 @@ function fitsShape({ shape, anyRank }: Port, given: Shape): boolean {
   return anyRank || (given.length === shape.length && shape.every((size, axis) => size === -1 || size === given[axis]));
 }
 
-/** Finds what stands behind an input, if it is resident. */
+/** Finds what stands behind an input, if it is resident in this model. */
 type FindHeld = (input: Input) => Held | undefined;
 
 function checkInput(port: Port, given: Input, findHeld?: FindHeld): Tensor | Held {
@@ -43,12 +42,17 @@ function checkInput(port: Port, given: Input, findHeld?: FindHeld): Tensor | Hel
       throw new KernletError("InvalidShape", "it may also have any other shape, given as { dtype, shape, data }");
     }
     const held = isBare ? undefined : findHeld?.(given);
+    if (!isBare && !held && typeof (given as Partial<ResidentTensor> | null)?.read === "function") {
+      throw new KernletError("InvalidArgument", "it is not resident in this model: pass what its read() gives");
+    }
     const tensor =
       held ?? checkTensor(isBare ? { dtype: port.dtype, shape: settledShape(port, given.length), data: given } : given);
     if (tensor.dtype !== port.dtype) throw new KernletError("InvalidType", `got ${formatType(tensor)}`);
     if (!fitsShape(port, tensor.shape)) throw new KernletError("InvalidShape", `got ${formatType(tensor)}`);
-    if (held) return { ...typeOf(port), shape: held.shape, buffer: held.buffer };
-    return { ...typeOf(port), shape: [...tensor.shape], data: (tensor as Tensor).data } as Tensor;
+    const { dtype, quantization } = port;
+    if (held) return { dtype, shape: held.shape, quantization, buffer: held.buffer };
+    const [shape, { data }] = [tensor.shape.slice(), tensor as Tensor];
+    return (quantization ? { dtype, shape, quantization, data } : { dtype, shape, data }) as Tensor;
   } catch (error) {
     if (!(error instanceof KernletError)) throw error;
     throw new KernletError(error.code, `input ${quote(port.name)} must be ${formatType(port)}: ${error.message}`);
@@ -75,7 +79,7 @@ export class InputScope {
 
   /** Checks the inputs, and returns them in the order of the function's arguments. */
   bind(inputs: Inputs | Input): Tensor[];
-  /** @internal */
+  /** The same for a model that can hold tensors. */
   bind(inputs: Inputs | Input, findHeld: FindHeld): (Tensor | Held)[];
   bind(inputs: Inputs | Input, findHeld?: FindHeld): (Tensor | Held)[] {
     const listed = this.inOrder(inputs);

@@ -83,10 +83,9 @@ export class Machine {
     };
   }
 
-  /** Frees all that earlier runs have left behind for later ones. */
+  /** Releases the variants that no run is using. */
   dropIdle(): void {
     this.variants.trim(0);
-    this.device.rest();
   }
 
   private pending({ likely, ...deferred }: Deferred, lends: boolean): Pending {

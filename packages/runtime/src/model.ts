@@ -1,5 +1,5 @@
 import { KernletError } from "@kernlet/tensor-types";
-import { type Disposer, disposer, freeAfter } from "./disposal.ts";
+import { type Disposer, disposer } from "./disposal.ts";
 import type { Input, Inputs } from "./inputs.ts";
 import type { Outputs } from "./ports.ts";
 import type { CompiledModel } from "./program.ts";
@@ -86,9 +86,8 @@ function stateFinder(model: Lease<Session>, key: symbol): () => State {
 function streamOf(entries: Entries, model: Lease<Session>): Stream {
   const key = Symbol();
   const [stateOf, close] = [openState(model, key), closer(model, key)];
-  // Every member that can run it refers to this function.
-  freeAfter(stateOf, close);
-  return { ...membersOf(entries, model, stateOf), ...disposer(close) };
+  // Every member that can run it refers to `stateOf`.
+  return { ...membersOf(entries, model, stateOf), ...disposer(close, stateOf) };
 }
 
 function modelOf(entries: Entries, model: Lease<Session>): Model {

@@ -18,3 +18,9 @@ export function withAliases(outputs: Outputs, ports: readonly TensorInfo[]): Out
   }
   return outputs;
 }
+
+/** A result whose shape the caller may change. This runs for each output, where a spread would cost more. */
+export function withOwnShape({ dtype, shape, data, quantization }: Tensor): Tensor {
+  const own = shape.slice();
+  return (quantization ? { dtype, shape: own, quantization, data } : { dtype, shape: own, data }) as Tensor;
+}

@@ -30,23 +30,31 @@ export interface ProfileEntry {
   readonly bytes: number;
 }
 
+/** What one step has come to in a run. */
+type Total = Record<"calls" | "time" | "multiplyAdds" | "bytes", number>;
+
 /** Repeats `run` and reports each step that it tells the observer of, in order. */
 export function profile(
   run: (observer: Observer) => void,
   { milliseconds = 500 }: ProfileOptions = {},
 ): ProfileEntry[] {
-  const tallies = new Map<Observed, { calls: number; least: number; sum: number }>();
+  const tallies = new Map<Observed, Total & { least: number; sum: number }>();
   const end = performance.now() + milliseconds;
   let runs = 0;
   do {
-    const totals = new Map<Observed, { calls: number; time: number }>();
+    const totals = new Map<Observed, Total>();
+    // A step's work is added up call by call, since its sizes may differ between the turns of a loop.
     run((step, elapsed) => {
-      const { calls, time } = totals.get(step) ?? { calls: 0, time: 0 };
-      totals.set(step, { calls: calls + 1, time: time + elapsed });
+      const total = totals.get(step) ?? { calls: 0, time: 0, multiplyAdds: 0, bytes: 0 };
+      totals.set(step, total);
+      total.calls++;
+      total.time += elapsed;
+      total.multiplyAdds += step.multiplyAdds;
+      total.bytes += step.bytes;
     });
-    for (const [step, { calls, time }] of totals) {
+    for (const [step, total] of totals) {
       const { least, sum } = tallies.get(step) ?? { least: Infinity, sum: 0 };
-      tallies.set(step, { calls, least: Math.min(least, time), sum: sum + time });
+      tallies.set(step, { ...total, least: Math.min(least, total.time), sum: sum + total.time });
     }
     runs++;
   } while (performance.now() < end);
@@ -55,14 +63,14 @@ export function profile(
   const isClockCoarse = [...tallies.values()].some(({ least }) => least === 0);
   const times = [...tallies.values()].map(({ least, sum }) => (isClockCoarse ? sum / runs : least));
   const total = times.reduce((a, b) => a + b, 0);
-  return [...tallies].map(([{ label, operator, kernel, multiplyAdds, bytes }, { calls }], i) => ({
+  return [...tallies].map(([{ label, operator, kernel }, { calls, multiplyAdds, bytes }], i) => ({
     label,
     operator,
     kernel,
     calls,
     milliseconds: times[i],
     share: total && times[i] / total,
-    multiplyAdds: calls * multiplyAdds,
-    bytes: calls * bytes,
+    multiplyAdds,
+    bytes,
   }));
 }

@@ -1,5 +1,5 @@
 import { copyTensor, KernletError, type Tensor } from "@kernlet/tensor-types";
-import type { Device } from "./device.ts";
+import { type Device, NoRoom } from "./device.ts";
 import { type Linked, Machine } from "./machine.ts";
 import type { CompiledModel, Content } from "./program.ts";
 import { RunState } from "./run-state.ts";
@@ -46,4 +46,17 @@ export function openSession(compiled: CompiledModel, device: Device, maxLoopIter
     functions: compiled.functions.map((callee) => machine.link(callee, true)),
     state: compiled.state.map((slot, i) => ({ ...slot, initial: values[i] as Tensor | null })),
   };
+}
+
+/** Whether a run fits must not depend on what earlier ones have left in memory, so it gets a second try without that. */
+export function withRoom<Result>({ device, machine, streams }: Session, attempt: () => Result): Result {
+  try {
+    return attempt();
+  } catch (error) {
+    if (!(error instanceof NoRoom)) throw error;
+    machine.dropIdle();
+    for (const state of streams.values()) state.trim();
+    device.rest();
+    return attempt();
+  }
 }

@@ -1,19 +1,23 @@
-import type { Tensor } from "@kernlet/tensor-types";
-import { isHeld, NoRoom } from "./device.ts";
+import type { DataType, Tensor } from "@kernlet/tensor-types";
+import { type Destination, destinationsOf, type RunOptions } from "./destinations.ts";
+import { isHeld } from "./device.ts";
 import { type Input, InputScope, type Inputs } from "./inputs.ts";
-import { clearOf, type Destination, deliver, destinationsOf, type RunOptions } from "./outputs.ts";
-import { infoOf, type Outputs, withAliases } from "./ports.ts";
+import { clearOf, deliver } from "./outputs.ts";
+import { infoOf, type Outputs, withAliases, withOwnShape } from "./ports.ts";
 import { type ProfileEntry, type ProfileOptions, profile } from "./profile.ts";
 import type { Content, Entry, Held, TensorInfo } from "./program.ts";
 import { heldBy, type ResidentTensor, residentOf } from "./resident.ts";
 import { RunState } from "./run-state.ts";
-import type { Lease, Session } from "./session.ts";
+import { type Lease, type Session, withRoom } from "./session.ts";
 import type { State } from "./state.ts";
 
 /** A run's outputs, of which those named in `keep` are resident. */
 export type KeptOutputs<Out, Kept extends keyof Out> = [Kept] extends [never]
   ? Out
-  : { [Name in Kept]: ResidentTensor } & Omit<Out, Kept>;
+  : { [Name in Kept]: ResidentTensor<Out[Name] extends { dtype: infer D extends DataType } ? D : DataType> } & Omit<
+      Out,
+      Kept
+    >;
 
 /** A set of inputs and outputs through which a model can be run. A model with one input also takes it by itself. */
 export interface Signature<In = Inputs | Input, Out = Outputs> {
@@ -51,29 +55,22 @@ function runOnce(
   return delivered;
 }
 
-/** Whether a run fits must not depend on what earlier ones have left in memory. */
-function withRoom<Result>({ machine }: Session, attempt: () => Result): Result {
-  try {
-    return attempt();
-  } catch (error) {
-    if (!(error instanceof NoRoom)) throw error;
-    machine.dropIdle();
-    return attempt();
-  }
-}
-
 export function signatureOf(entry: Entry, model: Lease<Session>, stateOf: () => State): Signature {
   const scope = new InputScope(entry.inputs);
-  const bind = (given: Inputs | Input): Content[] => scope.bind(given, (input) => heldBy(model, input));
+  const findHeld = (input: Input): Held | undefined => heldBy(model, input);
+  const bind = (given: Inputs | Input): Content[] => scope.bind(given, findHeld);
+  // A copy of this has each name as its own property already, so that even `__proto__` can be assigned.
+  const blank = Object.fromEntries(entry.outputs.map(({ name }) => [name, undefined]));
   const runSync = (given: Inputs | Input, options?: RunOptions<string>): Outputs => {
     const [session, state, args] = [model.get(), stateOf(), bind(given)];
     // Where `run` is a callback of `map`, it gets an index here.
     const destinations = typeof options === "object" ? destinationsOf(entry.outputs, options) : NEW_ARRAYS;
-    const named = withRoom(session, () => runOnce(session, state, entry, args, destinations)).map((output, i) => [
-      entry.outputs[i].name,
-      isHeld(output) ? residentOf(model, output) : { ...output, shape: [...output.shape] },
-    ]);
-    return withAliases(Object.fromEntries(named), entry.outputs);
+    const results = withRoom(session, () => runOnce(session, state, entry, args, destinations));
+    const outputs: Record<string, unknown> = { ...blank };
+    results.forEach((result, i) => {
+      outputs[entry.outputs[i].name] = isHeld(result) ? residentOf(model, result) : withOwnShape(result);
+    });
+    return withAliases(outputs as Outputs, entry.outputs);
   };
   const run = async (given: Inputs | Input, options?: RunOptions<string>): Promise<Outputs> => runSync(given, options);
   return {

@@ -65,7 +65,7 @@ export function sizer(sizing: Sizing | undefined): (args: Arguments) => SizeValu
   const given = formulas.flatMap((formula, at) => ("axis" in formula ? [{ ...formula, at }] : []));
   let last: SizeValues | undefined;
   return (args) => {
-    if (given.every(({ argument, axis, at }) => args[argument]?.shape[axis] === last?.[at])) return last ?? NO_SIZES;
+    if (last && given.every(({ argument, axis, at }) => args[argument]?.shape[axis] === last?.[at])) return last;
     const values = evaluate(formulas, args);
     if (!guards.every((guard) => values[guard] >= 0)) return undefined;
     last = values;

@@ -1,4 +1,4 @@
-import { byteLength, type Tensor, typeOf } from "@kernlet/tensor-types";
+import { byteLength, type Tensor } from "@kernlet/tensor-types";
 import { type Device, download, isHeld } from "./device.ts";
 import type { CompiledModel, Content, DeviceBuffer } from "./program.ts";
 import type { RunState } from "./run-state.ts";
@@ -38,7 +38,8 @@ export class State {
       if (slot.isTable || content.dtype === "string") {
         return isHeld(content) ? download(this.device, content) : run.owned(content);
       }
-      return { ...typeOf(content), buffer: this.bufferFor(slot, byteLength(content), next) };
+      const { dtype, shape, quantization } = content;
+      return { dtype, shape, quantization, buffer: this.bufferFor(slot, byteLength(content), next) };
     });
     return () => {
       contents.forEach((content, i) => {
@@ -57,11 +58,23 @@ export class State {
     }
   }
 
+  /** Frees all that the present values do not need. */
+  trim(): void {
+    for (const slot of this.slots) {
+      this.dropSpares(slot);
+      if (isHeld(slot.content)) this.device.shrink(slot.content.buffer, byteLength(slot.content));
+    }
+  }
+
+  private dropSpares(slot: Slot): void {
+    for (const own of slot.buffers) if (own !== dataOf(slot.content)) this.device.free(own);
+    slot.buffers = slot.buffers.filter((own) => own === dataOf(slot.content));
+  }
+
   private bufferFor(slot: Slot, bytes: number, next: readonly Content[]): DeviceBuffer {
     const fitting = slot.buffers.find((own) => own.size >= bytes && next.every((other) => dataOf(other) !== own));
     if (fitting) return fitting;
-    for (const own of slot.buffers) if (own !== dataOf(slot.content)) this.device.free(own);
-    slot.buffers = slot.buffers.filter((own) => own === dataOf(slot.content));
+    this.dropSpares(slot);
     const buffer = this.device.allocate(bytes);
     slot.buffers.push(buffer);
     return buffer;

@@ -1,4 +1,4 @@
-import { byteLength, bytesOf, KernletError, type Tensor } from "@kernlet/tensor-types";
+import { byteLength, bytesOf, KernletError, type Tensor, type TypedArray, typeInfo } from "@kernlet/tensor-types";
 import { isHeld, NoRoom } from "../device.ts";
 import type { Held } from "../program.ts";
 
@@ -12,10 +12,10 @@ export function aligned(bytes: number): number {
   return Math.ceil(bytes / ALIGNMENT) * ALIGNMENT;
 }
 
-/** A piece of the heap. */
+/** A piece of the heap. Only the heap changes it, when it shrinks it or moves it. */
 export interface Allocation {
-  readonly address: number;
-  readonly size: number;
+  address: number;
+  size: number;
 }
 
 /** A host sets a shared memory's whole maximum aside at once, and phones refuse a large one. */
@@ -36,8 +36,11 @@ function newMemory(limit: number, shared: boolean): WebAssembly.Memory {
 export class Heap {
   readonly memory: WebAssembly.Memory;
   readonly limit: number;
+  /** Rises whenever allocations move, so that whoever has written their addresses down can tell. */
+  moves = 0;
   /** In order of address. The last gap has no end. */
-  private readonly gaps: Allocation[] = [{ address: ALIGNMENT, size: Infinity }];
+  private gaps: Allocation[] = [{ address: ALIGNMENT, size: Infinity }];
+  private readonly taken = new Set<Allocation>();
   private view: Uint8Array;
   private wordView: Int32Array;
 
@@ -95,7 +98,39 @@ export class Heap {
     } else this.view.set(bytesOf(source), address);
   }
 
-  free({ address, size }: Allocation): void {
+  /** Copies a tensor's data into an array of its type and length. */
+  read({ dtype, buffer }: Held, target: TypedArray): void {
+    // Going by bytes would ask a small array for its buffer, which an engine makes only then, and slowly.
+    const source = new (typeInfo(dtype).array)(this.view.buffer, (buffer as Allocation).address, target.length);
+    target.set(source as never);
+  }
+
+  free(allocation: Allocation): void {
+    if (this.taken.delete(allocation)) this.addGap(allocation);
+  }
+
+  /** Frees what an allocation has beyond its first `bytes`. */
+  shrink(allocation: Allocation, bytes: number): void {
+    const size = aligned(bytes || 1);
+    if (size >= allocation.size) return;
+    this.addGap({ address: allocation.address + size, size: allocation.size - size });
+    allocation.size = size;
+  }
+
+  /** Moves the allocations down until no gap lies between them. */
+  compact(): void {
+    let end = ALIGNMENT;
+    for (const allocation of [...this.taken].sort((a, b) => a.address - b.address)) {
+      const { address, size } = allocation;
+      if (address !== end) this.view.copyWithin(end, address, address + size);
+      allocation.address = end;
+      end += size;
+    }
+    this.gaps = [{ address: end, size: Infinity }];
+    this.moves++;
+  }
+
+  private addGap({ address, size }: Allocation): void {
     const { gaps } = this;
     const at = gaps.findIndex((gap) => gap.address > address);
     gaps.splice(at, 0, { address, size });
@@ -110,7 +145,9 @@ export class Heap {
     const at = this.gaps.findIndex((gap) => gap.size >= size);
     const { address, size: available } = this.gaps[at];
     this.gaps.splice(at, 1, ...(available > size ? [{ address: address + size, size: available - size }] : []));
-    return { address, size };
+    const allocation = { address, size };
+    this.taken.add(allocation);
+    return allocation;
   }
 
   private growTo(end: number): void {

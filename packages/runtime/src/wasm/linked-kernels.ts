@@ -18,7 +18,7 @@ interface LinkedCall extends Observed {
   /** The position of its kernel among the module's exports. */
   readonly index: number;
   /** The address of its parameters' addresses, which its sizes follow. */
-  readonly table: number;
+  table: number;
   tasks: number;
   multiplyAdds: number;
   bytes: number;
@@ -26,6 +26,14 @@ interface LinkedCall extends Observed {
 
 function tableWords({ parameters, sizes }: KernelCall): number {
   return parameters.length + (sizes ? 1 + sizes.length : 0);
+}
+
+/** The inputs that kernels may read where a device buffer has them: those with a buffer of the arena to themselves. */
+function readInPlace({ inputs, outputs }: Pick<KernelRun, "inputs" | "outputs">): boolean[] {
+  const places = [...inputs, ...outputs];
+  return inputs.map(
+    (input) => input.buffer !== undefined && places.every((other) => other === input || other.buffer !== input.buffer),
+  );
 }
 
 /** A run of kernels in a WebAssembly memory: its module instantiated, and its constants written. */
@@ -40,8 +48,10 @@ export class LinkedKernels implements LinkedRun {
   private readonly residents: readonly Resident[];
   private readonly tables: Allocation;
   private readonly arena: ArenaLayout;
+  private readonly inPlace: readonly boolean[];
   /** What the tables were filled for. */
   private sizes: SizeValues | undefined;
+  private moves = 0;
   private hasRun = false;
 
   constructor({ code, constants, ...plan }: KernelRun, memory: KernelMemory, pool?: ThreadPool) {
@@ -54,6 +64,7 @@ export class LinkedKernels implements LinkedRun {
     this.plan = plan;
     this.flow = plan.flow ?? [...plan.calls.keys()];
     this.arena = new ArenaLayout(plan);
+    this.inPlace = readInPlace(plan);
     // The arena stays last in the heap, where it can grow without leaving a hole.
     memory.dropArena();
     [this.tables] = heap.allocate([4 * plan.calls.reduce((sum, call) => sum + tableWords(call), 0)]);
@@ -68,7 +79,8 @@ export class LinkedKernels implements LinkedRun {
       return { plan: call, run: functions[index], index, table, kernel, label, operator, tasks, multiplyAdds, bytes };
     });
     try {
-      this.residents = memory.retain(constants, heatWhilePacking(this.calls));
+      // A kernel that takes sizes may read them before its first task, and the tables have none yet.
+      this.residents = memory.retain(constants, heatWhilePacking(this.calls.filter((call) => !call.plan.sizes)));
     } catch (error) {
       heap.free(this.tables);
       throw error;
@@ -89,9 +101,10 @@ export class LinkedKernels implements LinkedRun {
   submit(registers: Content[], sizes: SizeValues, run: Run): void {
     const { plan, arena } = this;
     this.place(registers, sizes);
-    for (const input of plan.inputs) {
+    for (let i = 0; i < plan.inputs.length; i++) {
+      const input = plan.inputs[i];
       const content = registers[input.register] as Tensor | Held;
-      if (!isHeld(content) || input.buffer === undefined) this.memory.heap.write(arena.addressOf(input), content);
+      if (!this.inPlace[i] || !isHeld(content)) this.memory.heap.write(arena.addressOf(input), content);
     }
     this.follow(this.flow, run, this.pool?.isReady(this.poolId) ? this.pool : undefined);
     this.hasRun = true;
@@ -108,27 +121,33 @@ export class LinkedKernels implements LinkedRun {
     this.memory.heap.free(this.tables);
   }
 
-  /** Brings the tables up to date with the sizes, and with where the arena and the held inputs lie. */
+  /** Brings the tables up to date with the sizes, and with where everything lies in the heap. */
   private place(registers: readonly Content[], sizes: SizeValues): void {
-    const { arena } = this;
-    let isStale = sizes !== this.sizes;
+    const { arena, plan } = this;
+    const { moves } = this.memory.heap;
+    let isStale = sizes !== this.sizes || moves !== this.moves;
     this.sizes = undefined;
     if (isStale) arena.resize(sizes);
     const base = this.reserveArena();
     isStale ||= base !== arena.base;
     arena.base = base;
-    for (const input of this.plan.inputs) {
+    for (let i = 0; i < plan.inputs.length; i++) {
+      if (!this.inPlace[i]) continue;
+      const input = plan.inputs[i];
       const content = registers[input.register];
       if (arena.redirect(input, isHeld(content) ? (content.buffer as Allocation).address : undefined)) isStale = true;
     }
-    if (isStale) for (const call of this.calls) this.fillTable(call, sizes);
+    let table = this.tables.address;
+    if (isStale) for (const call of this.calls) table = this.fillTable(call, table, sizes);
     this.sizes = sizes;
+    this.moves = moves;
   }
 
-  private fillTable(call: LinkedCall, values: SizeValues): void {
+  /** Writes a call's table at an address, and returns the address after it. */
+  private fillTable(call: LinkedCall, table: number, values: SizeValues): number {
     const { words } = this.memory.heap;
     const { parameters, sizes, tasks, multiplyAdds, bytes } = call.plan;
-    let at = call.table >>> 2;
+    let at = table >>> 2;
     for (const place of parameters) {
       const { constant, offset } = place;
       words[at++] =
@@ -138,9 +157,11 @@ export class LinkedKernels implements LinkedRun {
       words[at] = 4 * (at + 1);
       for (const size of sizes) words[++at] = sizeOf(size, values);
     }
+    call.table = table;
     call.tasks = sizeOf(tasks, values);
     call.multiplyAdds = sizeOf(multiplyAdds, values);
     call.bytes = sizeOf(bytes, values);
+    return table + 4 * tableWords(call.plan);
   }
 
   private follow(flow: Flow, run: Run, pool: ThreadPool | undefined): void {
@@ -170,7 +191,8 @@ export class LinkedKernels implements LinkedRun {
     }
     observer?.(call, performance.now() - start);
     const { failure } = call.plan;
-    if (!failure) return;
+    // With no task, nothing has written the word.
+    if (!failure || call.tasks === 0) return;
     const { words } = this.memory.heap;
     let at = this.arena.addressOf(failure) >>> 2;
     if (words[at] === 0) return;

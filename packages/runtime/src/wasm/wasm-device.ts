@@ -1,4 +1,4 @@
-import type { Tensor } from "@kernlet/tensor-types";
+import type { Tensor, TypedArray } from "@kernlet/tensor-types";
 import type { Device, LinkedRun } from "../device.ts";
 import type { Held, KernelRun } from "../program.ts";
 import { type Allocation, Heap } from "./heap.ts";
@@ -50,16 +50,21 @@ export class WasmDevice implements Device {
     this.heap.free(buffer);
   }
 
+  shrink(buffer: Allocation, bytes: number): void {
+    this.heap.shrink(buffer, bytes);
+  }
+
   write({ address }: Allocation, source: Tensor | Held): void {
     this.heap.write(address, source);
   }
 
-  read({ address }: Allocation, target: Uint8Array): void {
-    target.set(this.heap.bytes.subarray(address, address + target.length));
+  read(source: Held, target: TypedArray): void {
+    this.heap.read(source, target);
   }
 
   rest(): void {
     this.memory.dropArena();
+    this.heap.compact();
   }
 
   dispose(): void {
