@@ -25,4 +25,4 @@ export type { Model } from "./model.ts";
 export type { LoadOptions, WorkerLoadOptions } from "./options.ts";
 export type { ModelSource, Progress } from "./source.ts";
 export type { ModelTypes } from "./stated-types.ts";
-export type { WorkerModel, WorkerSignature } from "./worker/proxy.ts";
+export type { WorkerModel, WorkerResidentTensor, WorkerSignature, WorkerStream } from "./worker/types.ts";

@@ -6,7 +6,7 @@ import { webPlatform } from "./platforms/web.ts";
 import type { ModelSource } from "./source.ts";
 import type { ModelTypes } from "./stated-types.ts";
 import { loadInWorker } from "./worker/load.ts";
-import type { WorkerModel } from "./worker/proxy.ts";
+import type { WorkerModel } from "./worker/types.ts";
 
 export * from "./api.ts";
 

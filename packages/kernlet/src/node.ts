@@ -5,7 +5,7 @@ import { nodePlatform, startNodeWorker } from "./platforms/node.ts";
 import type { ModelSource } from "./source.ts";
 import type { ModelTypes } from "./stated-types.ts";
 import { loadInWorker } from "./worker/load.ts";
-import type { WorkerModel } from "./worker/proxy.ts";
+import type { WorkerModel } from "./worker/types.ts";
 
 export * from "./api.ts";
 

@@ -18,7 +18,7 @@ export type OwnTensor<D extends DataType> = D extends "string"
 type InputOf<D> = D extends DataType
   ?
       | Tensor<D>
-      | ResidentTensor<D>
+      | Omit<ResidentTensor<D>, "readSync">
       | (D extends "string" ? readonly string[] : DataArrays[D] | (D extends "uint8" ? Uint8ClampedArray : never))
   : never;
 

@@ -38,6 +38,10 @@ export class Connection {
     }
   }
 
+  get isOpen(): boolean {
+    return !this.ending;
+  }
+
   /** @throws The reason why the worker has ended, if it has. */
   checkOpen(): void {
     if (this.ending) throw this.ending;

@@ -3,7 +3,8 @@ import { untilAborted } from "../abort.ts";
 import { checkOptions, type WorkerLoadOptions } from "../options.ts";
 import { borrowedBytes, type ModelSource, type ReadSource, reportWhole } from "../source.ts";
 import { Connection, type StartWorker } from "./connection.ts";
-import { proxyOf, type WorkerModel } from "./proxy.ts";
+import { proxyOf } from "./proxy.ts";
+import type { WorkerModel } from "./types.ts";
 
 /** Loads a model in a worker. The calling thread reads the file meanwhile, so a source means the same as without one. */
 export async function loadInWorker(

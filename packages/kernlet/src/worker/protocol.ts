@@ -1,13 +1,35 @@
-import type { Outputs, Signature } from "@kernlet/runtime";
-import type { Tensor } from "@kernlet/tensor-types";
+import type { Signature } from "@kernlet/runtime";
+import type { Tensor, TensorType, TypedArray } from "@kernlet/tensor-types";
 import type { Model } from "../model.ts";
 import type { PlainOptions } from "../options.ts";
+
+/** The id of the model's own stream. The calling thread numbers the others, and the worker its resident tensors. */
+export const OWN_STREAM = 0;
+
+/** Stands for a tensor that is resident in the worker. */
+export interface Kept extends TensorType {
+  readonly id: number;
+}
+
+/** A run, whose inputs have been checked. */
+export interface RunRequest {
+  readonly kind: "run";
+  readonly stream: number;
+  readonly signature: string | undefined;
+  readonly inputs: readonly (Tensor | Kept)[];
+  readonly out: Readonly<Record<string, TypedArray>>;
+  readonly keep: readonly string[];
+  /** The memory of the arrays in `inputs` and `out`. It comes back with the results. */
+  readonly parcel: ArrayBuffer;
+}
 
 /** What a model's worker is asked to do. It answers each request, in order. */
 export type Request =
   | { readonly kind: "load"; readonly file: Uint8Array; readonly options: PlainOptions }
-  | { readonly kind: "run"; readonly signature: string | undefined; readonly inputs: readonly Tensor[] }
-  | { readonly kind: "reset" };
+  | RunRequest
+  | { readonly kind: "open" | "reset" | "close"; readonly stream: number }
+  | { readonly kind: "read"; readonly id: number }
+  | { readonly kind: "free"; readonly id: number };
 
 export type Ports = Pick<Signature, "inputs" | "outputs">;
 
@@ -21,8 +43,12 @@ export interface Description {
 /** What each kind of request results in. */
 export interface Results {
   readonly load: Description;
-  readonly run: Outputs;
+  readonly run: { readonly outputs: readonly (Tensor | Kept)[]; readonly parcel: ArrayBuffer };
+  readonly open: undefined;
   readonly reset: undefined;
+  readonly close: undefined;
+  readonly read: Tensor;
+  readonly free: undefined;
 }
 
 /** The members of a model that a run can change. */

@@ -1,8 +1,9 @@
-import type { Outputs, Signature } from "@kernlet/runtime";
+import type { Signature } from "@kernlet/runtime";
 import { KernletError } from "@kernlet/tensor-types";
 import { load, type Platform } from "../load.ts";
 import type { Model } from "../model.ts";
 import { type Description, type Failure, movableBuffers, type Ports, type Reply, type Request } from "./protocol.ts";
+import { ServedModel } from "./served-model.ts";
 
 /** A worker's end of its channel. */
 export interface Port {
@@ -28,24 +29,20 @@ function failureOf(error: unknown): Failure {
 
 /** The whole life of a model's worker. Only loading waits, and nothing is sent during it, so answers keep their order. */
 export function serve(port: Port, platform: Platform): void {
-  let model: Model;
-  const answer = (reply: Reply, outputs: Outputs = {}): void => {
-    const status = model && { threads: model.threads, memoryBytes: model.memoryBytes };
-    port.postMessage({ ...reply, status }, movableBuffers(Object.values(outputs).map(({ data }) => data)));
+  let served: ServedModel | undefined;
+  const answer = (reply: Reply, arrays: readonly unknown[] = []): void => {
+    const status = served && { threads: served.model.threads, memoryBytes: served.model.memoryBytes };
+    port.postMessage({ ...reply, status }, movableBuffers(arrays));
   };
   port.addEventListener("message", async ({ data: request }) => {
     try {
       if (request.kind === "load") {
         // The file is this worker's own, so it is passed as if just read, which spares a copy.
-        model = await load({ ...platform, read: async () => request.file }, "", request.options);
-        answer({ result: describe(model) });
-      } else if (request.kind === "run") {
-        const signature = request.signature === undefined ? model : model.signatures[request.signature];
-        const outputs = signature.runSync(request.inputs);
-        answer({ result: outputs }, outputs);
+        served = new ServedModel(await load({ ...platform, read: async () => request.file }, "", request.options));
+        answer({ result: describe(served.model) });
       } else {
-        model.reset();
-        answer({});
+        const { result, arrays } = (served as ServedModel).handle(request);
+        answer({ result }, arrays);
       }
     } catch (error) {
       answer({ failure: failureOf(error) });
