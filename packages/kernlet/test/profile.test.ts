@@ -15,10 +15,28 @@ test("a profile is summed by label, and rated against the cores in use", () => {
   const entries = [entry("A", 1, 1000), entry("B", 6, 0), entry("A", 3, 7000)];
   const { operators, total } = rateProfile(entries, { ceiling: 4e6, threads: 2 });
   expect(operators).toMatchObject([
-    { label: "B", ofCeiling: 0 },
+    { label: "B", operator: "B", ofCeiling: 0 },
     { label: "A", calls: 2, share: 0.4, multiplyAddsPerSecond: 2e6, ofCeiling: 0.25 },
   ]);
   expect(total).toMatchObject({ milliseconds: 10, share: 1, ofCeiling: 0.1 });
+});
+
+test("a kernel of fused operators counts for the one that takes its time", () => {
+  const entries = [
+    ["A + B", "A", 1],
+    ["B + A", "A", 4],
+    ["A + B", "B", 2],
+  ].map(([label, operator, milliseconds]) => ({ label, operator, milliseconds }));
+  const { byOperator, operators, kernels } = rateProfile(entries, { ceiling: 1 });
+  expect(kernels).toMatchObject(entries);
+  expect(byOperator).toMatchObject([
+    { label: "A", operator: "A", milliseconds: 5 },
+    { label: "B", operator: "B", milliseconds: 2 },
+  ]);
+  expect(operators).toMatchObject([
+    { label: "B + A", operator: "A", milliseconds: 4 },
+    { label: "A + B", operator: "B", milliseconds: 3 },
+  ]);
 });
 
 test("the ceiling is measured unless it is given", async () => {

@@ -1,6 +1,15 @@
 import type { RatedEntry, RatedProfile } from "kernlet";
 import { formatName, section, table } from "../terminal/text.ts";
 
+/** The operators of a row beside the one that takes its time. */
+function fusedWith({ label, operator }: RatedEntry): string {
+  const all = label === operator ? [] : label.split(" + ");
+  return all
+    .filter((name) => name !== operator)
+    .map(formatName)
+    .join(", ");
+}
+
 function formatRows(rows: readonly RatedEntry[], names: readonly string[]): string[] {
   const heads = ["ms", "share", "calls", "GMAC/s", "ceiling", "GB/s"];
   const cells = rows.map((row) => [
@@ -10,17 +19,17 @@ function formatRows(rows: readonly RatedEntry[], names: readonly string[]): stri
     row.multiplyAdds ? (row.multiplyAddsPerSecond / 1e9).toFixed(1) : "-",
     row.multiplyAdds ? `${(100 * row.ofCeiling).toFixed(0)}%` : "-",
     row.bytes && row.milliseconds ? (row.bytes / row.milliseconds / 1e6).toFixed(1) : "-",
-    formatName(row.label),
-    row.kernel === undefined ? "" : formatName(row.kernel),
+    formatName(row.operator),
+    ...(row.kernel === undefined ? [] : [fusedWith(row), formatName(row.kernel)]),
   ]);
   return table([[...heads, ...names], ...cells], heads.length);
 }
 
 /** A profile as two tables. */
-export function formatProfile({ ceiling, kernels, operators, total }: RatedProfile): string[] {
+export function formatProfile({ ceiling, kernels, byOperator, total }: RatedProfile): string[] {
   return [
-    ...section("By kernel", formatRows(kernels, ["operators", "kernel"])),
-    ...section("By operator", formatRows([...operators, total], ["operators"])),
+    ...section("By kernel", formatRows(kernels, ["operator", "fused with", "kernel"])),
+    ...section("By operator", formatRows([...byOperator, total], ["operator"])),
     "",
     `One core's ceiling is ${(ceiling / 1e9).toFixed(1)} GMAC/s (billion float32 multiply-adds a second).`,
   ];

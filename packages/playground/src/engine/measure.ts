@@ -20,12 +20,12 @@ export function timeRuns(model: Model, inputs: readonly Tensor[]): number {
   return repeat(() => model.runSync(inputs));
 }
 
-/** The time of each label's kernels, the longest first. */
+/** The time of each operator's kernels, the longest first. */
 export function timeOperators(model: Model, inputs: readonly Tensor[]): OperatorTime[] {
   const sums = new Map<string, OperatorTime>();
-  for (const { label, milliseconds } of model.profile(inputs)) {
-    const sum = sums.get(label) ?? { kernels: 0, milliseconds: 0 };
-    sums.set(label, { label, kernels: sum.kernels + 1, milliseconds: sum.milliseconds + milliseconds });
+  for (const { operator, milliseconds } of model.profile(inputs)) {
+    const sum = sums.get(operator) ?? { kernels: 0, milliseconds: 0 };
+    sums.set(operator, { operator, kernels: sum.kernels + 1, milliseconds: sum.milliseconds + milliseconds });
   }
   return [...sums.values()].sort((a, b) => b.milliseconds - a.milliseconds);
 }

@@ -31,9 +31,9 @@ export interface RunReport {
   readonly outputs: readonly OutputSummary[];
 }
 
-/** All the kernels of one label. */
+/** All the kernels whose time one operator takes. */
 export interface OperatorTime {
-  readonly label: string;
+  readonly operator: string;
   readonly kernels: number;
   readonly milliseconds: number;
 }

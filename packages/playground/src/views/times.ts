@@ -7,10 +7,10 @@ const formatTime = (milliseconds: number): string =>
 
 function chart(operators: readonly OperatorTime[]): HTMLElement {
   const total = operators.reduce((sum, { milliseconds }) => sum + milliseconds, 0);
-  return list("bars", operators, ({ label, kernels, milliseconds }) => {
+  return list("bars", operators, ({ operator, kernels, milliseconds }) => {
     const share = total && milliseconds / total;
     return bar(
-      kernels > 1 ? `${label} ×${kernels}` : label,
+      kernels > 1 ? `${operator} ×${kernels}` : operator,
       `${formatTime(milliseconds)} · ${formatShare(share)}`,
       share,
     );
@@ -30,7 +30,10 @@ export function showTimes(times?: TimeReport): void {
       "Later runs": formatTime(laterRuns),
     }),
     element("h3", "By operator"),
-    element("small", `The times of ${counted(kernels, "kernel")} on one thread. Fused operators share a row.`),
+    element(
+      "small",
+      `The times of ${counted(kernels, "kernel")} on one thread. Where operators are fused, the costliest gets the time.`,
+    ),
     chart(operators),
   );
 }

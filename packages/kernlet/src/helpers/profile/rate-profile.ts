@@ -1,7 +1,7 @@
 import { checkLimit, type ProfileEntry } from "@kernlet/runtime";
 import { measureCeiling } from "./ceiling.ts";
 
-/** A kernel, or all the kernels of one label, with the rate that it achieved. */
+/** A kernel, or all the kernels of one label or operator, with the rate that it achieved. */
 export interface RatedEntry extends Omit<ProfileEntry, "kernel"> {
   /** Absent from a sum. */
   readonly kernel?: string;
@@ -16,7 +16,9 @@ export interface RatedProfile {
   readonly ceiling: number;
   /** In running order. */
   readonly kernels: readonly RatedEntry[];
-  /** The sum for each label, the slowest first. */
+  /** The sum for each operator, the slowest first. A kernel of fused operators counts for the one that takes its time. */
+  readonly byOperator: readonly RatedEntry[];
+  /** The sum for each label, the slowest first. Its `operator` is that of its slowest kernel. */
   readonly operators: readonly RatedEntry[];
   readonly total: RatedEntry;
 }
@@ -29,12 +31,16 @@ export interface RateOptions {
   readonly ceiling?: number;
 }
 
-function sumOf(label: string, entries: readonly ProfileEntry[]): Omit<ProfileEntry, "kernel"> {
+function slowestFirst(a: { milliseconds: number }, b: { milliseconds: number }): number {
+  return b.milliseconds - a.milliseconds;
+}
+
+function sumOf(label: string, operator: string, entries: readonly ProfileEntry[]): Omit<ProfileEntry, "kernel"> {
   const sum = (key: Exclude<keyof ProfileEntry, "label" | "operator" | "kernel">): number =>
     entries.reduce((total, entry) => total + entry[key], 0);
   return {
     label,
-    operator: label,
+    operator,
     calls: sum("calls"),
     milliseconds: sum("milliseconds"),
     share: sum("share"),
@@ -43,7 +49,7 @@ function sumOf(label: string, entries: readonly ProfileEntry[]): Omit<ProfileEnt
   };
 }
 
-/** Sums the result of `model.profile` by label, and sets each rate against the most that this machine's cores can do. */
+/** Sums the result of `model.profile` by operator, and sets each rate against the most that this machine's cores can do. */
 export function rateProfile(entries: readonly ProfileEntry[], options: RateOptions = {}): RatedProfile {
   const threads = checkLimit("threads", options.threads ?? 1, 1);
   const ceiling = checkLimit("ceiling", options.ceiling ?? measureCeiling(), 1);
@@ -51,14 +57,20 @@ export function rateProfile(entries: readonly ProfileEntry[], options: RateOptio
     const multiplyAddsPerSecond = entry.milliseconds && (1000 * entry.multiplyAdds) / entry.milliseconds;
     return { ...entry, multiplyAddsPerSecond, ofCeiling: multiplyAddsPerSecond / (ceiling * threads) };
   };
-  const operators = [...new Set(entries.map(({ label }) => label))].map((label) => {
-    const own = entries.filter((entry) => entry.label === label);
-    return rated(sumOf(label, own));
-  });
+  // A profile that was saved by an earlier release names no operator.
+  const named = entries.map((entry) => ({ ...entry, operator: entry.operator ?? entry.label }));
+  const sumsBy = (key: "label" | "operator"): RatedEntry[] => {
+    const sums = [...new Set(named.map((entry) => entry[key]))].map((name) => {
+      const own = named.filter((entry) => entry[key] === name);
+      return rated(sumOf(name, [...own].sort(slowestFirst)[0].operator, own));
+    });
+    return sums.sort(slowestFirst);
+  };
   return {
     ceiling,
-    kernels: entries.map(rated),
-    operators: operators.sort((a, b) => b.milliseconds - a.milliseconds),
-    total: rated(sumOf("total", entries)),
+    kernels: named.map(rated),
+    byOperator: sumsBy("operator"),
+    operators: sumsBy("label"),
+    total: rated(sumOf("total", "total", named)),
   };
 }
