@@ -71,6 +71,9 @@ importers:
       esbuild:
         specifier: ^0.28.2
         version: 0.28.2
+      flatbuffers:
+        specifier: ^25.9.23
+        version: 25.9.23
       kernlet:
         specifier: workspace:^
         version: link:../kernlet

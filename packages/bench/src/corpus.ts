@@ -50,6 +50,14 @@ export function readModelCases(corpus: string, names: readonly string[]): ModelC
 }
 
 /** The first way in which a runtime's outputs differ from those that the case records. */
-export function firstMismatch({ runs }: Case, replays: readonly Replay[]): string | undefined {
-  return replays.flatMap((replay) => replay.flatMap((got, run) => compareOutputs(got, runs[run].outputs))).at(0);
+export function firstMismatch({ runs }: Pick<Case, "runs">, replays: readonly Replay[]): string | undefined {
+  const compare = (got: Replay[number], run: number): string[] => {
+    const { outputs } = runs[run];
+    // Both are in the main subgraph's order, and a case need not use the file's names.
+    return compareOutputs(
+      got.map(({ name, tensor }, i) => ({ name: outputs[i]?.name ?? name, tensor })),
+      outputs,
+    );
+  };
+  return replays.flatMap((replay) => replay.flatMap(compare)).at(0);
 }

@@ -1,13 +1,16 @@
 import { writeFile } from "node:fs/promises";
 import { availableParallelism, cpus } from "node:os";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { drawChart } from "./chart.ts";
 import { benchConvert } from "./convert.ts";
 import { readModelCases, SUITES } from "./corpus.ts";
 import type { Host, HostOptions } from "./hosts/host.ts";
+import { LENGTH_CASES, lengthsTable } from "./lengths/lengths-table.ts";
 import { benchLookup } from "./lookup.ts";
+import { LOOP_CASES, loopsTable } from "./loops/loops-table.ts";
+import { memoryTable } from "./memory/memory-table.ts";
 import { nativeTable } from "./native/native-table.ts";
 import { type Row, report } from "./report.ts";
 import { scalingTable } from "./scaling/scaling-table.ts";
@@ -19,7 +22,7 @@ const HOSTS = {
   node: async (options: HostOptions): Promise<Host> => (await import("./hosts/node.ts")).openNode(options),
   chromium: async (options: HostOptions): Promise<Host> => (await import("./hosts/chromium.ts")).openChromium(options),
 };
-const DEFAULT_CORPUS = fileURLToPath(new URL("../../../../shared/corpus/models", import.meta.url));
+const DEFAULT_CORPORA = fileURLToPath(new URL("../../../../shared/corpus", import.meta.url));
 
 interface Options extends HostOptions {
   readonly corpus?: string;
@@ -27,6 +30,9 @@ interface Options extends HostOptions {
   readonly host: keyof typeof HOSTS;
   readonly startup: boolean;
   readonly scaling: boolean;
+  readonly lengths: boolean;
+  readonly loops: boolean;
+  readonly memory: boolean;
   readonly native?: string;
   readonly cc?: string;
   readonly chart?: string;
@@ -47,9 +53,27 @@ function typedPath(path: string): string {
   return resolve(process.env.INIT_CWD ?? ".", path);
 }
 
+/** The modes that bring their own models. */
+async function benchOwnModels(options: Options): Promise<Row<string>[]> {
+  if (options.memory) return report(memoryTable(), options.json);
+  const corpus = typedPath(options.corpus ?? join(DEFAULT_CORPORA, "reported"));
+  if (options.lengths) return report(lengthsTable(readModelCases(corpus, LENGTH_CASES)), options.json);
+  const cases = readModelCases(corpus, LOOP_CASES);
+  const host = await HOSTS[options.host](options);
+  try {
+    return await report(loopsTable(cases, host, options), options.json);
+  } finally {
+    await host.close();
+  }
+}
+
 async function benchModels(models: readonly string[], options: Options): Promise<Row<string>[]> {
   const { suite, json } = options;
-  const corpus = typedPath(options.corpus ?? DEFAULT_CORPUS);
+  if (options.lengths || options.loops || options.memory) {
+    if (models.length > 0) throw new Error("--lengths, --loops and --memory take no models");
+    return benchOwnModels(options);
+  }
+  const corpus = typedPath(options.corpus ?? join(DEFAULT_CORPORA, "models"));
   const suiteModels = suite === "all" ? Object.values(SUITES).flat() : SUITES[suite];
   const cases = readModelCases(corpus, models.length > 0 ? models : suiteModels);
   if (options.cc && !options.native) throw new Error("--cc needs --native");
@@ -70,6 +94,19 @@ async function benchModels(models: readonly string[], options: Options): Promise
 }
 
 const ONE_PROCESS = ["threads", "host", "startup", "selfCheck", "convert", "lookup", "search"];
+const OTHER_MODES = [
+  "suite",
+  "threads",
+  "startup",
+  "scaling",
+  "native",
+  "cc",
+  "chart",
+  "selfCheck",
+  "convert",
+  "lookup",
+  "search",
+];
 
 const program = new Command("pnpm bench")
   .description("Times Kernlet beside LiteRT.js, and checks the outputs of both.")
@@ -85,6 +122,21 @@ const program = new Command("pnpm bench")
     new Option("--scaling", "measure what ten times the batch or the pixels costs")
       .default(false)
       .conflicts(ONE_PROCESS),
+  )
+  .addOption(
+    new Option("--lengths", "measure what a new length or batch costs, on the cases in ../shared/corpus/reported")
+      .default(false)
+      .conflicts([...OTHER_MODES, "host"]),
+  )
+  .addOption(
+    new Option("--loops", "time the steps of recurrent models, on the cases in ../shared/corpus/reported")
+      .default(false)
+      .conflicts([...OTHER_MODES, "lengths"]),
+  )
+  .addOption(
+    new Option("--memory", "measure the memory of large models, of many image sizes and of a frame")
+      .default(false)
+      .conflicts([...OTHER_MODES, "host", "corpus", "lengths", "loops"]),
   )
   .addOption(
     new Option("--native <python>", "time native TensorFlow Lite, in that Python, as the peer").conflicts([

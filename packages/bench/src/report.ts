@@ -18,6 +18,7 @@ export interface Column<Figure extends string> {
   readonly figure: Figure;
   readonly title: string;
   readonly isRatio?: boolean;
+  readonly isCount?: boolean;
 }
 
 /** A benchmark whose rows are measured as they are asked for. */
@@ -77,9 +78,10 @@ function formatLine(name: string, cells: readonly string[], columns: readonly Co
 
 function formatRow<Figure extends string>(row: Row<Figure>, columns: readonly Column<Figure>[]): string {
   if (row.failure) return formatLine(row.model, [], columns, `FAILED: ${row.failure}`);
-  const cells = columns.map(({ figure, isRatio }) => {
+  const cells = columns.map(({ figure, isRatio, isCount }) => {
     const value = row.figures[figure];
     if (value === undefined) return "-";
+    if (isCount) return String(value);
     return isRatio ? formatRatio(value) : value.toFixed(value < 1 ? 3 : value < 100 ? 2 : 0);
   });
   return [formatLine(row.model, cells, columns, row.peer ?? ""), ...row.notes].join("\n  note: ");
