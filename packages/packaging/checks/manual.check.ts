@@ -31,6 +31,27 @@ test("stated types reach a run, in a worker too", async () => {
   expect(await typeCheck(project, code, { module: "NodeNext" })).toBe("");
 });
 
+test("keep changes the types of the outputs that it names, and of no others", async () => {
+  const code = `
+    import { loadModel, type ResidentTensor, type Stream, type WorkerResidentTensor, type WorkerStream } from "kernlet";
+    const stream: Stream = (await loadModel("")).stream();
+    const { a, b } = stream.runSync([], { keep: ["a"], out: { b: new Uint8ClampedArray(1) } });
+    [a satisfies ResidentTensor, b.data];
+    // @ts-expect-error
+    a.data;
+    (await loadModel("", { worker: true })).stream() satisfies WorkerStream;
+    const model = await loadModel("", { worker: true, types: { inputs: "int8", outputs: { y: "int8", z: "int64" } } });
+    const { y, z } = await model.stream().run([], { keep: ["y"] });
+    [y satisfies WorkerResidentTensor<"int8">, z.data[0] * 2n, (await y.read()).data[0] * 2, model.run(y)];
+    // @ts-expect-error
+    y.readSync();
+    // @ts-expect-error
+    model.run((await model.run([], { keep: ["z"] })).z);
+    // @ts-expect-error
+    model.run([], { keep: ["x"] });`;
+  expect(await typeCheck(project, code, { module: "NodeNext" })).toBe("");
+});
+
 test("the types rule out what a model in a worker cannot do", async () => {
   const code = `
     import { loadModel } from "kernlet";
