@@ -67,20 +67,21 @@ export class LinkedKernels implements LinkedRun {
     this.inPlace = readInPlace(plan);
     // The arena stays last in the heap, where it can grow without leaving a hole.
     memory.dropArena();
-    [this.tables] = heap.allocate([4 * plan.calls.reduce((sum, call) => sum + tableWords(call), 0)]);
+    // A kernel that is warmed up reads its sizes before the tables are filled, and must find an address there.
+    [this.tables] = heap.allocate([4 * plan.calls.reduce((sum, call) => sum + tableWords(call), 0)], { zeroed: true });
     let next = this.tables.address;
     this.calls = plan.calls.map((call) => {
       const { kernel, label, operator = label } = call;
       const [index, table] = [kernels.lookup(kernel), next];
+      // Until a run gives the sizes, open work counts as heavy.
       const [tasks, multiplyAdds, bytes] = [call.tasks, call.multiplyAdds, call.bytes].map((size) =>
-        typeof size === "number" ? size : 0,
+        typeof size === "number" ? size : Infinity,
       );
       next += 4 * tableWords(call);
       return { plan: call, run: functions[index], index, table, kernel, label, operator, tasks, multiplyAdds, bytes };
     });
     try {
-      // A kernel that takes sizes may read them before its first task, and the tables have none yet.
-      this.residents = memory.retain(constants, heatWhilePacking(this.calls.filter((call) => !call.plan.sizes)));
+      this.residents = memory.retain(constants, heatWhilePacking(this.calls));
     } catch (error) {
       heap.free(this.tables);
       throw error;

@@ -47,7 +47,7 @@ export const divide = defineOpenOperator("divide", PAIR, (trace, [a, b], options
 
 /** Whether a remainder that has the dividend's sign lacks the divisor's. */
 function hasOtherSign(remainder: Value, divisor: Value): Value {
-  return remainder.ne(0).and(remainder.lt(0).xor(divisor.lt(0)));
+  return remainder.lt(0).xor(divisor.lt(0)).and(remainder.ne(0));
 }
 
 /** `a / b`, rounded down. Dividing by 0 is an error. */

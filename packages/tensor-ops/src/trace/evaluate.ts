@@ -40,7 +40,7 @@ function remainderOf(a: Size, b: Size): Size | undefined {
   return whole === undefined ? whole : minus(a, times(whole, b));
 }
 
-const ON_INTEGERS: Readonly<Record<string, (a: Size, b: Size, c: Size) => Size | undefined>> = {
+const ON_INTEGERS: Readonly<Record<string, (a: Size, b: Size) => Size | undefined>> = {
   add: plus,
   sub: minus,
   mul: times,
@@ -49,19 +49,22 @@ const ON_INTEGERS: Readonly<Record<string, (a: Size, b: Size, c: Size) => Size |
   min: lesser,
   max: greater,
   convert: (a) => a,
-  select: (condition, a, b) => (condition ? a : b),
 };
 
-const ON_BOOLS: Readonly<Record<string, (a: Size, b: Size, c: Size) => Size | boolean>> = {
+const COMPARISONS: Readonly<Record<string, (a: Size, b: Size) => boolean>> = {
   eq: equal,
   ne: (a, b) => !equal(a, b),
   lt: (a, b) => !atLeast(a, b),
   le: (a, b) => atLeast(b, a),
-  and: (a, b) => a && b,
-  or: (a, b) => a || b,
   xor: (a, b) => a !== b,
-  select: (condition, a, b) => (condition ? a : b),
 };
+
+/** Comparing open sizes may narrow what a program is right for, so that is put off until the answer matters. */
+type Lazy = Size | (() => Size);
+
+function force(value: Lazy): Size {
+  return typeof value === "function" ? value() : value;
+}
 
 /** A result, unless it is no integer or would wrap. */
 function held(size: Size | undefined, element: Element): Size | undefined {
@@ -69,13 +72,16 @@ function held(size: Size | undefined, element: Element): Size | undefined {
   return size !== undefined && Math.abs(exampleOf(size)) <= most ? size : undefined;
 }
 
-const SIZES: Domain<Size> = {
+const SIZES: Domain<Lazy> = {
   constant: (literal, element) => held(Number(literal), element),
   apply(op, element, [a, b, c]) {
-    const result = (element === "bool" ? ON_BOOLS : ON_INTEGERS)[op]?.(a, b, c);
-    return held(typeof result === "boolean" ? Number(result) : result, element);
+    if (op === "select") return force(a) ? b : c;
+    if (element !== "bool") return held(ON_INTEGERS[op]?.(force(a), force(b)), element);
+    if (op === "and") return () => force(a) && force(b);
+    if (op === "or") return () => force(a) || force(b);
+    return COMPARISONS[op] && (() => Number(COMPARISONS[op](force(a), force(b))));
   },
-  toNumber: (size) => (isFixed(size) ? size : undefined),
+  toNumber: (value) => [force(value)].find(isFixed),
 };
 
 function isSmall({ type, open }: Storage): boolean {
