@@ -21,6 +21,7 @@ export {
   isConstant,
   isKnown,
   lazyConstant,
+  loadedElement,
   newOperand,
   type Operand,
   type Storage,

@@ -1,6 +1,14 @@
-import { type Element, elementBytes, fingerprint, type Kernel } from "@kernlet/kerngen";
+import { type Element, fingerprint, type Kernel } from "@kernlet/kerngen";
 import type { Emitted } from "@kernlet/tensor-ops/steps";
-import { emit, identity, isFixed, type KernelStep, type Mapping, type MapStep } from "@kernlet/tensor-ops/steps";
+import {
+  emit,
+  identity,
+  isFixed,
+  type KernelStep,
+  loadedElement,
+  type Mapping,
+  type MapStep,
+} from "@kernlet/tensor-ops/steps";
 import type { CodeBuilder, Settings } from "../settings.ts";
 
 /** A kernel that has been added to the code, under the name that it has there. */
@@ -11,7 +19,7 @@ type Added = Pick<Kernel, "name" | "scratchBytes"> & Pick<Emitted, "tasks" | "si
  * @param first The types that the formula takes before its sources.
  */
 export function formulaKey({ sources, formula }: Mapping, first: Element[] = []): string {
-  const loaded = sources.map(({ element }) => (element !== "bool" && elementBytes(element) < 4 ? "i32" : element));
+  const loaded = sources.map(({ element }) => loadedElement(element));
   return formula === identity ? "" : fingerprint([...first, ...loaded], formula);
 }
 

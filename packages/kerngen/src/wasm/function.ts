@@ -217,8 +217,12 @@ class FunctionEmitter implements Emitter {
     const pointers = this.pointersOf(body);
     const moving = this.movingPointers(loop, pointers);
     // Ending on a pointer lets the engine drop the counter when nothing else reads it.
-    const [leader] = mayBeEmpty ? [] : moving;
-    const stop = leader && asm.get(leader[0]).i32(Math.imul(leader[1], trips)).byte(op.i32_add).save();
+    const [leader] = isParallel || (mayBeEmpty && step > 1) ? [] : moving;
+    if (leader && mayBeEmpty) {
+      pushLimit();
+      asm.get(index).byte(op.i32_sub).i32(leader[1]).byte(op.i32_mul);
+    } else if (leader) asm.i32(Math.imul(leader[1], trips));
+    const stop = leader && asm.get(leader[0]).byte(op.i32_add).save();
 
     asm.byte(op.loop).byte(op.empty);
     // V8 finds a function hot by adding up the code that its loops jump back over, whether that ran or not. So tasks

@@ -21,7 +21,7 @@ export type WasmKernelFunction = (table: number, scratch: number, begin: number,
 export class WasmModuleBuilder {
   private readonly target: Target;
   private readonly functions: Uint8Array[] = [];
-  private readonly indexByCode = new Map<string, number>();
+  private readonly indicesByLength = new Map<number, number[]>();
   private readonly names: string[] = [];
 
   /** @param target Says which relaxed SIMD instructions the module may use. */
@@ -35,11 +35,11 @@ export class WasmModuleBuilder {
    */
   add(kernel: Kernel): string {
     const code = emitFunction(kernel, this.target);
-    const key = code.join();
-    let index = this.indexByCode.get(key);
+    const alike = this.indicesByLength.get(code.length) ?? [];
+    let index = alike.find((other) => this.functions[other].every((byte, at) => byte === code[at]));
     if (index === undefined) {
       index = this.functions.push(code) - 1;
-      this.indexByCode.set(key, index);
+      this.indicesByLength.set(code.length, [...alike, index]);
       this.names.push(`${kernel.name.replace(/\W/g, "_")}_${index}`);
     }
     return this.names[index];

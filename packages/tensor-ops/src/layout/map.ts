@@ -5,7 +5,7 @@ import type { Size } from "../sizes/arithmetic.ts";
 import type { OpenType, Sizes } from "../sizes/shapes.ts";
 import { broadcast, countOf } from "../sizes/shapes.ts";
 import type { Strided } from "../trace/operand.ts";
-import { elementOf, newOperand, type Operand, reshaped } from "../trace/operand.ts";
+import { elementOf, loadedElement, newOperand, type Operand, reshaped } from "../trace/operand.ts";
 import type { Formula, KernelStep, Mapping, Overflow, Sink } from "../trace/steps.ts";
 import { identity } from "../trace/steps.ts";
 import type { Trace } from "../trace/trace.ts";
@@ -89,7 +89,7 @@ export function fillView(trace: Trace, shape: Sizes, destination: View, filler: 
     return;
   }
   const { element } = destination;
-  const literal = (): Value => constant(element !== "bool" && elementBytes(element) < 4 ? "i32" : element, filler);
+  const literal = (): Value => constant(loadedElement(element), filler);
   mapViews(trace, shape, [], destination, literal, { overflow: "clamp" });
 }
 

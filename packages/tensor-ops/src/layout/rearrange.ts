@@ -6,17 +6,9 @@ import { allFixed, countOf, pinned } from "../sizes/shapes.ts";
 import { deriveConstant, isConstant, newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { viewOf } from "../trace/views.ts";
+import type { Move, Region } from "./copy-region.ts";
+import { copyRegion } from "./copy-region.ts";
 import { fillView, mapViews } from "./map.ts";
-
-/** One dimension of a copy: its size, and its strides in the source and the result. */
-export type Move<S extends Size = Size> = readonly [size: S, from: S, to: S];
-
-/** A block of elements to copy, and where it starts in the source and the result. */
-export interface Region<S extends Size = Size> {
-  readonly moves: readonly Move<S>[];
-  readonly from: S;
-  readonly to: S;
-}
 
 /** A dimension of `size` whose elements go into the result in blocks, which are `blockStride` apart there. */
 export interface Blocked {
@@ -48,35 +40,6 @@ export function blockedRegions(plain: readonly Move[], blocked: readonly Blocked
     .map((region) => ({ ...region, moves: inWritingOrder(region.moves) }));
 }
 
-type Numbers = Exclude<TypedArray, BigInt64Array | BigUint64Array>;
-
-function copyRegion(result: Numbers, source: Numbers, region: Region<number>, zeroPoint: number): void {
-  // The longest dimension goes innermost, whatever its strides: the loops around it then cost next to nothing.
-  const longest = region.moves.slice(-3).reduce((a, b) => (a[0] > b[0] ? a : b), [1, 0, 0]);
-  const outer = region.moves.filter((move) => move !== longest);
-  const visit = (depth: number, from: number, to: number): void => {
-    if (depth === outer.length) copyLine(result, source, from, to, longest, zeroPoint);
-    else for (let i = 0, move = outer[depth]; i < move[0]; i++) visit(depth + 1, from + i * move[1], to + i * move[2]);
-  };
-  visit(0, region.from, region.to);
-}
-
-/** Every weight of a model passes through here, so it is one small function that an engine optimises early. */
-function copyLine(
-  result: Numbers,
-  source: Numbers,
-  from: number,
-  to: number,
-  move: Move<number>,
-  zeroPoint: number,
-): void {
-  const fromStride = move[1];
-  const toStride = move[2];
-  for (let left = move[0], i = from, j = to; left > 0; left--, i += fromStride, j += toStride) {
-    result[j] = source[i] - zeroPoint;
-  }
-}
-
 /**
  * Lays weights out as a kernel reads them, less their zero point, with zeros wherever no region writes.
  * Constant weights are laid out once, as the model loads; any others, by steps of every run.
@@ -92,7 +55,7 @@ export function rearrange(
     allFixed([region.from, region.to, ...region.moves.flat()]);
   if (isConstant(source) && allFixed(type.shape) && regions.every(isFixedRegion)) {
     return deriveConstant([source], JSON.stringify([regions, zeroPoint]), pinned(type), (result, { data }) => {
-      for (const region of regions) copyRegion(result as Numbers, data as Numbers, region, zeroPoint);
+      for (const region of regions) copyRegion(result, data as TypedArray, region, zeroPoint);
     });
   }
   const result = newOperand(type);

@@ -1,5 +1,6 @@
 import { constant, type Value } from "@kernlet/kerngen";
-import { type DataType, integerRange, KernletError, type Quantization, tensor } from "@kernlet/tensor-types";
+import type { TypedArray } from "@kernlet/tensor-types";
+import { type DataType, integerRange, KernletError, type Quantization } from "@kernlet/tensor-types";
 import { roundProduct } from "../formulas/math.ts";
 import { floatMax } from "../formulas/reducers.ts";
 import { map } from "../layout/map.ts";
@@ -9,8 +10,7 @@ import { pairsAlwaysFit } from "../schedules/matmul/weights.ts";
 import type { Size } from "../sizes/arithmetic.ts";
 import { atLeast, isFixed, pin } from "../sizes/arithmetic.ts";
 import { countOf, showShape } from "../sizes/shapes.ts";
-import type { FixedOperand } from "../trace/operand.ts";
-import { constantOf, isConstant, type Operand, remember, reshaped } from "../trace/operand.ts";
+import { deriveConstant, isConstant, type Operand, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { requantizeFixed } from "./fixed-point.ts";
 import { ACTIVATION_RANGES, type ActivationOptions, finish, resultType } from "./real.ts";
@@ -62,14 +62,20 @@ function weightQuantization({ weights, channelAxis }: Linear): { quantization: Q
   return { quantization, zeroPoint };
 }
 
+/** Kept so that every shape that a model is compiled for gets the same constants. */
+const knownScales = new WeakMap<Quantization, Map<number, Operand>>();
+
 /** The scale of each channel's weights, times `factor`. */
-function channelScales({ weights }: Linear, quantization: Quantization, factor: number): Operand {
+function channelScales(quantization: Quantization, factor: number): Operand {
+  const known = knownScales.get(quantization) ?? new Map<number, Operand>();
   const given = quantization.axis === undefined ? [quantization.scale] : quantization.scale;
-  const scales = new Float32Array(given.length);
-  for (let channel = 0; channel < given.length; channel++) scales[channel] = factor * given[channel];
-  const make = (): FixedOperand[] => [constantOf(tensor("float32", [scales.length], scales))];
-  // The bits are much quicker to spell out than the numbers.
-  return remember(isConstant(weights) ? [weights] : [], `scales ${new Int32Array(scales.buffer)}`, make)[0];
+  const type = { dtype: "float32", shape: [given.length] } as const;
+  const fill = (scales: TypedArray): void => {
+    for (let channel = 0; channel < given.length; channel++) scales[channel] = factor * given[channel];
+  };
+  const operand = known.get(factor) ?? deriveConstant([], "scales", type, fill);
+  knownScales.set(quantization, known.set(factor, operand));
+  return operand;
 }
 
 /** The 8-bit type in which the target can take the input as it is, if there is one. */
@@ -114,7 +120,7 @@ function hybrid(trace: Trace, linear: Linear, options: ActivationOptions): Opera
     ...input.shape.slice(0, independentAxes),
     ...sums.shape.slice(independentAxes).map(() => 1),
   ]);
-  const operands = [sums, perSlice, channelScales(linear, quantization, 1 / limit), ...(bias ? [bias] : [])];
+  const operands = [sums, perSlice, channelScales(quantization, 1 / limit), ...(bias ? [bias] : [])];
   const real = map(trace, operands, FLOAT32, (sum, slice, scale, offset?: Value) => {
     const scaled = sum.to("f32").mul(slice);
     return offset ? scaled.mulAdd(scale, offset) : scaled.mul(scale);
@@ -166,7 +172,7 @@ function quantized(trace: Trace, linear: Linear, options: ActivationOptions): Op
   const type = resultType(input, options);
   const inputScale = perTensor("input", input).scale;
   if (activation && activation !== "relu" && activation !== "relu6" && activation !== "relu1") {
-    const real = map(trace, [sums, channelScales(linear, quantization, inputScale)], FLOAT32, (x, scale) =>
+    const real = map(trace, [sums, channelScales(quantization, inputScale)], FLOAT32, (x, scale) =>
       x.to("f32").mul(scale),
     );
     return finish(trace, real, type, activation);
@@ -188,7 +194,7 @@ function quantized(trace: Trace, linear: Linear, options: ActivationOptions): Op
   }
   const requantize = (sum: Value, scale: Value): Value =>
     roundProduct(sum.to("f32"), scale, output.zeroPoint, within(least), within(most));
-  const scales = channelScales(linear, quantization, inputScale / output.scale);
+  const scales = channelScales(quantization, inputScale / output.scale);
   return map(trace, [sums, scales], type, requantize, { overflow: "none" });
 }
 

@@ -1,4 +1,5 @@
 import type { KernelBuffer, KernelBuilder, Value } from "@kernlet/kerngen";
+import { fingerprint } from "../host/fingerprint.ts";
 import { lanesFor, produce } from "../layout/map.ts";
 import type { Size } from "../sizes/arithmetic.ts";
 import { isFixed, quotient, times } from "../sizes/arithmetic.ts";
@@ -6,7 +7,9 @@ import { countOf } from "../sizes/shapes.ts";
 import type { Reduction } from "../trace/backend.ts";
 import { coordinatesOf, indexOf, loopInPieces, loopOver, offsetOf, parallel } from "../trace/loops.ts";
 import type { Operand, Strided } from "../trace/operand.ts";
+import { elementOf, loadedElement } from "../trace/operand.ts";
 import type { Sink } from "../trace/steps.ts";
+import { identity } from "../trace/steps.ts";
 import type { Trace } from "../trace/trace.ts";
 import { type Axis, axesOf, denseOf, mergeAxes, sizesOf, stridedOf, stridesIn } from "../trace/views.ts";
 
@@ -95,6 +98,13 @@ function walkOf({ source, shape, strides, offset }: Strided, axes: readonly numb
   return hasLanes ? { source, offset, reduced, kept, columns } : undefined;
 }
 
+/** Text that is equal for two reductions of one type only if they compute the same. */
+function keyOf(source: Operand, { start, term = identity, combine }: Reduction): string {
+  return fingerprint([start.element, loadedElement(elementOf(source))], (total, element) =>
+    combine(combine(start, total), term(element)),
+  );
+}
+
 /** Reduces a transpose or a slice where it lies, as long as vectors can be read there. */
 export function scheduleReduction(
   trace: Trace,
@@ -110,6 +120,10 @@ export function scheduleReduction(
   return produce(trace, { ...reduction.type, shape }, [rows, columns], {
     name: "reduce",
     inputs: [source],
+    recipe: {
+      result: reduction.start.element,
+      settings: [offset, reduced, kept, columns, lanes, keyOf(source, reduction)],
+    },
     build(k, [buffer], sink) {
       const job: Job = { term: (element) => element, ...reduction, k, input: buffer, reduced, lanes };
       parallel(k, rows, (row) => {

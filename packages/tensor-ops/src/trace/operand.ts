@@ -1,5 +1,6 @@
 import { storageElement } from "@kernlet/convert";
 import type { Element } from "@kernlet/kerngen";
+import { elementBytes } from "@kernlet/kerngen";
 import {
   bytesOf,
   checkShape,
@@ -191,4 +192,9 @@ export function reshaped<S extends Size>(operand: Operand, shape: readonly S[]):
 export function elementOf({ dtype }: Pick<TensorType, "dtype">): Element {
   if (dtype === "string") throw new KernletError("InvalidType", "expected numbers, got strings");
   return dtype === "complex64" ? "i64" : storageElement(dtype);
+}
+
+/** The element of the values that a kernel loads from such a buffer. */
+export function loadedElement(element: Element): Element {
+  return element !== "bool" && elementBytes(element) < 4 ? "i32" : element;
 }

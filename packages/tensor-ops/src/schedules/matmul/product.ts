@@ -34,6 +34,8 @@ export interface Product {
   /** Where a row's elements lie from its start: the taps, then their channels rounded up to whole groups. */
   readonly depth: readonly Axis[];
   readonly right: Matrices;
+  /** Makes the stack of matrices to multiply by out of the packed ones. */
+  transformRight?(packed: Operand): Operand;
   /** The first value of each column's sum. */
   readonly bias?: Operand;
   readonly batches: readonly Batch[];
@@ -68,7 +70,8 @@ export function planProduct(trace: Trace, product: Product): [plan: Plan, operan
   );
   const batches = product.batches.map((batch) => ({ ...batch, left: quotient(batch.left, group) }));
 
-  const dense = packPanels(trace, right, tile.panelColumns, group);
+  const panels = packPanels(trace, right, tile.panelColumns, group);
+  const dense = product.transformRight?.(panels) ?? panels;
   const isOneMatrix = countOf(sizesOf(right.stack)) === 1 && right.taps === 1;
   const maySkip = tile.panels === 1 && isOneMatrix && isConstant(dense) && zeroShare(right.operand) > 0.5;
   const [packed = dense, table] = maySkip ? withoutZeroBlocks(dense, tile.panelColumns * group) : [];

@@ -1,5 +1,5 @@
 import { type DataType, integerRange } from "@kernlet/tensor-types";
-import type { Move } from "../../layout/rearrange.ts";
+import type { Move } from "../../layout/copy-region.ts";
 import { blockedRegions, rearrange } from "../../layout/rearrange.ts";
 import type { Size } from "../../sizes/arithmetic.ts";
 import { quotientUp, times } from "../../sizes/arithmetic.ts";

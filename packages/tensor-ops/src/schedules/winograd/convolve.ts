@@ -4,7 +4,7 @@ import type { Edges } from "../../layout/pad.ts";
 import { padWith } from "../../layout/pad.ts";
 import type { Size } from "../../sizes/arithmetic.ts";
 import { isFixed, leastOf, minus, plus, quotientUp, times } from "../../sizes/arithmetic.ts";
-import { countOf } from "../../sizes/shapes.ts";
+import { countOf, pinned } from "../../sizes/shapes.ts";
 import type { Convolution } from "../../trace/backend.ts";
 import { indexOf, offsetOf, parallel } from "../../trace/loops.ts";
 import type { FixedOperand, Operand } from "../../trace/operand.ts";
@@ -15,9 +15,8 @@ import type { Product } from "../matmul/product.ts";
 import { multiply, planProduct } from "../matmul/product.ts";
 import type { Plan } from "../matmul/walk-tiles.ts";
 import { writeProduct } from "../matmul/walk-tiles.ts";
-import { denseMatrices } from "../matmul/weights.ts";
+import { transformFilter } from "./filter.ts";
 import type { Scheme } from "./schemes.ts";
-import { transformFilter } from "./schemes.ts";
 import type { Tiling } from "./transforms.ts";
 import { pointsOf, transformInput, transformOutput } from "./transforms.ts";
 
@@ -29,12 +28,22 @@ const MOST_STAGED_BYTES = 2 ** 23;
 /** The product of `tiles` transformed tiles, as `[tiles, points, channels]`, with the transformed filter. */
 function productOf({ scheme, channels, outputs }: Tiling, left: Operand, filter: FixedOperand, tiles: Size): Product {
   const points = pointsOf(scheme);
-  const operand = transformFilter(scheme, filter);
   return {
     left,
     rows: [{ size: tiles, stride: points * channels }],
     depth: [{ size: channels, stride: 1 }],
-    right: denseMatrices({ operand, zeroPoint: 0, taps: 1, channels, columns: outputs }, points, true),
+    right: {
+      operand: filter,
+      zeroPoint: 0,
+      stack: [{ size: 9, stride: channels }],
+      offset: 0,
+      taps: 1,
+      channels,
+      columns: outputs,
+      rowStride: 1,
+      columnStride: 9 * channels,
+    },
+    transformRight: (packed) => transformFilter(scheme, pinned(packed)),
     batches: [{ size: points, left: channels, right: 1, row: 0, column: outputs }],
     shape: [tiles, points * outputs],
   };

@@ -2,8 +2,7 @@ import type { Value } from "@kernlet/kerngen";
 import { elementCount } from "@kernlet/tensor-types";
 import { isFixed, leastOf } from "../../sizes/arithmetic.ts";
 import type { Convolution } from "../../trace/backend.ts";
-import type { FixedOperand } from "../../trace/operand.ts";
-import { deriveConstant, isConstant } from "../../trace/operand.ts";
+import { isConstant } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
 
 /** Winograd's F(size, 3) along one axis: `size` outputs from `size + 2` products (Lavin and Gray, 2015). */
@@ -28,7 +27,7 @@ const SCHEMES: readonly Scheme[] = [
   },
   {
     size: 4,
-    // Rows are scaled by 24, which `transformFilter` takes out again.
+    // Rows are scaled by 24, which the filter's transform takes out again.
     filter: [
       [6, 0, 0],
       [-4, -4, -4],
@@ -93,24 +92,4 @@ export function winogradFor(
   const growth = ({ size }: Scheme): number => (((size + 2) ** 2 - 9) / 9) * filter.storage.byteLength;
   return choices.sort((a, b) => a.cost - b.cost).find(({ scheme }) => affords?.(filter, growth(scheme)) ?? true)
     ?.scheme;
-}
-
-/** The filter as `[points, outputs, channels]`. */
-export function transformFilter({ filter: rows }: Scheme, filter: FixedOperand): FixedOperand {
-  const [outputs, , , channels] = filter.shape;
-  const scale = rows[rows.length - 1][2] ** -2;
-  const type = { dtype: "float32", shape: [rows.length ** 2, outputs, channels] } as const;
-  return deriveConstant([filter], "winograd", type, (result, { data }) => {
-    const factors = rows.flatMap((a) => rows.map((b) => a.flatMap((y) => b.map((x) => y * x * scale))));
-    for (const [point, weights] of factors.entries()) {
-      for (let output = 0; output < outputs; output++) {
-        for (let channel = 0; channel < channels; channel++) {
-          let sum = 0;
-          for (let tap = 0; tap < 9; tap++)
-            sum += weights[tap] * (data[(output * 9 + tap) * channels + channel] as number);
-          result[(point * outputs + output) * channels + channel] = sum;
-        }
-      }
-    }
-  });
 }

@@ -31,7 +31,7 @@ function squareOf({ size }: Scheme, at: (row: number, column: number) => Value):
 }
 
 /** Applies a transform along both axes of a square. */
-function inBothAxes(square: readonly Value[][], transform: (line: readonly Value[]) => Value[]): Value[] {
+export function inBothAxes(square: readonly Value[][], transform: (line: readonly Value[]) => Value[]): Value[] {
   const turn = (lines: readonly Value[][]): Value[][] => lines[0].map((_, i) => lines.map((line) => line[i]));
   return turn(turn(square.map(transform)).map(transform)).flat();
 }
