@@ -1,5 +1,4 @@
-import type { KernelBuffer, KernelBuilder, Value } from "@kernlet/kerngen";
-import { fingerprint } from "../host/fingerprint.ts";
+import { fingerprint, type KernelBuffer, type KernelBuilder, type Value } from "@kernlet/kerngen";
 import { lanesFor, produce } from "../layout/map.ts";
 import type { Size } from "../sizes/arithmetic.ts";
 import { isFixed, quotient, times } from "../sizes/arithmetic.ts";
