@@ -1,5 +1,6 @@
 import { hostWasmTarget } from "@kernlet/kerngen";
 import { byteLength, checkTensor, copyTensor, KernletError, type Tensor, typeOf } from "@kernlet/tensor-types";
+import { checkOptions } from "../operator/options.ts";
 import { describe, type OperatorDefinition, prepareUnfolded } from "../operator/prepare.ts";
 import { nameAt, needsValue } from "../operator/signature.ts";
 import { Executable } from "../trace/execute.ts";
@@ -96,6 +97,7 @@ export function directCaller(
 
   return (given, options) => {
     try {
+      checkOptions(operator.options, options);
       const inputs = given.map((input) => (input === undefined ? input : (preparationOf(input) ?? checkTensor(input))));
       return call(inputs, options);
     } catch (error) {

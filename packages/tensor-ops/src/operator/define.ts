@@ -6,6 +6,7 @@ import type { FixedOperand } from "../trace/operand.ts";
 import { constantOf, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { isQuantized } from "./checks.ts";
+import type { Agreeing, Listing } from "./options.ts";
 import { type OperatorDefinition, prepare } from "./prepare.ts";
 import type { Arguments, InputName, OutputOptions, Prepared } from "./signature.ts";
 import { takesIntegers } from "./signature.ts";
@@ -58,22 +59,22 @@ function splitArguments(
 }
 
 /**
- * Describes an operator, once, for direct calls and for compilers alike. Its `prepare` checks the inputs, adds
- * steps to the trace through the kernel families, and returns the output or a list of them.
- * It gets numbers for all sizes, so a model is compiled again for each shape that reaches it.
+ * What the `define` functions share. It takes the list of options on trust.
  * @__NO_SIDE_EFFECTS__
  */
-export function defineOperator<
-  const Names extends readonly InputName[],
-  Options = OutputOptions,
-  Result extends Operand | readonly Operand[] = Operand,
->(
+export function operatorOf<Names extends readonly InputName[], Options, Result extends Operand | readonly Operand[]>(
   name: string,
   inputs: Names,
-  prepareInputs: (trace: Trace, inputs: Prepared<Names>, options: Options) => Result,
-  traits?: Pick<OperatorDefinition, "bands" | "takesOpenSizes">,
+  prepareInputs: OperatorDefinition["prepare"],
+  traits: Pick<OperatorDefinition, "bands" | "options" | "takesOpenSizes"> | undefined,
 ): Operator<Names, Options, Result> {
-  const definition: OperatorDefinition = { name, inputs, prepare: prepareInputs, ...traits };
+  const definition: OperatorDefinition = {
+    name,
+    inputs,
+    prepare: prepareInputs,
+    ...traits,
+    options: traits?.options ?? [],
+  };
   const call = directCaller(definition);
   const on = (trace: Trace, ...args: unknown[]): readonly Operand[] => {
     const [operands, options] = splitArguments(inputs, args, constantOf);
@@ -84,6 +85,27 @@ export function defineOperator<
 }
 
 /**
+ * Describes an operator, once, for direct calls and for compilers alike. Its `prepare` checks the inputs, adds
+ * steps to the trace through the kernel families, and returns the output or a list of them.
+ * It gets numbers for all sizes, so a model is compiled again for each shape that reaches it.
+ * If it has options besides `output`, `traits.options` must name them all.
+ * @__NO_SIDE_EFFECTS__
+ */
+export function defineOperator<
+  const Names extends readonly InputName[],
+  Options = OutputOptions,
+  Result extends Operand | readonly Operand[] = Operand,
+  const Keys extends readonly string[] = [],
+>(
+  name: string,
+  inputs: Names,
+  prepareInputs: (trace: Trace, inputs: Prepared<Names>, options: Options) => Result & NoInfer<Agreeing<Options, Keys>>,
+  traits?: Listing<Keys> & Pick<OperatorDefinition, "bands">,
+): Operator<Names, Options, Result> {
+  return operatorOf(name, inputs, prepareInputs, traits);
+}
+
+/**
  * Like {@link defineOperator}, for a `prepare` that takes open sizes, and pins those that it needs as numbers.
  * @__NO_SIDE_EFFECTS__
  */
@@ -91,11 +113,16 @@ export function defineOpenOperator<
   const Names extends readonly InputName[],
   Options = OutputOptions,
   Result extends Operand | readonly Operand[] = Operand,
+  const Keys extends readonly string[] = [],
 >(
   name: string,
   inputs: Names,
-  prepareInputs: (trace: Trace, inputs: Prepared<Names, Size>, options: Options) => Result,
-  traits?: Pick<OperatorDefinition, "bands">,
+  prepareInputs: (
+    trace: Trace,
+    inputs: Prepared<Names, Size>,
+    options: Options,
+  ) => Result & NoInfer<Agreeing<Options, Keys>>,
+  traits?: Listing<Keys> & Pick<OperatorDefinition, "bands">,
 ): Operator<Names, Options, Result> {
-  return defineOperator(name, inputs, prepareInputs as never, { ...traits, takesOpenSizes: true });
+  return operatorOf(name, inputs, prepareInputs, { ...traits, takesOpenSizes: true });
 }

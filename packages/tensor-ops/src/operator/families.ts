@@ -11,7 +11,8 @@ import type { Operand } from "../trace/operand.ts";
 import type { Formula } from "../trace/steps.ts";
 import type { Trace } from "../trace/trace.ts";
 import { isQuantized, requireSameType, requireType, type TypeClass } from "./checks.ts";
-import { defineOpenOperator, type Operator } from "./define.ts";
+import { defineOpenOperator, type Operator, operatorOf } from "./define.ts";
+import type { Agreeing, Listing } from "./options.ts";
 import type { InputName, OutputOptions, Prepared } from "./signature.ts";
 import { withStringsAsIds } from "./strings.ts";
 
@@ -54,15 +55,15 @@ export function elementwise<S extends Size>(
  * An element-wise operator of one input.
  * @__NO_SIDE_EFFECTS__
  */
-export function unary<Options extends OutputOptions = OutputOptions>(
+export function unary<Options extends OutputOptions = OutputOptions, const Keys extends readonly string[] = []>(
   name: string,
   types: readonly TypeClass[],
-  formula: (x: Value, options: Options) => Value,
-  manner?: RealOptions,
+  formula: (x: Value, options: Options) => Value & NoInfer<Agreeing<Options, Keys>>,
+  { options, ...manner }: Listing<Keys> & RealOptions = {},
 ): Operator<["input"], Options> {
-  return defineOpenOperator(name, ["input"], (trace, inputs, options: Options) =>
-    elementwise(trace, inputs, types, (x) => formula(x, options), options, manner),
-  );
+  const prepare = (trace: Trace, inputs: readonly Operand[], given: Options): Operand =>
+    elementwise(trace, inputs, types, (x) => formula(x, given), given, manner);
+  return operatorOf(name, ["input"], prepare, { options, takesOpenSizes: true });
 }
 
 /**
@@ -75,8 +76,11 @@ export function binary(
   formula: (a: Value, b: Value) => Value,
   manner?: RealOptions,
 ): Operator<typeof PAIR, ActivationOptions> {
-  return defineOpenOperator(name, PAIR, (trace, inputs, options: ActivationOptions) =>
-    elementwise(trace, inputs, types, formula, options, manner),
+  return defineOpenOperator(
+    name,
+    PAIR,
+    (trace, inputs, options: ActivationOptions) => elementwise(trace, inputs, types, formula, options, manner),
+    { options: ["activation"] },
   );
 }
 
@@ -104,15 +108,18 @@ export function movement<
   const Names extends readonly InputName[],
   Options = OutputOptions,
   Result extends Operand | readonly Operand[] = Operand,
+  const Keys extends readonly string[] = [],
 >(
   name: string,
   names: Names,
-  prepare: (trace: Trace, inputs: Prepared<Names, Size>, options: Options) => Result,
+  prepare: (trace: Trace, inputs: Prepared<Names, Size>, options: Options) => Result & NoInfer<Agreeing<Options, Keys>>,
+  traits?: Listing<Keys>,
 ): Operator<Names, Options, Result> {
   const untie = (output: Operand): Operand =>
     output.quantization?.axis === undefined ? output : { ...output, quantization: undefined };
-  return defineOpenOperator(name, names, (trace, inputs, options: Options) => {
-    const result = withStringsAsIds(trace, inputs, (withIds) => prepare(trace, withIds, options));
+  const prepareAny = (trace: Trace, inputs: Prepared<Names, Size>, options: Options): Result => {
+    const result: Result = withStringsAsIds(trace, inputs, (withIds) => prepare(trace, withIds, options));
     return ("storage" in result ? untie(result) : result.map(untie)) as Result;
-  });
+  };
+  return operatorOf(name, names, prepareAny, { ...traits, takesOpenSizes: true });
 }

@@ -17,6 +17,7 @@ import {
 } from "../trace/operand.ts";
 import { writesOf } from "../trace/steps.ts";
 import { Trace } from "../trace/trace.ts";
+import { checkOptions } from "./options.ts";
 import { type InputName, integersOf, nameAt, needsValue, plainName, takesIntegers } from "./signature.ts";
 
 /** A folded constant up to this size is kept. A larger one is computed when it is read, and then let go. */
@@ -36,6 +37,8 @@ export interface Banding {
 export interface OperatorDefinition {
   readonly name: string;
   readonly inputs: readonly InputName[];
+  /** The names of its options besides `output`. Any other is refused, unless there is no list. */
+  readonly options?: readonly string[];
   /** Whether the same inputs may give other results, so that it must not be run ahead of time. */
   readonly impure?: boolean;
   /** Whether `prepare` takes operands whose sizes are open. If not, they are pinned. */
@@ -131,6 +134,7 @@ export function prepare(
   inputs: Inputs,
   options: object,
 ): readonly Operand[] {
+  checkOptions(operator.options, options);
   const present = inputs.filter((input) => input !== undefined);
   if (operator.impure || !present.every(isKnown)) return [prepareUnfolded(trace, operator, inputs, options)].flat();
   const follows = present.find(({ storage }) => storage.follows)?.storage.follows;

@@ -22,6 +22,7 @@ export interface ClipOptions extends OutputOptions {
 
 /** `x` limited to [min, max]. */
 export const clip = unary("clip", FLOATS, (x, { min = -Infinity, max = Infinity }: ClipOptions) => clamp(x, min, max), {
+  options: ["min", "max"],
   tiesUp: true,
 });
 
@@ -36,7 +37,7 @@ export const leakyRelu = unary(
   "leakyRelu",
   FLOATS,
   (x, { alpha = 0.2 }: LeakyReluOptions) => x.gt(0).select(x, x.mul(alpha)),
-  { tiesUp: true },
+  { options: ["alpha"], tiesUp: true },
 );
 
 /** `x` where it is 0 or more, and else `e^x - 1`. */
@@ -71,15 +72,20 @@ export interface GeluOptions extends OutputOptions {
 }
 
 /** The Gaussian error linear unit. */
-export const gelu = unary("gelu", REALS, (x, { approximate }: GeluOptions) => {
-  if (!approximate) return x.mul(math.normalCdf(x));
-  const factor = 2 * Math.sqrt(2 / Math.PI);
-  return x.mul(
-    math.sigmoid(
-      x
-        .mul(x)
-        .mulAdd(0.044715 * factor, factor)
-        .mul(x),
-    ),
-  );
-});
+export const gelu = unary(
+  "gelu",
+  REALS,
+  (x, { approximate }: GeluOptions) => {
+    if (!approximate) return x.mul(math.normalCdf(x));
+    const factor = 2 * Math.sqrt(2 / Math.PI);
+    return x.mul(
+      math.sigmoid(
+        x
+          .mul(x)
+          .mulAdd(0.044715 * factor, factor)
+          .mul(x),
+      ),
+    );
+  },
+  { options: ["approximate"] },
+);

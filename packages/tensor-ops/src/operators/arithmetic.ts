@@ -28,10 +28,14 @@ export const addAll = defineOpenOperator("addAll", ["...inputs"], (trace, [input
 export const subtract = binary("subtract", NUMBERS, (a, b) => a.sub(b), { tiesUp: true });
 
 /** `a * b`, also of complex numbers. Integers wrap. */
-export const multiply = defineOpenOperator("multiply", PAIR, (trace, inputs, options: ActivationOptions) =>
-  inputs[0].dtype === "complex64"
-    ? elementwise(trace, inputs, ["complex64"], complexProduct, options)
-    : elementwise(trace, inputs, NUMBERS, (a, b) => a.mul(b), options),
+export const multiply = defineOpenOperator(
+  "multiply",
+  PAIR,
+  (trace, inputs, options: ActivationOptions) =>
+    inputs[0].dtype === "complex64"
+      ? elementwise(trace, inputs, ["complex64"], complexProduct, options)
+      : elementwise(trace, inputs, NUMBERS, (a, b) => a.mul(b), options),
+  { options: ["activation"] },
 );
 
 function checkDivisor(trace: Trace, divisor: Operand): void {
@@ -39,11 +43,16 @@ function checkDivisor(trace: Trace, divisor: Operand): void {
 }
 
 /** `a / b`. Integers round toward zero, and dividing them by 0 is an error. */
-export const divide = defineOpenOperator("divide", PAIR, (trace, [a, b], options: ActivationOptions) => {
-  const quotient = elementwise(trace, [a, b], NUMBERS, (x, y) => x.div(y), options);
-  if (!b.dtype.startsWith("float") && !isQuantized(b)) checkDivisor(trace, b);
-  return quotient;
-});
+export const divide = defineOpenOperator(
+  "divide",
+  PAIR,
+  (trace, [a, b], options: ActivationOptions) => {
+    const quotient = elementwise(trace, [a, b], NUMBERS, (x, y) => x.div(y), options);
+    if (!b.dtype.startsWith("float") && !isQuantized(b)) checkDivisor(trace, b);
+    return quotient;
+  },
+  { options: ["activation"] },
+);
 
 /** Whether a remainder that has the dividend's sign lacks the divisor's. */
 function hasOtherSign(remainder: Value, divisor: Value): Value {

@@ -39,29 +39,34 @@ export interface SpectrogramOptions {
  * The magnitudes of the spectra of `[samples, channels]`, as `[channels, frames, length / 2 + 1]`. Each whole frame is
  * weighted by a periodic Hann window, and padded with zeros to a `length` that is a power of two.
  */
-export const spectrogram = defineOperator("spectrogram", ["input"], (trace, [input], options: SpectrogramOptions) => {
-  const { window, stride, squared } = options;
-  requireType("the input", input, "float32");
-  requireRank("the input", input, 2);
-  requireIntegers("the window", [window], 1, 2);
-  requireIntegers("the stride", [stride], 1, 1);
-  if (window > LONGEST_TRANSFORM)
-    throw invalidArgument(`the window may be at most ${LONGEST_TRANSFORM}, got ${window}`);
-  const [samples, channels] = input.shape;
-  const shape = [channels, Math.max(0, 1 + Math.floor((samples - window) / stride)), window];
-  const hann = table(1, window, (_, at) => Math.sin((Math.PI * at) / window) ** 2);
-  const frames = newOperand({ ...FLOAT32, shape });
-  const sources = [viewOf(input, [1, Math.min(stride, samples) * channels, channels]), broadcastView(hann, shape)];
-  mapViews(trace, shape, sources, viewOf(frames), (sample, weight) => sample.mul(weight));
+export const spectrogram = defineOperator(
+  "spectrogram",
+  ["input"],
+  (trace, [input], options: SpectrogramOptions) => {
+    const { window, stride, squared } = options;
+    requireType("the input", input, "float32");
+    requireRank("the input", input, 2);
+    requireIntegers("the window", [window], 1, 2);
+    requireIntegers("the stride", [stride], 1, 1);
+    if (window > LONGEST_TRANSFORM)
+      throw invalidArgument(`the window may be at most ${LONGEST_TRANSFORM}, got ${window}`);
+    const [samples, channels] = input.shape;
+    const shape = [channels, Math.max(0, 1 + Math.floor((samples - window) / stride)), window];
+    const hann = table(1, window, (_, at) => Math.sin((Math.PI * at) / window) ** 2);
+    const frames = newOperand({ ...FLOAT32, shape });
+    const sources = [viewOf(input, [1, Math.min(stride, samples) * channels, channels]), broadcastView(hann, shape)];
+    mapViews(trace, shape, sources, viewOf(frames), (sample, weight) => sample.mul(weight));
 
-  const length = 2 ** (32 - Math.clz32(window - 1));
-  const spectra = fourier(trace, frames, 2, length, length / 2 + 1);
-  return map(trace, [spectra], FLOAT32, (term) => {
-    const [real, imaginary] = partsOf(term);
-    const power = real.mulAdd(real, imaginary.mul(imaginary));
-    return squared ? power : power.sqrt();
-  });
-});
+    const length = 2 ** (32 - Math.clz32(window - 1));
+    const spectra = fourier(trace, frames, 2, length, length / 2 + 1);
+    return map(trace, [spectra], FLOAT32, (term) => {
+      const [real, imaginary] = partsOf(term);
+      const power = real.mulAdd(real, imaginary.mul(imaginary));
+      return squared ? power : power.sqrt();
+    });
+  },
+  { options: ["window", "stride", "squared"] },
+);
 
 /** The options of {@link mfcc}. */
 export interface MfccOptions {
@@ -111,4 +116,5 @@ export const mfcc = defineOperator(
     const logarithms = map(trace, [levels], FLOAT32, (x) => log(clamp(x, QUIETEST_BAND, Infinity)));
     return fullyConnected.on(trace, logarithms, cosines, { keepDims: true })[0];
   },
+  { options: ["range", "bands", "coefficients"] },
 );

@@ -31,30 +31,40 @@ function blocksIn(what: string, size: Size, block: number): Size {
 }
 
 /** Spreads each pixel's channels over a square block of pixels. */
-export const depthToSpace = movement("depthToSpace", ["input"], (trace, [input], { blockSize }: BlockOptions) => {
-  requireRank("the input", input, 4);
-  requireIntegers("blockSize", [blockSize], 1, 1);
-  const [batches, height, width, depth] = input.shape;
-  const channels = blocksIn("a depth", depth, blockSize ** 2);
-  const parts = [batches, height, width, blockSize, blockSize, channels];
-  return regroup(
-    trace,
-    input,
-    parts,
-    [0, 1, 3, 2, 4, 5],
-    [batches, times(height, blockSize), times(width, blockSize), channels],
-  );
-});
+export const depthToSpace = movement(
+  "depthToSpace",
+  ["input"],
+  (trace, [input], { blockSize }: BlockOptions) => {
+    requireRank("the input", input, 4);
+    requireIntegers("blockSize", [blockSize], 1, 1);
+    const [batches, height, width, depth] = input.shape;
+    const channels = blocksIn("a depth", depth, blockSize ** 2);
+    const parts = [batches, height, width, blockSize, blockSize, channels];
+    return regroup(
+      trace,
+      input,
+      parts,
+      [0, 1, 3, 2, 4, 5],
+      [batches, times(height, blockSize), times(width, blockSize), channels],
+    );
+  },
+  { options: ["blockSize"] },
+);
 
 /** Gathers each square block of pixels into the channels of one. */
-export const spaceToDepth = movement("spaceToDepth", ["input"], (trace, [input], { blockSize }: BlockOptions) => {
-  requireRank("the input", input, 4);
-  requireIntegers("blockSize", [blockSize], 1, 1);
-  const [batches, height, width, depth] = input.shape;
-  const [rows, columns] = [blocksIn("a height", height, blockSize), blocksIn("a width", width, blockSize)];
-  const parts = [batches, rows, blockSize, columns, blockSize, depth];
-  return regroup(trace, input, parts, [0, 1, 3, 2, 4, 5], [batches, rows, columns, times(depth, blockSize ** 2)]);
-});
+export const spaceToDepth = movement(
+  "spaceToDepth",
+  ["input"],
+  (trace, [input], { blockSize }: BlockOptions) => {
+    requireRank("the input", input, 4);
+    requireIntegers("blockSize", [blockSize], 1, 1);
+    const [batches, height, width, depth] = input.shape;
+    const [rows, columns] = [blocksIn("a height", height, blockSize), blocksIn("a width", width, blockSize)];
+    const parts = [batches, rows, blockSize, columns, blockSize, depth];
+    return regroup(trace, input, parts, [0, 1, 3, 2, 4, 5], [batches, rows, columns, times(depth, blockSize ** 2)]);
+  },
+  { options: ["blockSize"] },
+);
 
 /** Checks a block's sizes and the margins of its axes, and returns the sizes of the input's axes after those. */
 function trailingSizes(input: Operand, block: Shape, name: string, margins: Sizes): Sizes {

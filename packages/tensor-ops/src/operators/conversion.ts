@@ -161,6 +161,7 @@ export const fakeQuantize = defineOpenOperator(
       return dequantizeValue(level, scale, zeroPoint);
     });
   },
+  { options: ["min", "max", "bits", "narrowRange"] },
 );
 
 /** The options of {@link bucketize}. */
@@ -170,31 +171,38 @@ export interface BucketizeOptions {
 }
 
 /** For each element, how many boundaries are not above it, as int32. */
-export const bucketize = defineOperator("bucketize", ["input"], (trace, [input], { boundaries }: BucketizeOptions) => {
-  requireType("the input", input, "float32", "float64", "int32", "int64");
-  if (!Array.isArray(boundaries) || !boundaries.every((x, i) => x >= (boundaries[i - 1] ?? x))) {
-    throw invalidArgument("boundaries must be a list of numbers in rising order");
-  }
-  const table = constantOf(tensor(input.dtype === "float64" ? "float64" : "float32", [boundaries.length], boundaries));
-  const count = elementCount(input.shape);
-  return produce(trace, { dtype: "int32", shape: input.shape }, [count, 1], {
-    name: "bucketize",
-    inputs: [input, table],
-    build(k, [elements, limits], sink) {
-      k.parallel(count, (position) => {
-        const x = elements.load(position).to(limits.element);
-        const [low, high] = [0, boundaries.length].map((end) => k.variable(constant("i32", end)));
-        k.while(
-          () => low.get().lt(high.get()),
-          () => {
-            const middle = low.get().add(high.get()).shr(1);
-            const isBelow = x.lt(limits.load(middle));
-            low.set(isBelow.select(low.get(), middle.add(1)));
-            high.set(isBelow.select(middle, high.get()));
-          },
-        );
-        sink(position, 0, [low.get()], 1);
-      });
-    },
-  });
-});
+export const bucketize = defineOperator(
+  "bucketize",
+  ["input"],
+  (trace, [input], { boundaries }: BucketizeOptions) => {
+    requireType("the input", input, "float32", "float64", "int32", "int64");
+    if (!Array.isArray(boundaries) || !boundaries.every((x, i) => x >= (boundaries[i - 1] ?? x))) {
+      throw invalidArgument("boundaries must be a list of numbers in rising order");
+    }
+    const table = constantOf(
+      tensor(input.dtype === "float64" ? "float64" : "float32", [boundaries.length], boundaries),
+    );
+    const count = elementCount(input.shape);
+    return produce(trace, { dtype: "int32", shape: input.shape }, [count, 1], {
+      name: "bucketize",
+      inputs: [input, table],
+      build(k, [elements, limits], sink) {
+        k.parallel(count, (position) => {
+          const x = elements.load(position).to(limits.element);
+          const [low, high] = [0, boundaries.length].map((end) => k.variable(constant("i32", end)));
+          k.while(
+            () => low.get().lt(high.get()),
+            () => {
+              const middle = low.get().add(high.get()).shr(1);
+              const isBelow = x.lt(limits.load(middle));
+              low.set(isBelow.select(low.get(), middle.add(1)));
+              high.set(isBelow.select(middle, high.get()));
+            },
+          );
+          sink(position, 0, [low.get()], 1);
+        });
+      },
+    });
+  },
+  { options: ["boundaries"] },
+);

@@ -102,6 +102,7 @@ export const conv2d = defineOpenOperator(
   (trace, [input, filter, bias], options: ConvolutionOptions) => {
     return convolution(trace, checkOperands(input, filter, bias), false, options);
   },
+  { options: ["padding", "strides", "dilations", "activation"] },
 );
 
 /** Convolves `[batches, depth, height, width, channels]` with a filter of `[depth, height, width, channels, outputs]`. */
@@ -111,6 +112,7 @@ export const conv3d = defineOpenOperator(
   (trace, [input, filter, bias], options: ConvolutionOptions) => {
     return convolution(trace, checkOperands(input, filter, bias, 3), true, options);
   },
+  { options: ["padding", "strides", "dilations", "activation"] },
 );
 
 /** Convolves each channel by itself, with a filter of `[1, height, width, channels * multiplier]`. */
@@ -138,6 +140,7 @@ export const depthwiseConv2d = defineOpenOperator(
     const linear = { input, weights: filter, bias, channelAxis: 3, depth: height * width, independentAxes: 1, sums };
     return applyLinear(trace, { ...linear, takesBytes }, options);
   },
+  { options: ["padding", "strides", "dilations", "activation"] },
 );
 
 /**
@@ -150,6 +153,7 @@ export const transposeConv2d = defineOpenOperator(
   (trace, [input, filter, bias, shape], options: ConvolutionOptions) => {
     return transposedConvolution(trace, checkOperands(input, filter, bias), 0, shape, options);
   },
+  { options: ["padding", "strides", "dilations", "activation"] },
 );
 
 /** The transpose of {@link conv3d}, with a filter of `[depth, height, width, outputs, channels]`, sized as in {@link transposeConv2d}. */
@@ -159,4 +163,5 @@ export const transposeConv3d = defineOpenOperator(
   (trace, [input, filter, bias, shape], options: ConvolutionOptions) => {
     return transposedConvolution(trace, checkOperands(input, filter, bias, 3), 3, shape, options);
   },
+  { options: ["padding", "strides", "dilations", "activation"] },
 );

@@ -102,4 +102,15 @@ export const decodeDetections = defineOperator(
       [[1, slots, 4], [1, slots], [1, slots], [1]].map((shape) => ({ dtype: "float32", shape })),
     ) as [corners: FixedOperand, classes: FixedOperand, scores: FixedOperand, count: FixedOperand];
   },
+  {
+    options: [
+      "classes",
+      "maxDetections",
+      "scoreThreshold",
+      "overlapThreshold",
+      "scales",
+      "classesPerBox",
+      "maxPerClass",
+    ],
+  },
 );

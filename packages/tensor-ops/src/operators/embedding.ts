@@ -58,6 +58,7 @@ export const embeddingLookup = defineOpenOperator(
       dequantizeValue(signed && dtype === "uint8" ? x.shl(24).shr(24) : x, scale, zeroPoint),
     );
   },
+  { options: ["signed"] },
 );
 
 /** The options of {@link sparseEmbeddingLookup}. */
@@ -129,4 +130,5 @@ export const sparseEmbeddingLookup = defineOperator(
       sum.eq(0).select(0, sum.div(combiner === "norm" ? total.sqrt() : total)),
     );
   },
+  { options: ["combiner"] },
 );

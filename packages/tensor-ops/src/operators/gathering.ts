@@ -46,6 +46,7 @@ export const gather = defineOpenOperator(
     const table = widens ? { ...input, dtype: "int8" as const } : input;
     return gatherRows(trace, table, indices, { batches, outer, rows, inner }, shape.toSpliced(axis, 1, ...picks));
   },
+  { options: ["axis", "batchDims"] },
 );
 
 /** Picks the elements or slices whose leading coordinates lie along the last axis of `indices`. */

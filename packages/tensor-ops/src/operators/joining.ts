@@ -17,31 +17,41 @@ export interface ConcatOptions extends ActivationOptions {
 }
 
 /** Joins tensors along an axis, and scalars into a vector. Quantized ones are brought to the result's scale. */
-export const concat = movement("concat", ["...parts"], (trace, [given], options: ConcatOptions) => {
-  const parts = given.map((part) => (part.shape.length === 0 ? reshaped(part, [1]) : part));
-  const [first] = parts;
-  const axis = normalizeAxis(options.axis ?? 0, first.shape.length);
-  requireSameType(parts);
-  for (const part of parts) requireShape("each part", part, first.shape.with(axis, part.shape[axis] ?? 1));
-  const type = resultType(first, options);
-  if (parts.some(isQuantized)) for (const part of parts) requireType("each part", part, "quantized");
-  const length = parts.map(({ shape }) => shape[axis]).reduce(plus);
-  const output = newOperand({ ...type, shape: first.shape.with(axis, length) });
-  const strides = denseStrides(output.shape);
-  let start: Size = 0;
-  for (const part of parts) {
-    const source = finish(trace, part, type, options.activation);
-    mapViews(trace, part.shape, [viewOf(source)], viewOf(output, strides, times(start, strides[axis])));
-    start = plus(start, part.shape[axis]);
-  }
-  return output;
-});
+export const concat = movement(
+  "concat",
+  ["...parts"],
+  (trace, [given], options: ConcatOptions) => {
+    const parts = given.map((part) => (part.shape.length === 0 ? reshaped(part, [1]) : part));
+    const [first] = parts;
+    const axis = normalizeAxis(options.axis ?? 0, first.shape.length);
+    requireSameType(parts);
+    for (const part of parts) requireShape("each part", part, first.shape.with(axis, part.shape[axis] ?? 1));
+    const type = resultType(first, options);
+    if (parts.some(isQuantized)) for (const part of parts) requireType("each part", part, "quantized");
+    const length = parts.map(({ shape }) => shape[axis]).reduce(plus);
+    const output = newOperand({ ...type, shape: first.shape.with(axis, length) });
+    const strides = denseStrides(output.shape);
+    let start: Size = 0;
+    for (const part of parts) {
+      const source = finish(trace, part, type, options.activation);
+      mapViews(trace, part.shape, [viewOf(source)], viewOf(output, strides, times(start, strides[axis])));
+      start = plus(start, part.shape[axis]);
+    }
+    return output;
+  },
+  { options: ["axis", "activation"] },
+);
 
 /** Joins tensors of one shape along a new axis. */
-export const stack = defineOpenOperator("stack", ["...parts"], (trace, [parts], options: ConcatOptions) => {
-  const { shape } = parts[0];
-  const axis = normalizeAxis(options.axis ?? 0, shape.length + 1);
-  for (const part of parts) requireShape("each part", part, shape);
-  const slices = parts.map((part) => reshaped(part, shape.toSpliced(axis, 0, 1)));
-  return concat.on(trace, slices, options)[0];
-});
+export const stack = defineOpenOperator(
+  "stack",
+  ["...parts"],
+  (trace, [parts], options: ConcatOptions) => {
+    const { shape } = parts[0];
+    const axis = normalizeAxis(options.axis ?? 0, shape.length + 1);
+    for (const part of parts) requireShape("each part", part, shape);
+    const slices = parts.map((part) => reshaped(part, shape.toSpliced(axis, 0, 1)));
+    return concat.on(trace, slices, options)[0];
+  },
+  { options: ["axis", "activation"] },
+);

@@ -70,4 +70,5 @@ export const select = defineOpenOperator(
       return map(trace, [mask, ...alike], type, (isFirst, x, y) => isFirst.select(x, y), { overflow: "none" });
     });
   },
+  { options: ["byRow"] },
 );

@@ -53,6 +53,7 @@ export const hashProjection = defineOperator(
     const type = { dtype: "int32", shape: [sparse ? functions : functions * bits] } as const;
     return trace.host(projectByHash, weights ? [seeds, input, weights] : [seeds, input], { sparse }, [type])[0];
   },
+  { options: ["sparse"] },
 );
 
 /** The options of {@link skipGrams}. */
@@ -66,12 +67,17 @@ export interface SkipGramOptions {
 }
 
 /** The n-grams of a sentence, which is split at white space. One that starts with white space loses its first word. */
-export const skipGrams = defineOperator("skipGrams", ["input"], (trace, [input], options: SkipGramOptions) => {
-  const { size = 2, maxSkip = 0, shorter = false } = options;
-  requireType("the input", input, "string");
-  requireElements(input);
-  requireIntegers("size", [size], 1, 1);
-  requireIntegers("maxSkip", [maxSkip], 1, 0);
-  if (size > LONGEST_GRAM) throw invalidArgument(`size may be at most ${LONGEST_GRAM}, got ${size}`);
-  return trace.host(listGrams, [input], { size, maxSkip, shorter }, [{ dtype: "string", shape: [-1] }])[0];
-});
+export const skipGrams = defineOperator(
+  "skipGrams",
+  ["input"],
+  (trace, [input], options: SkipGramOptions) => {
+    const { size = 2, maxSkip = 0, shorter = false } = options;
+    requireType("the input", input, "string");
+    requireElements(input);
+    requireIntegers("size", [size], 1, 1);
+    requireIntegers("maxSkip", [maxSkip], 1, 0);
+    if (size > LONGEST_GRAM) throw invalidArgument(`size may be at most ${LONGEST_GRAM}, got ${size}`);
+    return trace.host(listGrams, [input], { size, maxSkip, shorter }, [{ dtype: "string", shape: [-1] }])[0];
+  },
+  { options: ["size", "maxSkip", "shorter"] },
+);

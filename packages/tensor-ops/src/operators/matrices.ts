@@ -42,6 +42,7 @@ export const fullyConnected = defineOpenOperator(
   },
   {
     bands: ([, weights, bias]) => (weights?.shape.length === 2 && !bias ? [{ input: 1, axis: 0, outputAxis: -1 }] : []),
+    options: ["keepDims", "activation"],
   },
 );
 
@@ -96,5 +97,5 @@ export const matmul = defineOpenOperator(
       options,
     );
   },
-  { bands: matmulBands },
+  { options: ["transposeA", "transposeB", "activation"], bands: matmulBands },
 );

@@ -1,4 +1,5 @@
 import { constant, expOfNegative, log } from "@kernlet/kerngen";
+import { normalizeAxis } from "@kernlet/tensor-types";
 import { floatPower } from "../formulas/powers.ts";
 import { floatMax, floatSum } from "../formulas/reducers.ts";
 import { walk } from "../kernels/walk.ts";
@@ -14,45 +15,61 @@ import { pin } from "../sizes/arithmetic.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Formula } from "../trace/steps.ts";
 
-/** Checks that an input holds vectors of real numbers, and gives their axis. */
-function lastAxisOf(input: Operand): number {
+/** Checks that an input holds vectors of real numbers, and gives their axis, which is the last by default. */
+function axisOf(input: Operand, axis = -1): number {
   requireType("the input", input, ...REALS);
   requireRank("the input", input, 1, Infinity);
-  return input.shape.length - 1;
+  return normalizeAxis(axis, input.shape.length);
+}
+
+/** The options of {@link logSoftmax}. */
+export interface LogSoftmaxOptions extends OutputOptions {
+  /** The last by default. */
+  readonly axis?: number;
 }
 
 /** The options of {@link softmax}. */
-export interface SoftmaxOptions extends OutputOptions {
+export interface SoftmaxOptions extends LogSoftmaxOptions {
   /** Multiplies the input first. 1 by default. */
   readonly beta?: number;
 }
 
-/** `e^x` along the last axis, scaled to add up to 1. */
-export const softmax = defineOpenOperator("softmax", ["input"], (trace, [input], options: SoftmaxOptions) => {
-  const { beta = 1 } = options;
-  const last = [lastAxisOf(input)];
-  const fixed = fixedSoftmax(trace, input, beta, options);
-  if (fixed) return fixed;
-  const real = toReal(trace, input);
-  const logits = beta === 1 ? real : map(trace, [real], real, (x) => x.mul(beta));
-  const largest = reduce(trace, logits, last, floatMax());
-  const powers = map(trace, [logits, largest], real, (x, top) => expOfNegative(x.sub(top)));
-  const factors = map(trace, [reduce(trace, powers, last, floatSum())], real, (sum) => constant("f32", 1).div(sum));
-  return mapReal(trace, [powers, factors], resultType(input, options), (power, factor) => power.mul(factor));
-});
+/** `e^x` along an axis, scaled to add up to 1. */
+export const softmax = defineOpenOperator(
+  "softmax",
+  ["input"],
+  (trace, [input], options: SoftmaxOptions) => {
+    const { beta = 1 } = options;
+    const axes = [axisOf(input, options.axis)];
+    const fixed = axes[0] === input.shape.length - 1 && fixedSoftmax(trace, input, beta, options);
+    if (fixed) return fixed;
+    const real = toReal(trace, input);
+    const logits = beta === 1 ? real : map(trace, [real], real, (x) => x.mul(beta));
+    const largest = reduce(trace, logits, axes, floatMax());
+    const powers = map(trace, [logits, largest], real, (x, top) => expOfNegative(x.sub(top)));
+    const factors = map(trace, [reduce(trace, powers, axes, floatSum())], real, (sum) => constant("f32", 1).div(sum));
+    return mapReal(trace, [powers, factors], resultType(input, options), (power, factor) => power.mul(factor));
+  },
+  { options: ["beta", "axis"] },
+);
 
 /** The logarithm of {@link softmax}, which stays finite where that is 0. */
-export const logSoftmax = defineOpenOperator("logSoftmax", ["input"], (trace, [input], options: OutputOptions) => {
-  const last = [lastAxisOf(input)];
-  const real = toReal(trace, input);
-  const shifted = map(trace, [real, reduce(trace, real, last, floatMax())], real, (x, top) => x.sub(top));
-  const offsets = map(trace, [reduce(trace, shifted, last, floatSum(expOfNegative))], real, (sum) => log(sum));
-  return mapReal(trace, [shifted, offsets], resultType(input, options), (x, offset) => x.sub(offset));
-});
+export const logSoftmax = defineOpenOperator(
+  "logSoftmax",
+  ["input"],
+  (trace, [input], options: LogSoftmaxOptions) => {
+    const axes = [axisOf(input, options.axis)];
+    const real = toReal(trace, input);
+    const shifted = map(trace, [real, reduce(trace, real, axes, floatMax())], real, (x, top) => x.sub(top));
+    const offsets = map(trace, [reduce(trace, shifted, axes, floatSum(expOfNegative))], real, (sum) => log(sum));
+    return mapReal(trace, [shifted, offsets], resultType(input, options), (x, offset) => x.sub(offset));
+  },
+  { options: ["axis"] },
+);
 
 /** Divides each vector along the last axis by its length, or by 1e-6 if that is more. */
 export const l2Normalize = defineOpenOperator("l2Normalize", ["input"], (trace, [input], options: OutputOptions) => {
-  const last = [lastAxisOf(input)];
+  const last = [axisOf(input)];
   const real = toReal(trace, input);
   const squares = reduce(
     trace,
@@ -83,7 +100,7 @@ export const localResponseNormalize = defineOpenOperator(
   (trace, [input], options: LocalResponseOptions) => {
     const { radius = 5, bias = 1, alpha = 1, beta = 0.5 } = options;
     requireIntegers("radius", [radius], 1, 0);
-    const axis = lastAxisOf(input);
+    const axis = axisOf(input);
     const length = pin(input.shape[axis]);
     const reach = Math.min(radius, length);
     const real = toReal(trace, input);
@@ -100,4 +117,5 @@ export const localResponseNormalize = defineOpenOperator(
     const scale: Formula = (x, sum) => x.mul(floatPower(sum.mulAdd(alpha, bias), constant("f32", -beta)));
     return mapReal(trace, [real, sums], resultType(input, options), scale, { wide: true });
   },
+  { options: ["radius", "bias", "alpha", "beta"] },
 );

@@ -60,6 +60,7 @@ export const mirrorPad = defineOperator(
       return offsetOf(mirrored, stridesOf(input.shape));
     });
   },
+  { options: ["symmetric"] },
 );
 
 /** Moves the elements `dilations[i]` apart along each axis `i`, with `value` or zero between them. */

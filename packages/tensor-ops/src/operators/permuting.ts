@@ -61,4 +61,5 @@ export const reverseSequence = defineOperator(
       return offsetOf(at.with(axis, mirrored.lt(0).select(at[axis], mirrored)), stridesOf(shape));
     });
   },
+  { options: ["axis", "batchAxis"] },
 );

@@ -35,12 +35,18 @@ function poolWindows(
 }
 
 /** The largest value in each window of `[batches, height, width, channels]`. Padding is left out. */
-export const maxPool2d = defineOpenOperator("maxPool2d", ["input"], (trace, [input], options: PoolOptions) => {
-  requireType("the input", input, ...REALS);
-  const start = input.dtype === "float32" ? constant("f32", -Infinity) : constant("i32", integerRange(input.dtype)[0]);
-  const largest = poolWindows(trace, input, options, { start, combine: (total, element) => element.max(total) });
-  return finish(trace, largest, resultType(input, options), options.activation);
-});
+export const maxPool2d = defineOpenOperator(
+  "maxPool2d",
+  ["input"],
+  (trace, [input], options: PoolOptions) => {
+    requireType("the input", input, ...REALS);
+    const start =
+      input.dtype === "float32" ? constant("f32", -Infinity) : constant("i32", integerRange(input.dtype)[0]);
+    const largest = poolWindows(trace, input, options, { start, combine: (total, element) => element.max(total) });
+    return finish(trace, largest, resultType(input, options), options.activation);
+  },
+  { options: ["window", "padding", "strides", "activation"] },
+);
 
 /** The mean of stored integers, with halves away from 0. The sum's size is at most `largest`. */
 function roundedMean(total: Value, taps: Value, largest: number): Value {
@@ -53,44 +59,59 @@ function roundedMean(total: Value, taps: Value, largest: number): Value {
  * The mean of each window of `[batches, height, width, channels]`. Padding is left out of the sum and the count.
  * If a quantized result has the input's scale and zero point, halves go away from a stored 0.
  */
-export const averagePool2d = defineOpenOperator("averagePool2d", ["input"], (trace, [input], options: PoolOptions) => {
-  requireType("the input", input, ...REALS);
-  requireRank("the input", input, 4);
-  const type = resultType(input, options);
-  const slides = slidesOf(input.shape.slice(1, 3), options.window, options);
-  const isGlobal = slides.every(
-    ({ input, output, taps, before }) => isFixed(input) && output === 1 && taps - pin(before) >= input,
-  );
-  const count = elementCount(slides.map(({ input, taps }) => (isFixed(input) ? Math.min(input, taps) : taps)));
-  const largest = count * (input.dtype === "int16" ? 2 ** 15 + 1 : 2 ** 8);
-  if (isQuantized(input) && sameQuantization(input.quantization, type.quantization) && largest < 2 ** 31) {
-    const sum = { start: constant("i32", 0), combine: COMBINERS.sum };
-    const divide = (total: Value, taps: Value = constant("i32", count)): Value => roundedMean(total, taps, largest);
-    const means = isGlobal
-      ? map(trace, [reduce(trace, input, [1, 2], { ...sum, type: { dtype: "int32" } })], input, divide)
-      : poolWindows(trace, input, options, { ...sum, finish: divide });
+export const averagePool2d = defineOpenOperator(
+  "averagePool2d",
+  ["input"],
+  (trace, [input], options: PoolOptions) => {
+    requireType("the input", input, ...REALS);
+    requireRank("the input", input, 4);
+    const type = resultType(input, options);
+    const slides = slidesOf(input.shape.slice(1, 3), options.window, options);
+    const isGlobal = slides.every(
+      ({ input, output, taps, before }) => isFixed(input) && output === 1 && taps - pin(before) >= input,
+    );
+    const count = elementCount(slides.map(({ input, taps }) => (isFixed(input) ? Math.min(input, taps) : taps)));
+    const largest = count * (input.dtype === "int16" ? 2 ** 15 + 1 : 2 ** 8);
+    if (isQuantized(input) && sameQuantization(input.quantization, type.quantization) && largest < 2 ** 31) {
+      const sum = { start: constant("i32", 0), combine: COMBINERS.sum };
+      const divide = (total: Value, taps: Value = constant("i32", count)): Value => roundedMean(total, taps, largest);
+      const means = isGlobal
+        ? map(trace, [reduce(trace, input, [1, 2], { ...sum, type: { dtype: "int32" } })], input, divide)
+        : poolWindows(trace, input, options, { ...sum, finish: divide });
+      return finish(trace, means, type, options.activation);
+    }
+    if (isGlobal) {
+      return finish(
+        trace,
+        mean.on(trace, input, [1, 2], { keepDims: true, output: type })[0],
+        type,
+        options.activation,
+      );
+    }
+    const means = poolWindows(trace, toReal(trace, input), options, {
+      start: constant("f32", 0),
+      combine: (total, element) => total.add(element),
+      finish: (total, taps) => total.mul(constant("f32", 1).div(taps.to("f32"))),
+    });
     return finish(trace, means, type, options.activation);
-  }
-  if (isGlobal) {
-    return finish(trace, mean.on(trace, input, [1, 2], { keepDims: true, output: type })[0], type, options.activation);
-  }
-  const means = poolWindows(trace, toReal(trace, input), options, {
-    start: constant("f32", 0),
-    combine: (total, element) => total.add(element),
-    finish: (total, taps) => total.mul(constant("f32", 1).div(taps.to("f32"))),
-  });
-  return finish(trace, means, type, options.activation);
-});
+  },
+  { options: ["window", "padding", "strides", "activation"] },
+);
 
 /** The root of the mean square of each window of `[batches, height, width, channels]`. Padding is left out. */
-export const l2Pool2d = defineOpenOperator("l2Pool2d", ["input"], (trace, [input], options: PoolOptions) => {
-  requireType("the input", input, "float32");
-  const squares = map(trace, [input], input, (x) => x.mul(x));
-  const [means] = averagePool2d.on(trace, squares, { ...options, activation: undefined });
-  return finish(
-    trace,
-    map(trace, [means], input, (x) => x.sqrt()),
-    input,
-    options.activation,
-  );
-});
+export const l2Pool2d = defineOpenOperator(
+  "l2Pool2d",
+  ["input"],
+  (trace, [input], options: PoolOptions) => {
+    requireType("the input", input, "float32");
+    const squares = map(trace, [input], input, (x) => x.mul(x));
+    const [means] = averagePool2d.on(trace, squares, { ...options, activation: undefined });
+    return finish(
+      trace,
+      map(trace, [means], input, (x) => x.sqrt()),
+      input,
+      options.activation,
+    );
+  },
+  { options: ["window", "padding", "strides", "activation"] },
+);

@@ -2,7 +2,8 @@ import type { Value } from "@kernlet/kerngen";
 import { runLayer, type Sequence } from "../kernels/recurrent/layer.ts";
 import { type LstmSettings, runLstm } from "../kernels/recurrent/lstm-layer.ts";
 import { invalidArgument, requireRank, requireType } from "../operator/checks.ts";
-import { defineOpenOperator, type Operator } from "../operator/define.ts";
+import { type Operator, operatorOf } from "../operator/define.ts";
+import type { Agreeing } from "../operator/options.ts";
 import type { InputName, Prepared } from "../operator/signature.ts";
 import { type Activation, activationFormula } from "../quantization/real.ts";
 import { pinned } from "../sizes/shapes.ts";
@@ -44,6 +45,7 @@ function pinnedIfGiven(tensor: Operand | undefined): FixedOperand | undefined {
   return tensor && pinned(tensor);
 }
 
+const RNN_OPTIONS = ["activation", "timeMajor"] as const;
 const RNN_TENSORS = ["weights", "recurrentWeights", "bias", "hidden"] as const;
 
 const RNN: Kind<typeof RNN_TENSORS, ["auxiliary?"], RecurrentOptions> = {
@@ -69,6 +71,14 @@ const RNN: Kind<typeof RNN_TENSORS, ["auxiliary?"], RecurrentOptions> = {
   },
 };
 
+const LSTM_OPTIONS = [
+  "activation",
+  "timeMajor",
+  "cellClip",
+  "projectionRange",
+  "gateScales",
+  "productQuantization",
+] as const;
 const LSTM_TENSORS = [
   "inputWeights?",
   "forgetWeights",
@@ -117,18 +127,19 @@ const LSTM: Kind<typeof LSTM_TENSORS, typeof LSTM_AUXILIARY, LstmOptions> = {
 };
 
 /** @__NO_SIDE_EFFECTS__ */
-function oneWay<Names extends readonly InputName[], Options extends RecurrentOptions>(
+function oneWay<
+  Names extends readonly InputName[],
+  Options extends RecurrentOptions,
+  const Keys extends readonly string[],
+>(
   name: string,
   kind: Kind<Names, readonly InputName[], Options>,
+  keys: Keys & NoInfer<Agreeing<Options, Keys>>,
 ): Operator<["input", ...Names], Options, Operand[]> {
-  return defineOpenOperator<["input", ...Names], Options, Operand[]>(
-    name,
-    ["input", ...kind.tensors],
-    (trace, inputs, options) => {
-      const [input, ...tensors] = inputs as readonly Operand[];
-      return kind.run(trace, { input, timeMajor: options.timeMajor }, tensors.map(pinnedIfGiven) as never, options);
-    },
-  );
+  const prepare = (trace: Trace, [input, ...tensors]: readonly Operand[], options: Options): Operand[] => {
+    return kind.run(trace, { input, timeMajor: options.timeMajor }, tensors.map(pinnedIfGiven) as never, options);
+  };
+  return operatorOf(name, ["input", ...kind.tensors], prepare, { options: keys, takesOpenSizes: true });
 }
 
 type Prefixed<Prefix extends string, Names extends readonly InputName[]> = {
@@ -141,9 +152,11 @@ function bothWays<
   Names extends readonly InputName[],
   Auxiliary extends readonly InputName[],
   Options extends RecurrentOptions,
+  const Keys extends readonly string[],
 >(
   name: string,
   kind: Kind<Names, Auxiliary, Options>,
+  keys: Keys & NoInfer<Agreeing<Options, Keys>>,
 ): Operator<
   ["input", ...Twice<Names>, "secondInput?", ...Twice<Auxiliary>],
   Options & BidirectionalOptions,
@@ -152,7 +165,11 @@ function bothWays<
   const twice = (names: readonly InputName[]): InputName[] =>
     ["forward", "backward"].flatMap((side) => names.map((own) => `${side}.${own}`));
   const names = ["input", ...twice(kind.tensors), "secondInput?", ...twice(kind.auxiliary)];
-  return defineOpenOperator(name, names, (trace, [input, ...rest], options: Options & BidirectionalOptions) => {
+  const prepare = (
+    trace: Trace,
+    [input, ...rest]: [Operand, ...(Operand | undefined)[]],
+    options: Options & BidirectionalOptions,
+  ): Operand[] => {
     const tensors = [0, 1].map(() => rest.splice(0, kind.tensors.length).map(pinnedIfGiven));
     const second = rest.shift();
     const isCrossed = rest.some(Boolean);
@@ -167,14 +184,16 @@ function bothWays<
     });
     const outputs = options.mergeOutputs ? concat.on(trace, [forward, backward], { axis: -1 }) : [forward, backward];
     return [...outputs, ...forwardStates, ...backwardStates];
-  }) as never;
+  };
+  const own = ["mergeOutputs"] as const satisfies Agreeing<BidirectionalOptions, ["mergeOutputs"]>;
+  return operatorOf(name, names as never, prepare, { options: [...keys, ...own], takesOpenSizes: true });
 }
 
 /**
  * A simple recurrent layer, `hidden = activation(weights * input + recurrentWeights * hidden + bias)`, over
  * `[batches, steps, depth]` or over one step of `[batches, depth]`. Gives every step's hidden state, and the last.
  */
-export const rnn = oneWay("rnn", RNN);
+export const rnn = oneWay("rnn", RNN, RNN_OPTIONS);
 
 /**
  * A long short-term memory over `[batches, steps, depth]` or over one step of `[batches, depth]`. Gives every step's
@@ -182,13 +201,13 @@ export const rnn = oneWay("rnn", RNN);
  * `[units, width]` (or its diagonal) and a bias. Without an input gate, the cell takes in as much as it forgets.
  * With gains, each gate's sum is normalized before its bias is added.
  */
-export const lstm = oneWay("lstm", LSTM);
+export const lstm = oneWay("lstm", LSTM, LSTM_OPTIONS);
 
 /**
  * {@link rnn} from the first step and from the last. Gives both outputs, then each direction's state. A second input
  * feeds both directions through their auxiliary weights; without those, it is the backward direction's input.
  */
-export const bidirectionalRnn = bothWays("bidirectionalRnn", RNN);
+export const bidirectionalRnn = bothWays("bidirectionalRnn", RNN, RNN_OPTIONS);
 
 /** {@link lstm} from the first step and from the last, with inputs and outputs as in {@link bidirectionalRnn}. */
-export const bidirectionalLstm = bothWays("bidirectionalLstm", LSTM);
+export const bidirectionalLstm = bothWays("bidirectionalLstm", LSTM, LSTM_OPTIONS);

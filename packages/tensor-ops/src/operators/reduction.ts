@@ -66,16 +66,21 @@ function reduction(
   types: readonly TypeClass[],
   compute: (job: Job) => Operand,
 ): Operator<["input", "axes:ints?"], ReduceOptions> {
-  return defineOpenOperator(name, ["input", "axes:ints?"], (trace, [input, given], options: ReduceOptions) => {
-    requireType("the input", input, ...types);
-    const { shape } = input;
-    // A scalar passes for a vector of one element.
-    const axes = given?.map((axis) => normalizeAxis(axis, shape.length || 1)) ?? [...shape.keys()];
-    const type = resultType(input, options);
-    const result = finish(trace, compute({ trace, input, axes, type }), type);
-    const kept = shape.filter((_, axis) => !axes.includes(axis));
-    return options.keepDims ? result : reshaped(result, kept);
-  });
+  return defineOpenOperator(
+    name,
+    ["input", "axes:ints?"],
+    (trace, [input, given], options: ReduceOptions) => {
+      requireType("the input", input, ...types);
+      const { shape } = input;
+      // A scalar passes for a vector of one element.
+      const axes = given?.map((axis) => normalizeAxis(axis, shape.length || 1)) ?? [...shape.keys()];
+      const type = resultType(input, options);
+      const result = finish(trace, compute({ trace, input, axes, type }), type);
+      const kept = shape.filter((_, axis) => !axes.includes(axis));
+      return options.keepDims ? result : reshaped(result, kept);
+    },
+    { options: ["keepDims"] },
+  );
 }
 
 /** The sum along some axes, or of all elements. Integers wrap. */

@@ -42,6 +42,7 @@ export const squeeze = defineOpenOperator(
       shape.filter((size, axis) => (axes.length > 0 ? !removed.includes(axis) : !equal(size, 1))),
     );
   },
+  { options: ["axes"] },
 );
 
 /** Inserts an axis of size 1, so that it is axis `axis` of the result. */

@@ -54,6 +54,7 @@ export const resizeBilinear = defineOpenOperator(
     );
     return finish(trace, resized, resultType(input, options), undefined, { tiesUp: true });
   },
+  { options: ["alignCorners", "halfPixelCenters"] },
 );
 
 /** Resizes `[batches, height, width, channels]` to a new height and width by repeating or leaving out pixels. */
@@ -75,4 +76,5 @@ export const resizeNearest = movement(
       return gatherRows(trace, image, indices, { batches: 1, outer, rows, inner }, shape.with(axis, length));
     }, input);
   },
+  { options: ["alignCorners", "halfPixelCenters"] },
 );

@@ -84,6 +84,7 @@ export const cumulativeSum = defineOpenOperator(
     });
     return finish(trace, sums, resultType(input, options));
   },
+  { options: ["exclusive", "reverse"] },
 );
 
 /** The options of {@link reduceWindow}. */
@@ -131,4 +132,5 @@ export const reduceWindow = defineOperator(
     }, input);
     return map(trace, [reshaped(initial, []), reduced], { dtype }, combine);
   },
+  { options: ["reducer"] },
 );

@@ -82,6 +82,7 @@ export const oneHot = defineOperator(
     ];
     return map(trace, inputs, movedType(on, []), (index, place, hot, cold) => index.eq(place).select(hot, cold));
   },
+  { options: ["axis"] },
 );
 
 /** The input with `update` written over the block at `begin`, which is first moved as little as will make it fit. */

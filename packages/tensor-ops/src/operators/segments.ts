@@ -35,6 +35,7 @@ export const reduceSegments = defineOperator(
     const output = filled(trace, { dtype, shape: [...count, ...shape.slice(ids.shape.length)] }, start);
     return scatterRows(trace, output, ids, input, (held: Value, update: Value) => update[operation](held));
   },
+  { options: ["reduction"] },
 );
 
 /** Sums the rows that have the same id. The ids must not fall, and the last one decides how many sums there are. */

@@ -35,6 +35,7 @@ export const topK = defineOperator(
     if (dtype === "int32") return [values, columns] as const;
     return [values, map(trace, [columns], { dtype }, (x) => (dtype === "int64" ? x.to("i64") : x))] as const;
   },
+  { options: ["indexType"] },
 );
 
 /** The options of {@link unique}. */
@@ -44,21 +45,26 @@ export interface UniqueOptions {
 }
 
 /** The distinct elements of a vector in the order in which they first appear, and each element's index among them. */
-export const unique = defineOperator("unique", ["input"], (trace, [input], { indexType = "int32" }: UniqueOptions) => {
-  const indexed = { dtype: indexType, shape: input.shape };
-  requireType("the input", input, "float32", "float64", "integer", "bool", "string");
-  requireType("the indices", indexed, "int32", "int64");
-  requireRank("the input", input, 1);
-  if (input.shape[0] > LONGEST_UNIQUE_INPUT) {
-    throw new KernletError("LimitExceeded", `expected at most ${LONGEST_UNIQUE_INPUT} elements, got ${input.shape}`);
-  }
-  const type = movedType(input, input.shape);
-  const [values, indices] = trace.host(findUnique, [{ ...input, ...type }], { indexType }, [
-    { ...type, shape: [-1] },
-    indexed,
-  ]);
-  return [values, indices] as const;
-});
+export const unique = defineOperator(
+  "unique",
+  ["input"],
+  (trace, [input], { indexType = "int32" }: UniqueOptions) => {
+    const indexed = { dtype: indexType, shape: input.shape };
+    requireType("the input", input, "float32", "float64", "integer", "bool", "string");
+    requireType("the indices", indexed, "int32", "int64");
+    requireRank("the input", input, 1);
+    if (input.shape[0] > LONGEST_UNIQUE_INPUT) {
+      throw new KernletError("LimitExceeded", `expected at most ${LONGEST_UNIQUE_INPUT} elements, got ${input.shape}`);
+    }
+    const type = movedType(input, input.shape);
+    const [values, indices] = trace.host(findUnique, [{ ...input, ...type }], { indexType }, [
+      { ...type, shape: [-1] },
+      indexed,
+    ]);
+    return [values, indices] as const;
+  },
+  { options: ["indexType"] },
+);
 
 /** The int64 coordinates of each element that is true or not 0, one to a row, in row-major order. */
 export const nonzero = defineOperator("nonzero", ["input"], (trace, [input]) => {

@@ -91,4 +91,5 @@ export const stridedSlice = movement(
     keepUpTo(rank);
     return viewed(trace, { source: from.source, shape: sizesOf(result), strides: stridesIn(result), offset }, input);
   },
+  { options: ["beginMask", "endMask", "ellipsisMask", "newAxisMask", "shrinkMask", "offset"] },
 );

@@ -55,13 +55,19 @@ export const split = movement(
     }
     return cut(trace, input, axis, count, (part) => (sizes[part] === -1 ? rest : sizes[part]));
   },
+  { options: ["count"] },
 );
 
 /** The slices along an axis, each without that axis. */
-export const unstack = movement("unstack", ["input"], (trace, [input], options: UnstackOptions) => {
-  const axis = normalizeAxis(options.axis ?? 0, input.shape.length);
-  const length = pin(input.shape[axis]);
-  const { count = length } = options;
-  if (count !== length) throw invalidShape(`expected ${count} slices, got ${length}`);
-  return cut(trace, input, axis, count, () => 1).map((part) => reshaped(part, input.shape.toSpliced(axis, 1)));
-});
+export const unstack = movement(
+  "unstack",
+  ["input"],
+  (trace, [input], options: UnstackOptions) => {
+    const axis = normalizeAxis(options.axis ?? 0, input.shape.length);
+    const length = pin(input.shape[axis]);
+    const { count = length } = options;
+    if (count !== length) throw invalidShape(`expected ${count} slices, got ${length}`);
+    return cut(trace, input, axis, count, () => 1).map((part) => reshaped(part, input.shape.toSpliced(axis, 1)));
+  },
+  { options: ["axis", "count"] },
+);

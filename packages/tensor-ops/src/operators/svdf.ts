@@ -66,4 +66,5 @@ export const svdf = defineOperator(
     );
     return [result, reshaped(next, state.shape)] as const;
   },
+  { options: ["rank", "activation"] },
 );

@@ -66,6 +66,7 @@ export const maxPoolWithPlaces2d = defineOperator(
     });
     return [finish(trace, largest, type, options.activation), places] as const;
   },
+  { options: ["window", "padding", "strides", "activation"] },
 );
 
 /** The options of {@link maxUnpool2d}. */
@@ -111,4 +112,5 @@ export const maxUnpool2d = defineOperator(
     });
     return output;
   },
+  { options: ["window", "strides"] },
 );

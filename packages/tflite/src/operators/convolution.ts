@@ -37,6 +37,11 @@ function mediaPipeOptions({ customOptions }: Source, count: number): [sliding: A
   return [{ padding: choice("padding", mode - 1, ["same", "valid"]), strides: [height, width] }, rest];
 }
 
+function mediaPipeUnpooling(options: Table, source: Source): Attributes {
+  const { window, strides } = mediaPipePooling(options, source);
+  return { window, strides };
+}
+
 function mediaPipePooling(_: Table, source: Source): Attributes {
   const [moves, [width, height, fused]] = mediaPipeOptions(source, 6);
   return { ...moves, window: [height, width], activation: activationOf(fused) };
@@ -77,7 +82,7 @@ export const convolution: Rows = {
   MAX_POOL_2D: { operator: "maxPool2d", options: 5, attributes: pooling },
   L2_POOL_2D: { operator: "l2Pool2d", options: 5, attributes: pooling },
   "custom:MaxPoolingWithArgmax2D": { operator: "maxPoolWithPlaces2d", attributes: mediaPipePooling },
-  "custom:MaxUnpooling2D": { operator: "maxUnpool2d", attributes: mediaPipePooling },
+  "custom:MaxUnpooling2D": { operator: "maxUnpool2d", attributes: mediaPipeUnpooling },
   RFFT2D: { operator: "rfft2d" },
   RESIZE_NEAREST_NEIGHBOR: {
     operator: "resizeNearest",
