@@ -1,6 +1,6 @@
 import type { Value } from "@kernlet/kerngen";
 import type { Size } from "../sizes/arithmetic.ts";
-import { isFixed } from "../sizes/arithmetic.ts";
+import { isFixed, times } from "../sizes/arithmetic.ts";
 import type { Sizes } from "../sizes/shapes.ts";
 import { countOf } from "../sizes/shapes.ts";
 import { indexOf, sizeValue } from "../trace/loops.ts";
@@ -38,9 +38,15 @@ export function check(
   });
 }
 
-/** Stops the run unless every index lies from 0 to below `size`. The message's second `{}` stands for that size. */
-export function checkIndices(trace: Trace, indices: Operand, size: Size, message: string): void {
-  const isOutside = (index: Value): Value => index.lt(0).or(index.ge(sizeValue(size).to(index.element)));
+/**
+ * Stops the run unless every index lies from 0, or with `fromEnd` from `-size`, to below `size`.
+ * The message's second `{}` stands for that size.
+ */
+export function checkIndices(trace: Trace, indices: Operand, size: Size, message: string, fromEnd?: boolean): void {
+  const isOutside = (index: Value): Value =>
+    index
+      .lt(fromEnd ? sizeValue(times(size, -1)).to(index.element) : 0)
+      .or(index.ge(sizeValue(size).to(index.element)));
   const code = "IndexOutOfRange";
   if (isFixed(size)) check(trace, indices, isOutside, { code, message: message.replace(/(?<=\{\}.*)\{\}/, `${size}`) });
   else check(trace, indices, isOutside, { code, message }, [size]);

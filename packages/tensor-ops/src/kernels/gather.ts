@@ -15,6 +15,7 @@ import { countOf, denseStrides } from "../sizes/shapes.ts";
 import { coordinatesOf, indexOf, loopInPieces, offsetOf, parallel } from "../trace/loops.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
+import { countedFromStart } from "./scatter.ts";
 import { sequence } from "./sequence.ts";
 
 /** A shorter run is not worth a task of its own. */
@@ -88,19 +89,24 @@ export interface GatherLayout {
   readonly outer: Size;
   readonly rows: Size;
   readonly inner: Size;
+  /** Whether an index may be negative, and then counts from the last row. */
+  readonly fromEnd?: boolean;
 }
 
-/** Picks rows of a table into a tensor of `shape`. Every index must have been checked to lie below `rows`. */
+/** Picks rows of a table into a tensor of `shape`. Every index must have been checked to name one of the `rows`. */
 export function gatherRows(
   trace: Trace,
   table: Operand,
   indices: Operand,
-  { batches, outer, rows, inner }: GatherLayout,
+  { batches, outer, rows, inner, fromEnd }: GatherLayout,
   shape: Sizes,
 ): Operand {
   const picks = batches && quotient(countOf(indices.shape), batches);
   return gatherRuns(trace, [table, indices], [batches, outer, picks], shape, ([batch, slice, pick], positions) => {
     const row = positions.load(offsetOf([batch, pick], [picks, 1])).to("i32");
-    return offsetOf([batch, slice, row], denseStrides([batches, outer, rows, inner]));
+    return offsetOf(
+      [batch, slice, fromEnd ? countedFromStart(row, rows) : row],
+      denseStrides([batches, outer, rows, inner]),
+    );
   });
 }

@@ -2,15 +2,27 @@ import type { Value } from "@kernlet/kerngen";
 import { formatShape, type Shape, stridesOf } from "@kernlet/tensor-types";
 import { fillView, lanesFor, mapViews } from "../layout/map.ts";
 import { requireType } from "../operator/checks.ts";
+import type { OutputOptions } from "../operator/signature.ts";
 import type { Size } from "../sizes/arithmetic.ts";
 import { quotient } from "../sizes/arithmetic.ts";
 import type { OpenType } from "../sizes/shapes.ts";
 import { countOf } from "../sizes/shapes.ts";
-import { indexOf, loopInPieces, offsetOf } from "../trace/loops.ts";
+import { indexOf, loopInPieces, offsetOf, sizeValue } from "../trace/loops.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { viewOf } from "../trace/views.ts";
 import { check } from "./check.ts";
+
+/** The options of an operator that takes indices. */
+export interface IndexOptions extends OutputOptions {
+  /** A negative index counts from the end of its axis, as in NumPy and ONNX. By default it lies outside the axis. */
+  readonly fromEnd?: boolean;
+}
+
+/** An index that counts from the end if it is negative, as one that counts from the start. */
+export function countedFromStart(index: Value, size: Size): Value {
+  return index.lt(0).select(index.add(sizeValue(size).to(index.element)), index);
+}
 
 /** Requires a type that indices may have. */
 export function requireIndices(name: string, indices: OpenType): void {
@@ -18,17 +30,20 @@ export function requireIndices(name: string, indices: OpenType): void {
 }
 
 /** Checks the coordinates along the last axis of `indices` against `sizes`, and gives their row-major positions. */
-export function positionsOf(trace: Trace, indices: Operand, sizes: Shape): Operand {
+export function positionsOf(trace: Trace, indices: Operand, sizes: Shape, { fromEnd }: IndexOptions): Operand {
   requireIndices("the indices", indices);
   const isOutside = (index: Value, position: Value): Value => {
     const axis = position.rem(sizes.length);
-    return sizes.reduce((bad, size, i) => bad.or(axis.eq(i).and(index.ge(size))), index.lt(0));
+    const isBeyond = (size: number): Value => (fromEnd ? index.ge(size).or(index.lt(-size)) : index.ge(size));
+    const isBelowAll = index.lt(fromEnd ? Math.min(0, ...sizes.map((size) => -size)) : 0);
+    return sizes.reduce((bad, size, i) => bad.or(axis.eq(i).and(isBeyond(size))), isBelowAll);
   };
   check(trace, indices, isOutside, { code: "IndexOutOfRange", message: `index {} is outside ${formatShape(sizes)}` });
   const count = countOf(indices.shape.slice(0, -1));
   const positions = newOperand({ dtype: "int32", shape: [count] });
   const columns = sizes.map((_, axis) => viewOf(indices, [sizes.length], axis));
-  const narrow = (coordinate: Value): Value => coordinate.to("i32");
+  const narrow = (coordinate: Value, axis: number): Value =>
+    fromEnd ? countedFromStart(coordinate.to("i32"), sizes[axis]) : coordinate.to("i32");
   mapViews(trace, [count], columns, viewOf(positions), (...at) => offsetOf(at.map(narrow), stridesOf(sizes)));
   return positions;
 }

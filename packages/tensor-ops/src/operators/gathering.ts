@@ -1,15 +1,16 @@
 import { normalizeAxis } from "@kernlet/tensor-types";
 import { checkIndices } from "../kernels/check.ts";
 import { gatherRows } from "../kernels/gather.ts";
-import { positionsOf, requireIndices } from "../kernels/scatter.ts";
+import { type IndexOptions, positionsOf, requireIndices } from "../kernels/scatter.ts";
 import { invalidArgument, invalidShape, requireRank, requireShape } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
-import type { OutputOptions } from "../operator/signature.ts";
 import { pin } from "../sizes/arithmetic.ts";
 import { countOf, pinAll, showShape } from "../sizes/shapes.ts";
 
+export type { IndexOptions };
+
 /** The options of {@link gather}. */
-export interface GatherOptions extends OutputOptions {
+export interface GatherOptions extends IndexOptions {
   /** 0 by default. */
   readonly axis?: number;
   /** How many leading axes the input and the indices share. 0 by default. */
@@ -17,7 +18,7 @@ export interface GatherOptions extends OutputOptions {
 }
 
 /**
- * Picks slices along an axis. An index outside the axis, a negative one too, is an error.
+ * Picks slices along an axis. An index outside the axis is an error, and without `fromEnd` so is a negative one.
  * Those of int4 may have an `output` of int8.
  */
 export const gather = defineOpenOperator(
@@ -27,7 +28,7 @@ export const gather = defineOpenOperator(
     requireIndices("the indices", indices);
     const { shape } = input;
     const axis = normalizeAxis(options.axis ?? 0, shape.length);
-    const { batchDims: given = 0 } = options;
+    const { batchDims: given = 0, fromEnd } = options;
     const batchDims = given < 0 ? given + indices.shape.length : given;
     if (!Number.isInteger(batchDims) || batchDims < 0 || batchDims > Math.min(axis, indices.shape.length)) {
       throw invalidArgument(`batchDims ${given} does not fit axis ${axis} and indices of rank ${indices.shape.length}`);
@@ -35,7 +36,7 @@ export const gather = defineOpenOperator(
     const picks = indices.shape.slice(batchDims);
     requireShape("the indices", indices, [...shape.slice(0, batchDims), ...picks]);
     const rows = shape[axis];
-    checkIndices(trace, indices, rows, "index {} is outside an axis of size {}");
+    checkIndices(trace, indices, rows, "index {} is outside an axis of size {}", fromEnd);
     const [batches, outer, inner] = [
       shape.slice(0, batchDims),
       shape.slice(batchDims, axis),
@@ -44,18 +45,29 @@ export const gather = defineOpenOperator(
     // Each int4 lies in a byte of its own already.
     const widens = input.dtype === "int4" && options.output?.dtype === "int8";
     const table = widens ? { ...input, dtype: "int8" as const } : input;
-    return gatherRows(trace, table, indices, { batches, outer, rows, inner }, shape.toSpliced(axis, 1, ...picks));
+    return gatherRows(
+      trace,
+      table,
+      indices,
+      { batches, outer, rows, inner, fromEnd },
+      shape.toSpliced(axis, 1, ...picks),
+    );
   },
-  { options: ["axis", "batchDims"] },
+  { options: ["axis", "batchDims", "fromEnd"] },
 );
 
 /** Picks the elements or slices whose leading coordinates lie along the last axis of `indices`. */
-export const gatherNd = defineOpenOperator("gatherNd", ["input", "indices"], (trace, [input, indices]) => {
-  requireRank("the indices", indices, 1, Infinity);
-  const depth = pin(indices.shape[indices.shape.length - 1]);
-  if (depth > input.shape.length) throw invalidShape(`${depth} coordinates do not fit ${showShape(input.shape)}`);
-  const [sizes, slice] = [pinAll(input.shape.slice(0, depth)), input.shape.slice(depth)];
-  const layout = { batches: 1, outer: 1, rows: countOf(sizes), inner: countOf(slice) };
-  const positions = positionsOf(trace, indices, sizes);
-  return gatherRows(trace, input, positions, layout, [...indices.shape.slice(0, -1), ...slice]);
-});
+export const gatherNd = defineOpenOperator(
+  "gatherNd",
+  ["input", "indices"],
+  (trace, [input, indices], options: IndexOptions) => {
+    requireRank("the indices", indices, 1, Infinity);
+    const depth = pin(indices.shape[indices.shape.length - 1]);
+    if (depth > input.shape.length) throw invalidShape(`${depth} coordinates do not fit ${showShape(input.shape)}`);
+    const [sizes, slice] = [pinAll(input.shape.slice(0, depth)), input.shape.slice(depth)];
+    const layout = { batches: 1, outer: 1, rows: countOf(sizes), inner: countOf(slice) };
+    const positions = positionsOf(trace, indices, sizes, options);
+    return gatherRows(trace, input, positions, layout, [...indices.shape.slice(0, -1), ...slice]);
+  },
+  { options: ["fromEnd"] },
+);

@@ -1,7 +1,14 @@
 import type { Value } from "@kernlet/kerngen";
 import { checkShape, formatShape, normalizeAxis, stridesOf } from "@kernlet/tensor-types";
 import { copyRun } from "../kernels/gather.ts";
-import { filled, positionsOf, requireIndices, scatterRows } from "../kernels/scatter.ts";
+import {
+  countedFromStart,
+  filled,
+  type IndexOptions,
+  positionsOf,
+  requireIndices,
+  scatterRows,
+} from "../kernels/scatter.ts";
 import { sequence } from "../kernels/sequence.ts";
 import { copyOf, map, mapViews } from "../layout/map.ts";
 import { movedType, requireSingle } from "../layout/moved.ts";
@@ -29,7 +36,7 @@ import { denseOf, viewOf } from "../trace/views.ts";
 export const scatterNd = defineOperator(
   "scatterNd",
   ["indices", "updates", "shape:ints"],
-  (trace, [indices, updates, shape]) => {
+  (trace, [indices, updates, shape], options: IndexOptions) => {
     requireType("the updates", updates, "float32", "float64", "integer", "bool");
     requireRank("the indices", indices, 1, Infinity);
     const depth = indices.shape[indices.shape.length - 1];
@@ -37,15 +44,16 @@ export const scatterNd = defineOperator(
     const output = filled(trace, { dtype: updates.dtype, shape: checkShape(shape) }, 0);
     requireShape("the updates", updates, [...indices.shape.slice(0, -1), ...shape.slice(depth)]);
     const add = (held: Value, update: Value): Value => (held.element === "bool" ? held.or(update) : held.add(update));
-    return scatterRows(trace, output, positionsOf(trace, indices, shape.slice(0, depth)), updates, add);
+    return scatterRows(trace, output, positionsOf(trace, indices, shape.slice(0, depth), options), updates, add);
   },
+  { options: ["fromEnd"] },
 );
 
 /** A tensor of `shape` with `values`, or one value, at the coordinates in the rows of `indices`, and else `fallback`. */
 export const sparseToDense = defineOperator(
   "sparseToDense",
   ["indices", "shape:ints", "values", "fallback"],
-  (trace, [indices, shape, values, fallback]) => {
+  (trace, [indices, shape, values, fallback], options: IndexOptions) => {
     requireSameType([values, fallback]);
     requireSingle("the fallback", fallback);
     const [count = 1] = indices.shape;
@@ -54,12 +62,13 @@ export const sparseToDense = defineOperator(
     const updates = values.shape.length === 0 ? filled(trace, movedType(values, [count]), values) : values;
     requireShape("the values", updates, [count]);
     const output = filled(trace, movedType(values, shape), fallback);
-    return scatterRows(trace, output, positionsOf(trace, rows, shape), updates, (_, update) => update);
+    return scatterRows(trace, output, positionsOf(trace, rows, shape, options), updates, (_, update) => update);
   },
+  { options: ["fromEnd"] },
 );
 
 /** The options of {@link oneHot}. */
-export interface OneHotOptions {
+export interface OneHotOptions extends IndexOptions {
   /** Where the new axis goes: last by default. */
   readonly axis?: number;
 }
@@ -80,9 +89,11 @@ export const oneHot = defineOperator(
       reshaped(on, []),
       reshaped(off, []),
     ];
-    return map(trace, inputs, movedType(on, []), (index, place, hot, cold) => index.eq(place).select(hot, cold));
+    return map(trace, inputs, movedType(on, []), (index, place, hot, cold) =>
+      (options.fromEnd ? countedFromStart(index, depth[0]) : index).eq(place).select(hot, cold),
+    );
   },
-  { options: ["axis"] },
+  { options: ["axis", "fromEnd"] },
 );
 
 /** The input with `update` written over the block at `begin`, which is first moved as little as will make it fit. */
