@@ -5,7 +5,7 @@ import type { Table } from "./format/flatbuffer.ts";
 import { findInFlexMap } from "./format/flexbuffer.ts";
 import { GENERATOR, type ModelState } from "./model-state.ts";
 import type { OperatorKind } from "./operators/index.ts";
-import type { Source } from "./operators/row.ts";
+import type { NodeRow, Source } from "./operators/row.ts";
 import type { TensorBuilder } from "./tensor-builder.ts";
 import { asSignedWeights } from "./tensors/signed-weights.ts";
 
@@ -21,15 +21,19 @@ const LEFT_OUT = -1;
 const OPERAND_COST = 32;
 
 /** Adds what one operator of the file stands for to its subgraph. */
-export function readOperator(table: Table, { label, row }: OperatorKind, { subgraph, builder, state }: Place): void {
+export function readOperator(
+  table: Table,
+  { label, row: given }: OperatorKind,
+  { subgraph, builder, state }: Place,
+): void {
   const declared = (tensor: number): Value => itemAt(builder.tensors, tensor, "tensor");
   const inputs = table.numbers(OPERATOR.inputs).map((tensor) => (tensor === LEFT_OUT ? undefined : tensor));
   const outputs = table.numbers(OPERATOR.outputs);
   table.file.spend((inputs.length + outputs.length) * OPERAND_COST);
   const customOptions = table.payload(OPERATOR.customOptions, OPERATOR.customOptionsOffset);
-  const options = row.options2
-    ? table.union(OPERATOR.options2, row.options2)
-    : table.union(OPERATOR.options, row.options);
+  const options = given.options2
+    ? table.union(OPERATOR.options2, given.options2)
+    : table.union(OPERATOR.options, given.options);
   const source: Source = {
     inputs: inputs.map((tensor) => (tensor === undefined ? undefined : declared(tensor))),
     outputs: outputs.map(declared),
@@ -45,11 +49,13 @@ export function readOperator(table: Table, { label, row }: OperatorKind, { subgr
     },
     initializeWith: (initializer) => state.addInitializer(subgraph, initializer),
   };
-  if ("declares" in row) {
-    row.declares(options, source);
+  if ("declares" in given) {
+    given.declares(options, source);
     return;
   }
 
+  const plain = given.preferred?.inputs(options, source);
+  const row: NodeRow = given.preferred && plain ? { operator: given.preferred.operator, inputs: () => plain } : given;
   const operands = row.inputs?.(options, source).map((from) => (typeof from === "number" ? inputs[from] : from)) ?? [
     ...inputs,
   ];

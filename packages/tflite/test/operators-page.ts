@@ -27,11 +27,12 @@ function describeInput(name) {
   return needsValue(name) ? `**${plain}**` : plain;
 }
 
-function describeRow(key, { operator }) {
+function describeRow(key, { operator, preferred }) {
   const label = key.replace("custom:", "");
   if (typeof operator === "function") throw new Error(`the page cannot tell which operators ${label} becomes`);
   const inputs = operator && registry.has(operator) && registry.get(operator).inputs;
-  const becomes = inputs ? `\`${operator}\`` : `*${operator ?? "declaration"}*`;
+  const other = preferred ? `, or \`${preferred.operator}\` where that will do` : "";
+  const becomes = inputs ? `\`${operator}\`${other}` : `*${operator ?? "declaration"}*`;
   const name = label === key ? label : `${label} (custom)`;
   return [name, becomes, inputs ? inputs.map(describeInput).join(", ") : "As in the file", testedTypes(label)];
 }

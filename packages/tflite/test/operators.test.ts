@@ -86,6 +86,8 @@ test("MediaPipe's pooling has raw options", () => {
   const customOptions = new Uint8Array(Int32Array.of(2, 2, 3, 4, 5, 3).buffer);
   const { attributes } = readNode({ name: "custom:MaxPoolingWithArgmax2D", customOptions });
   expect(attributes).toEqual({ ...window, window: [5, 4] });
+  const unpooling = readNode({ name: "custom:MaxUnpooling2D", customOptions });
+  expect(unpooling.attributes).toEqual({ strides: [3, 2], window: [5, 4] });
 });
 
 test("uint8 weights beside a float input are one signed constant, with no zero point", () => {
@@ -110,6 +112,23 @@ test.each<[TensorSpec | undefined, number[], number[]]>([
   ];
   const { values, nodes } = read({ tensors: [{}, {}, given ?? {}], operators, inputs: [0] }).subgraphs[0];
   expect(values[nodes[0].inputs[1] ?? -1].read?.().data).toEqual(Int32Array.from(expected));
+});
+
+test("a slice that keeps its axes has its masks written into constant bounds", () => {
+  const vector = (...numbers: number[]): TensorSpec => ({ type: "int32", shape: [3], data: Int32Array.from(numbers) });
+  const sliceOf = (begin: TensorSpec, ...masks: number[]) => {
+    const operators: OperatorSpec[] = [
+      { name: "STRIDED_SLICE", inputs: [0, 1, 2, 3], outputs: [4], options: [32, ...masks] },
+    ];
+    const tensors = [{}, begin, vector(4, 5, 6), vector(1, -1, 2), {}];
+    const { values, nodes } = read({ tensors, operators, inputs: begin.data ? [0] : [0, 1] }).subgraphs[0];
+    return [nodes[0].operator, ...nodes[0].inputs.slice(1).map((input) => values[input ?? -1]?.read?.().data.join())];
+  };
+  const [far, known, computed] = [2 ** 31 - 1, vector(1, 2, 3), { type: "int32", shape: [3] } as const];
+  expect(sliceOf(known, 3, 6)).toEqual(["sliceAxes", `${-far},${far},3`, `4,${-far},${far}`, undefined, "1,-1,2"]);
+  expect(sliceOf(computed, 0, 1)).toEqual(["sliceAxes", undefined, `${far},5,6`, undefined, "1,-1,2"]);
+  expect(sliceOf(computed, 1, 0)[0]).toBe("stridedSlice");
+  expect(sliceOf(known, 0, 0, 0, 0, 1)[0]).toBe("stridedSlice");
 });
 
 test("an operator without a row is kept, under its name", () => {

@@ -1,12 +1,14 @@
+import { normalizeAxis } from "@kernlet/tensor-types";
 import { viewed } from "../layout/map.ts";
 import { copyBlock } from "../layout/slice.ts";
 import { invalidArgument, requireIntegers, requireSizes } from "../operator/checks.ts";
 import { movement } from "../operator/families.ts";
 import type { Size } from "../sizes/arithmetic.ts";
 import { atLeast, greater, isFixed, lesser, minus, plus, quotientUp, times } from "../sizes/arithmetic.ts";
-import { showShape } from "../sizes/shapes.ts";
-import type { Axis } from "../trace/views.ts";
-import { sizesOf, stridedOf, stridesIn } from "../trace/views.ts";
+import { positionOf, showShape } from "../sizes/shapes.ts";
+import { type Operand, reshaped } from "../trace/operand.ts";
+import type { Trace } from "../trace/trace.ts";
+import { stridedOf } from "../trace/views.ts";
 
 /** The block that starts at `begin` and has `sizes`, where -1 runs to the end of an axis. */
 export const slice = movement("slice", ["input", "begin:sizes", "sizes:sizes"], (trace, [input, begin, sizes]) => {
@@ -19,6 +21,67 @@ export const slice = movement("slice", ["input", "begin:sizes", "sizes:sizes"], 
   const shape = sizes.map((size, axis) => (atLeast(size, 0) ? size : room[axis]));
   return copyBlock(trace, input, begin, shape);
 });
+
+/** The positions that a slice takes along one axis. All of them lie within it. */
+interface Cut {
+  readonly start: Size;
+  readonly length: Size;
+  readonly step: number;
+}
+
+/** A bound this far out stands for an end of any axis, and is no number to calculate with. */
+const FAR = 2 ** 31 - 1;
+
+function fromStart(at: Size, size: Size): Size {
+  return atLeast(at, 0) ? at : plus(at, size);
+}
+
+/** A bound, counted from the start and moved to the nearest place where a walk by `step` can begin or end. */
+function clampBound(at: Size, size: Size, step: number): Size {
+  if (step === 0) throw invalidArgument("a step must not be 0");
+  const [lowest, highest] = step > 0 ? [0, size] : [-1, minus(size, 1)];
+  if (isFixed(at) && Math.abs(at) >= FAR) return at > 0 ? highest : lowest;
+  return lesser(greater(fromStart(at, size), lowest), highest);
+}
+
+function cutOf(size: Size, begin: Size, end: Size, step: number): Cut {
+  const [start, stop] = [clampBound(begin, size, step), clampBound(end, size, step)];
+  return { start, step, length: greater(0, quotientUp(times(minus(stop, start), Math.sign(step)), Math.abs(step))) };
+}
+
+/** What is left of the input after the cuts. An axis without one stays whole. */
+function applyCuts(trace: Trace, input: Operand, cuts: readonly (Cut | undefined)[]): Operand {
+  const from = stridedOf(input);
+  const shape = input.shape.map((size, axis) => cuts[axis]?.length ?? size);
+  const strides = from.strides.map((stride, axis) => {
+    const cut = cuts[axis];
+    return !cut ? stride : isFixed(cut.length) && cut.length <= 1 ? 0 : times(stride, cut.step);
+  });
+  const starts = shape.map((_, axis) => cuts[axis]?.start ?? 0);
+  const offset = plus(from.offset, positionOf(starts, from.strides));
+  return viewed(trace, { source: from.source, shape, strides, offset }, input);
+}
+
+/**
+ * Takes `start:end:step` along each of `axes`, which are the leading ones by default. As in NumPy, a negative bound
+ * counts from the end, and one outside the axis is moved to its edge. The result has the input's rank.
+ */
+export const sliceAxes = movement(
+  "sliceAxes",
+  ["input", "starts:sizes", "ends:sizes", "axes:ints?", "steps:ints?"],
+  (trace, [input, starts, ends, axes = [...starts.keys()], steps = starts.map(() => 1)]) => {
+    requireSizes("the ends", ends, starts.length);
+    requireIntegers("the axes", axes, starts.length);
+    requireIntegers("the steps", steps, starts.length);
+    const cuts: Cut[] = [];
+    for (const [entry, given] of axes.entries()) {
+      const axis = normalizeAxis(given, input.shape.length);
+      if (cuts[axis]) throw invalidArgument(`the axes [${axes}] name axis ${axis} twice`);
+      cuts[axis] = cutOf(input.shape[axis], starts[entry], ends[entry], steps[entry]);
+    }
+    return applyCuts(trace, input, cuts);
+  },
+);
 
 /** The options of {@link stridedSlice}. Bit `i` of a mask speaks of entry `i` of `begin`, `end` and `steps`. */
 export interface StridedSliceOptions {
@@ -36,11 +99,7 @@ export interface StridedSliceOptions {
   readonly offset?: boolean;
 }
 
-function isFar(at: Size): at is number {
-  return isFixed(at) && Math.abs(at) >= 2 ** 31 - 1;
-}
-
-/** Slices as NumPy's `input[begin:end:step, ...]` does. */
+/** {@link sliceAxes} in TensorFlow's terms, where masks also add and drop axes as NumPy's `input[...]` can. */
 export const stridedSlice = movement(
   "stridedSlice",
   ["input", "begin:sizes", "end:sizes", "steps:ints?"],
@@ -56,40 +115,36 @@ export const stridedSlice = movement(
     const rank = input.shape.length;
     if (taken > rank) throw invalidArgument(`cannot slice ${taken} axes of ${showShape(input.shape)}`);
 
-    const from = stridedOf(input);
-    const result: Axis[] = [];
-    let { offset } = from;
+    const cuts: Cut[] = [];
+    const shape: Size[] = [];
     let axis = 0;
     const keepUpTo = (limit: number): void => {
-      for (; axis < limit; axis++) result.push({ size: input.shape[axis], stride: from.strides[axis] });
+      while (axis < limit) shape.push(input.shape[axis++]);
     };
     for (const [entry, step] of steps.entries()) {
       if (entry === ellipsis) keepUpTo(axis + rank - taken);
-      else if (has(options.newAxisMask, entry)) result.push({ size: 1, stride: 0 });
+      else if (has(options.newAxisMask, entry)) shape.push(1);
       else {
-        if (step === 0) throw invalidArgument("a step must not be 0");
-        const [size, stride] = [input.shape[axis], from.strides[axis++]];
-        const [lowest, highest] = step > 0 ? [0, size] : [-1, minus(size, 1)];
-        const [first, last] = step > 0 ? [lowest, highest] : [highest, lowest];
-        const absolute = (at: Size): Size => (atLeast(at, 0) ? at : plus(at, size));
-        // Ends far outside any tensor stand for "all", and are no numbers to calculate with.
-        const within = (at: Size): Size =>
-          isFar(at) ? (at > 0 ? highest : lowest) : lesser(greater(absolute(at), lowest), highest);
-        const start = has(options.beginMask, entry) ? first : within(begin[entry]);
+        const size = input.shape[axis];
+        const first = has(options.beginMask, entry) ? -FAR * Math.sign(step) : begin[entry];
+        const start = clampBound(first, size, step);
         if (has(options.shrinkMask, entry)) {
-          const wanted = has(options.beginMask, entry) ? first : absolute(begin[entry]);
-          if (!atLeast(wanted, 0) || atLeast(wanted, size))
+          const wanted = has(options.beginMask, entry) ? start : fromStart(first, size);
+          if (!atLeast(wanted, 0) || atLeast(wanted, size)) {
             throw invalidArgument(`index ${begin[entry]} is outside an axis of size ${size}`);
+          }
+          cuts[axis++] = { start, length: 1, step };
         } else {
-          const stop = has(options.endMask, entry) ? last : within(plus(end[entry], options.offset ? start : 0));
-          const length = greater(0, quotientUp(times(minus(stop, start), Math.sign(step)), Math.abs(step)));
-          result.push({ size: length, stride: isFixed(length) && length <= 1 ? 0 : times(stride, step) });
+          const last = has(options.endMask, entry)
+            ? FAR * Math.sign(step)
+            : plus(end[entry], options.offset ? start : 0);
+          cuts[axis] = cutOf(size, first, last, step);
+          shape.push(cuts[axis++].length);
         }
-        offset = plus(offset, times(start, stride));
       }
     }
     keepUpTo(rank);
-    return viewed(trace, { source: from.source, shape: sizesOf(result), strides: stridesIn(result), offset }, input);
+    return reshaped(applyCuts(trace, input, cuts), shape);
   },
   { options: ["beginMask", "endMask", "ellipsisMask", "newAxisMask", "shrinkMask", "offset"] },
 );

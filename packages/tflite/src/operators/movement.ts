@@ -3,6 +3,7 @@ import { tensor } from "@kernlet/tensor-types";
 import type { Table } from "../format/flatbuffer.ts";
 import { activation, choice } from "./options.ts";
 import type { InputSource, Rows, Source } from "./row.ts";
+import { stridedSlice } from "./strided-slice.ts";
 
 /** TensorFlow Lite takes the new shape from the second input if that is an int32 vector, and else from the options. */
 function reshapeInputs(options: Table, { inputs }: Source): InputSource[] {
@@ -54,18 +55,7 @@ export const movement: Rows = {
     attributes: (options) => ({ symmetric: choice("mirror mode", options.byte(0), [false, true]) }),
   },
   DILATE: { operator: "dilate" },
-  STRIDED_SLICE: {
-    operator: "stridedSlice",
-    options: 32,
-    attributes: (options) => ({
-      beginMask: options.int32(0),
-      endMask: options.int32(1),
-      ellipsisMask: options.int32(2),
-      newAxisMask: options.int32(3),
-      shrinkMask: options.int32(4),
-      offset: options.bool(5),
-    }),
-  },
+  STRIDED_SLICE: stridedSlice,
   SLICE: { operator: "slice" },
   DEPTH_TO_SPACE: { operator: "depthToSpace", options: 94, attributes: blockSize },
   SPACE_TO_DEPTH: { operator: "spaceToDepth", options: 19, attributes: blockSize },

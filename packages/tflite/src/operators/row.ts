@@ -37,6 +37,8 @@ export interface NodeRow extends OptionsType {
   readonly attributes?: Reader<Attributes>;
   /** The node's inputs, if they are not the file's in their order. */
   readonly inputs?: Reader<readonly InputSource[]>;
+  /** A plainer operator, with no attributes, that takes its place wherever `inputs` gives a list. */
+  readonly preferred?: { readonly operator: string; readonly inputs: Reader<readonly InputSource[] | undefined> };
   readonly subgraphs?: Reader<readonly number[]>;
   /** Whether, if the first input is float32, any uint8 input holds signed bytes. Early converters had no int8. */
   readonly signedWeights?: boolean;
