@@ -131,6 +131,27 @@ export const OPEN_GRAPHS = {
     [-1, 3],
     (g, x) => g.op("stridedSlice", [x, g.ints([0]), g.ints([0]), g.ints([-2])], { beginMask: 1, endMask: 1 }),
   ],
+  "rows from the end": [[-1, 3], (g, x) => g.op("gather", [x, g.ints([-1, 0])], { fromEnd: true })],
+  "reshape by a size from the end": [
+    [2, -1],
+    (g, x) => {
+      const last = g.op("gather", [g.op("shapeOf", [x], {}, INT), g.ints(-1)], { fromEnd: true });
+      return g.op("reshape", [x, list(g, last, g.ints(2))]);
+    },
+  ],
+  "every other column, backwards": [
+    [3, -1],
+    (g, x) => g.op("sliceAxes", [x, g.ints([-1]), g.ints([-(2 ** 31)]), g.ints([-1]), g.ints([-2])]),
+  ],
+  "softmax down the rows": [[-1, 5], (g, x) => g.op("softmax", [x], { axis: 0 })],
+  "depthwise over one axis": sliding("convolution", [2, -1, 5], [10, 3, 1], { padding: [[2, 0]] }),
+  "transposed groups over one axis": sliding("transposeConvolution", [2, -1, 4], [6, 3, 2], {
+    strides: [2],
+    padding: [[1, 1]],
+    outputPadding: [1],
+  }),
+  "pool over one axis": sliding("maxPool", [2, -1, 5], undefined, { window: [3], padding: "same" }),
+  "pool over three axes": sliding("averagePool", [1, -1, 3, 4, 2], undefined, { window: [3, 2, 2], padding: "same" }),
   "a table's first rows": [
     [-1, 3],
     (g, x) => g.op("add", [x, g.op("slice", [weights(g, [64, 3]), g.ints([0, 0]), g.op("shapeOf", [x], {}, INT)])]),

@@ -20,7 +20,7 @@ const EXACT_SUMS = 2 ** 23;
 
 /** The options of a pooling operator. */
 export interface PoolOptions extends Omit<WindowOptions, "dilations">, ActivationOptions {
-  /** Its height and width. */
+  /** Its size along each spatial axis. */
   readonly window: readonly number[];
 }
 

@@ -1,0 +1,27 @@
+import { expect, test } from "vitest";
+import { compilePortably, GraphBuilder, kernelsOf, random } from "./build-graph.ts";
+
+function graphOf(shape, build) {
+  const g = new GraphBuilder();
+  return g.graph([build(g, g.input({ dtype: "float32", shape }))]);
+}
+
+test("a node with an attribute that its operator lacks is refused", () => {
+  const graph = graphOf([2, 2], (g, x) => g.op("softmax", [x], { dim: 0 }));
+  const message = expect.stringMatching(/node 0.*no option "dim", only beta, axis, output/);
+  expect(() => compilePortably(graph)).toThrow(expect.objectContaining({ code: "InvalidArgument", message }));
+});
+
+test.each([
+  [
+    [1, 9, 8],
+    [8, 3, 1],
+  ],
+  [
+    [1, 9, 9, 8],
+    [8, 3, 3, 1],
+  ],
+])("a convolution of %j in groups of one channel is one depthwise kernel", (shape, filter) => {
+  const graph = graphOf(shape, (g, x) => g.op("convolution", [x, g.constant(random("float32", filter, 1))]));
+  expect(kernelsOf(graph)).toEqual(["depthwise"]);
+});
