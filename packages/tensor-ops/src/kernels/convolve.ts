@@ -1,8 +1,10 @@
 // What the convolution operators share. Each filter layout is packed from where it lies.
+
 import { elementCount } from "@kernlet/tensor-types";
+import type { Move } from "../layout/copy-region.ts";
 import { slidesOf, type WindowOptions } from "../layout/geometry.ts";
 import { copyStrided } from "../layout/map.ts";
-import { type Move, rearrange } from "../layout/rearrange.ts";
+import { rearrange } from "../layout/rearrange.ts";
 import { invalidShape, requireRank } from "../operator/checks.ts";
 import { applyLinear } from "../quantization/linear.ts";
 import type { ActivationOptions } from "../quantization/real.ts";
