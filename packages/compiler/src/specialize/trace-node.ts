@@ -1,5 +1,15 @@
 import type { Node, Subgraph, Value } from "@kernlet/graph";
-import { exampleOf, hasKnownShape, nameAt, needsValue, type Operand, pin, prepare } from "@kernlet/tensor-ops/steps";
+import {
+  exampleOf,
+  hasKnownShape,
+  isConstant,
+  nameAt,
+  needsValue,
+  type Operand,
+  pin,
+  pinned,
+  prepare,
+} from "@kernlet/tensor-ops/steps";
 import { checkQuantization, KernletError, quote } from "@kernlet/tensor-types";
 import type { Context, Frame } from "./context.ts";
 import { CONTROL_INTRINSICS } from "./control-flow.ts";
@@ -70,7 +80,8 @@ export function traceNode(
         `it gives ${outputs.length} outputs, but the model lists ${declared.length}`,
       );
     }
-    return outputs.map((output, i) => asDeclared(output, declared[i]));
+    // Constants are handed to other programs as they are, and those know nothing of this one's open sizes.
+    return outputs.map((output, i) => asDeclared(isConstant(output) ? pinned(output) : output, declared[i]));
   } catch (error) {
     if (!(error instanceof KernletError)) throw error;
     const place = declared[0] ? `node ${at}, making ${quote(declared[0].name)}` : `node ${at}`;

@@ -8,6 +8,9 @@ import { type Dimension, nameSizes, type Role } from "./naming.ts";
 
 type Arguments = readonly (TensorType | null)[];
 
+/** A try may pin just one name, so after this many all are pinned. Else many inputs would make the work quadratic. */
+const MOST_TRIES = 8;
+
 /** Knows which dimensions of a region's arguments vary: those that were expected to, and those that have been seen to. */
 class Variation {
   /** By argument and rank: the first shape that was met, with -1 for each size that varies. */
@@ -42,7 +45,7 @@ function compileOpenly(
   compile: (naming: Naming) => Program,
 ): Program {
   const roles = open.map((shape = []) => shape.map((size): Role => (size === -1 ? "open" : "same")));
-  for (;;) {
+  for (let tries = 1; ; tries++) {
     const naming = nameSizes(args, ({ argument, axis }: Dimension) => roles[argument][axis]);
     try {
       return compile(naming);
@@ -52,7 +55,8 @@ function compileOpenly(
         error instanceof SizeNeeded ? dependsOn(error.size, size) : error instanceof KernletError;
       const needed = naming.named.filter(({ size }) => isNeeded(size));
       if (needed.length === 0) throw error;
-      for (const { argument, axis } of needed.flatMap(({ places }) => places)) roles[argument][axis] = "pinned";
+      const pins = (tries < MOST_TRIES ? needed : naming.named).flatMap(({ places }) => places);
+      for (const { argument, axis } of pins) roles[argument][axis] = "pinned";
     }
   }
 }

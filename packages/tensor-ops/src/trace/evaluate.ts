@@ -66,10 +66,11 @@ function force(value: Lazy): Size {
   return typeof value === "function" ? value() : value;
 }
 
-/** A result, unless it is no integer or would wrap. */
+/** A result, unless it is no integer or would wrap. An open int32 is kept from wrapping in any other run too. */
 function held(size: Size | undefined, element: Element): Size | undefined {
   const most = element === "i64" ? Number.MAX_SAFE_INTEGER : element === "i32" || element === "bool" ? 2 ** 31 - 1 : -1;
-  return size !== undefined && Math.abs(exampleOf(size)) <= most ? size : undefined;
+  if (size === undefined || !(Math.abs(exampleOf(size)) <= most)) return undefined;
+  return element !== "i32" || (atLeast(most, size) && atLeast(size, -most)) ? size : undefined;
 }
 
 const SIZES: Domain<Lazy> = {
