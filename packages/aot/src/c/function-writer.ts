@@ -141,6 +141,9 @@ export class FunctionWriter {
       this.source.branch(`if (${isTrue(condition)})`, () => {
         results = this.keep(this.program(instruction.ifTrue as Program, args));
       });
+      // A branch that is decided while compiling has nothing on its other side.
+      const { instructions, results: given } = instruction.ifFalse as Program;
+      if (instructions.length + given.length === 0) return results;
       this.source.branch("else", () => {
         const others = this.program(instruction.ifFalse as Program, args);
         if (firstResized(results, others) >= 0) {

@@ -39,10 +39,13 @@ export function copy(trace: Trace, from: Operand, to: Operand = newOperand(from)
   return to;
 }
 
-function isCopy(step: Step, from: Storage): boolean {
-  if (step.kind !== "map" || step.mapping.formula !== identity) return false;
+/** The storage that a step copies whole and unchanged, if that is what it does. */
+function copiedBy(step: Step): Storage | undefined {
+  if (step.kind !== "map" || step.mapping.formula !== identity) return undefined;
   const { shape, sources, destination } = step.mapping;
-  return sources[0].storage === from && isWhole(sources[0], shape) && isWhole(destination, shape);
+  const isCopy =
+    sources[0].element === destination.element && isWhole(sources[0], shape) && isWhole(destination, shape);
+  return isCopy ? sources[0].storage : undefined;
 }
 
 /**
@@ -72,11 +75,27 @@ export function blockOf(
   const dropped = new Set<Step>();
   const ending = new Trace(trace.target);
   ending.label = trace.label;
+  const kept = new Set(storages);
+  /** What a storage begins as a copy of, if nothing reads that afterwards. */
+  const spentBy = (storage: Storage): Storage | undefined => {
+    const begun = firstWrites.get(storage) as number;
+    const from = copiedBy(steps[begun]);
+    return from && lastReads.get(from) === begun && !kept.has(from) ? from : undefined;
+  };
+  const takeOver = (storage: Storage, from: Storage): void => {
+    dropped.add(steps[firstWrites.get(storage) as number]);
+    homes.set(storage, from);
+  };
   for (const [i, { storage: cell }] of cells.entries()) {
-    const [begun, lastRead] = [firstWrites.get(storages[i]) ?? -1, lastReads.get(cell) ?? -1];
-    if (begun < 0) continue;
-    if (lastRead === begun && isCopy(steps[begun], cell)) dropped.add(steps[begun]);
-    if (lastRead < begun || dropped.has(steps[begun])) homes.set(storages[i], cell);
+    let first = storages[i];
+    if (!firstWrites.has(first)) continue;
+    // A list that is set several times goes through a chain of copies.
+    for (let from = spentBy(first); from && firstWrites.has(from); from = spentBy(first)) {
+      takeOver(first, from);
+      first = from;
+    }
+    if (spentBy(first) === cell) takeOver(first, cell);
+    else if ((lastReads.get(cell) ?? -1) < (firstWrites.get(first) as number)) homes.set(first, cell);
     else copy(ending, own[i], cells[i]);
   }
   return { steps: [...steps.filter((step) => !dropped.has(step)), ...ending.steps], homes };

@@ -26,8 +26,15 @@ export class Schedule {
 
   /** The storage whose memory another uses: its own, unless it is made in a cell. */
   homeOf(storage: Storage): Storage {
-    const home = this.homes.get(storage);
-    return home ? this.homeOf(home) : storage;
+    const path: Storage[] = [];
+    let home = storage;
+    for (let next = this.homes.get(home); next; next = this.homes.get(home)) {
+      path.push(home);
+      home = next;
+    }
+    // A chain of copies may be as long as its block, so it is followed only once.
+    for (const visited of path) this.homes.set(visited, home);
+    return home;
   }
 
   private use(storages: readonly Storage[]): void {

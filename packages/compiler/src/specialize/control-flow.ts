@@ -1,17 +1,20 @@
 import type { Node, Subgraph } from "@kernlet/graph";
 import type { Action, Callee } from "@kernlet/runtime";
 import type { FixedOperand } from "@kernlet/tensor-ops/steps";
-import { constantValue, isConstant, newOperand, type Operand, pinned } from "@kernlet/tensor-ops/steps";
-import { elementCount, formatType, KernletError, type TensorType } from "@kernlet/tensor-types";
+import { constantOf, constantValue, isConstant, newOperand, type Operand, pinned } from "@kernlet/tensor-ops/steps";
+import { elementCount, formatType, KernletError, type TensorType, tensor } from "@kernlet/tensor-types";
 import type { Control, Slot } from "../lower/program.ts";
 import { CONTROL } from "../lower/program.ts";
 import type { Frame } from "./context.ts";
 import { type Region, regionOf, type Specialized } from "./context.ts";
-import { inlineIf, inlineWhile } from "./inline-flow.ts";
+import { inlineIf, inlineWhile, leaveInlineFlow } from "./inline-flow.ts";
 import type { IntrinsicDefinition } from "./intrinsic.ts";
 import { nameSizes } from "./naming.ts";
 
 type Types = Specialized["types"];
+
+/** The other side of a decided branch. Naming the taken one twice would double the linking with each level. */
+const NEVER_TAKEN: Callee = { instructions: [], results: [] };
 
 /** Whether two lists of types are known, and equal. */
 export function sameTypes(a: Types, b: Types): boolean {
@@ -74,6 +77,7 @@ function traceIf(frame: Frame, [given, ...args]: readonly Operand[], node: Node)
   const branches = subgraphsOf(frame, node);
   const inlined = inlineIf(frame, branches, condition, args);
   if (inlined) return inlined;
+  leaveInlineFlow(frame);
   const possible = isConstant(condition) ? [branches[constantValue(condition).data[0] ? 0 : 1]] : branches;
   const fixed = args.map(isConstant);
   const passed = pinnedSlots([...args.filter((_, i) => !fixed[i]), ...frame.state]);
@@ -81,15 +85,18 @@ function traceIf(frame: Frame, [given, ...args]: readonly Operand[], node: Node)
     attempt(frame, bind(frame, subgraph, args, fixed), passed),
   );
   const declared = branches[0].outputs.map((value) => branches[0].values[value]);
-  const action: Action = { kind: "if", ifTrue: ifTrue.callee, ifFalse: ifFalse.callee };
+  const isDecided = possible.length === 1;
+  const action: Action = { kind: "if", ifTrue: ifTrue.callee, ifFalse: isDecided ? NEVER_TAKEN : ifFalse.callee };
+  const flag = isDecided ? constantOf(tensor("bool", [], [true])) : condition;
   const agree = sameTypes(ifTrue.types, ifFalse.types) && sameTypes(ifFalse.types, ifTrue.types);
-  return addControl(frame, action, [condition, ...passed], declared, agree ? ifTrue.types : undefined);
+  return addControl(frame, action, [flag, ...passed], declared, agree ? ifTrue.types : undefined);
 }
 
 function traceWhile(frame: Frame, args: readonly Operand[], node: Node): readonly Operand[] {
   const [test, body] = subgraphsOf(frame, node);
   const inlined = inlineWhile(frame, [test, body], args);
   if (inlined) return inlined;
+  leaveInlineFlow(frame);
   // Weights and handles go round a loop unchanged, and stay constants inside it.
   const fixed = args.map((arg, i) => isConstant(arg) && body.inputs[i] === body.outputs[i]);
   const carried = args.filter((_, i) => !fixed[i]);

@@ -8,7 +8,10 @@ import {
   isConstant,
   newOperand,
   type Operand,
+  readsOf,
+  type Step,
   Trace,
+  writesOf,
 } from "@kernlet/tensor-ops/steps";
 import { KernletError } from "@kernlet/tensor-types";
 import { type Block, blockOf, copy, flowOf, flowStep } from "../lower/flow.ts";
@@ -22,6 +25,24 @@ interface Traced {
   readonly results: readonly Operand[];
 }
 
+/** Ends the inline tracing of a subgraph that needs calls. */
+class CallNeeded {}
+
+/**
+ * To be called before callees are compiled. An enclosing inline flow would throw them away and compile them again,
+ * which would double the work with each level.
+ */
+export function leaveInlineFlow({ depth }: Frame): void {
+  if (depth > 0) throw new CallNeeded();
+}
+
+/** Whether no step takes more memory than there is. One that does must not fail the runs that never reach it. */
+function hasRoom({ steps, memoryLimit }: Trace): boolean {
+  const bytesOf = (step: Step): number =>
+    [...new Set([...readsOf(step), ...writesOf(step)])].reduce((sum, { byteLength }) => sum + byteLength, 0);
+  return steps.every((step) => bytesOf(step) <= memoryLimit);
+}
+
 /** Traces a subgraph apart from its caller, if it is kernels alone and leaves the state as it is. */
 function traceApart(frame: Frame, subgraph: Subgraph, args: readonly Operand[]): Traced | undefined {
   const { target, memoryLimit, circumstances, label } = frame.trace;
@@ -29,14 +50,14 @@ function traceApart(frame: Frame, subgraph: Subgraph, args: readonly Operand[]):
   const inner: Frame = { ...frame, trace, state: [...frame.state], depth: frame.depth + 1 };
   try {
     const results = frame.depth < DEEPEST ? frame.context.traceSubgraph(inner, subgraph, args) : undefined;
-    const isPlain = trace.steps.every((step) => step.kind !== "host" || flowOf(step));
+    const isPlain = trace.steps.every((step) => step.kind !== "host" || flowOf(step)) && hasRoom(trace);
     trace.label = label;
     return results && isPlain && inner.state.every((slot, i) => slot === frame.state[i])
       ? { trace, results }
       : undefined;
   } catch (error) {
     // It may never be called with these shapes, so a fault in it must wait until it is.
-    if (error instanceof KernletError) return undefined;
+    if (error instanceof KernletError || error instanceof CallNeeded) return undefined;
     throw error;
   }
 }
