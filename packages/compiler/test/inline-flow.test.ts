@@ -219,3 +219,19 @@ test("a list that no round fills is stacked as zeros of its items' shape", () =>
   expect(on(model, ints(0), ints(4, 5))).toEqual([[0, 0, 0, 0]]);
   expect(on(model, ints(1), ints(6, 7))).toEqual([[6, 7, 0, 0]]);
 });
+
+test("a list that gets its shape in either branch of a loop's body stays in one run of kernels", () => {
+  const g = new GraphBuilder();
+  const x = g.input({ dtype: "int32", shape: [-1, 2] });
+  const count = g.op("gather", [g.op("shapeOf", [x]), g.ints(0)]);
+  const setting =
+    (operator) =>
+    (h, [list, row, i]) => [h.op("setItem", [list, i, h.op(operator, [row, row])]), row, i];
+  const [filled] = repeat(g, count, [g.op("reserveList", [count]), x], (h, [list, rows], i) => {
+    const isFirst = h.op("less", [i, h.ints(1)], {}, BOOL);
+    return [choose(h, isFirst, [list, h.op("gather", [rows, i]), i], setting("add"), setting("multiply"))[0], rows];
+  });
+  const graph = g.graph([filled]);
+  expect(kindsOf(graph, { general: true })).toEqual(["kernels"]);
+  expect(on(load(graph), ints(1, 3, 4, 5, 6, 7))).toEqual([[2, 6, 16, 25, 36, 49]]);
+});

@@ -1,6 +1,6 @@
 // Branches and loops of kernels alone, whose shapes are settled, stay inside their program's run of kernels. Their
 // tensors then never leave the arena, and they share the program's open sizes.
-import type { Subgraph } from "@kernlet/graph";
+import type { Graph, Subgraph } from "@kernlet/graph";
 import {
   constantValue,
   equalShapes,
@@ -88,11 +88,17 @@ export function inlineIf(
   return cells;
 }
 
-/** Whether a loop fills the list at a position, whose items get their shape only when the first is set. */
-function fillsUnshapedList({ nodes, inputs, outputs }: Subgraph, position: number, first: Operand): boolean {
-  const sets = ({ operator, inputs: [list], outputs: [next] }: Subgraph["nodes"][number]): boolean =>
-    operator === "setItem" && list === inputs[position] && next === outputs[position];
-  return first.shape.length === 2 && first.shape[1] === 0 && nodes.some(sets);
+/** Whether one of a subgraph's results is one of its arguments with an item set, there or in a branch. */
+function setsItem(graph: Graph, { nodes, inputs, outputs }: Subgraph, argument: number, result: number): boolean {
+  const node = nodes.find((own) => own.outputs.includes(outputs[result]));
+  if (node?.operator !== "if") return node?.operator === "setItem" && node.inputs[0] === inputs[argument];
+  const [from, to] = [node.inputs.indexOf(inputs[argument]) - 1, node.outputs.indexOf(outputs[result])];
+  return from >= 0 && (node.subgraphs ?? []).some((index) => setsItem(graph, graph.subgraphs[index], from, to));
+}
+
+/** Whether it may be a list whose items get their shape only when the first is set. */
+function isUnshaped({ shape }: Operand): boolean {
+  return shape.length === 2 && shape[1] === 0;
 }
 
 /** Adds a loop to the frame and returns its results, or adds nothing if it must be carried out by calls. */
@@ -106,7 +112,7 @@ export function inlineWhile(
   const carried = [...args];
   for (const i of changing) carried[i] = newOperand(args[i]);
   let round = traceApart(frame, body, carried);
-  const lists = changing.filter((i) => fillsUnshapedList(body, i, args[i]));
+  const lists = changing.filter((i) => isUnshaped(args[i]) && setsItem(context.graph, body, i, i));
   if (round && lists.length > 0) {
     for (const i of lists) carried[i] = newOperand(round.results[i]);
     round = traceApart(frame, body, carried);
