@@ -1,5 +1,6 @@
 // The entry `steps` for a compiler of fixed shapes. No size is open unless a caller names one, so all are numbers here.
 import type { Kernel, Target } from "@kernlet/kerngen";
+import type { TensorType } from "@kernlet/tensor-types";
 import * as open from "./steps.ts";
 
 export {
@@ -18,7 +19,6 @@ export {
   lazyConstant,
   nameAt,
   needsValue,
-  newOperand,
   type OperatorDefinition,
   type Overflow,
   operatorRegistry,
@@ -51,6 +51,10 @@ export interface Trace extends open.Trace {
   readonly steps: Step[];
 }
 export const Trace = open.Trace as new (target: Target, memoryLimit?: number) => Trace;
+
+/** An operand with storage of its own. */
+export const newOperand: (type: TensorType, content?: Parameters<typeof open.newOperand>[1]) => Operand =
+  open.newOperand;
 
 /** Adds an operator to a trace and returns its outputs. On constants alone, it adds nothing and returns constants. */
 export const prepare = open.prepare as (...args: Parameters<typeof open.prepare>) => readonly Operand[];

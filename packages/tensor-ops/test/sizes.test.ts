@@ -46,8 +46,8 @@ function valuesIn(scope, { a, b }) {
   const atoms = [a, b];
   for (const { quotient } of scope.atoms.slice(2))
     atoms.push(Math.floor(evaluate(quotient.dividend, atoms) / quotient.divisor));
-  const valueOf = (size) => (sizes.isFixed(size) ? size : evaluate(size.terms, atoms)) + 0;
-  return [...scope.guards].every((guard) => valueOf(guard) >= 0) ? valueOf : undefined;
+  const valueAt = (size) => (sizes.isFixed(size) ? size : evaluate(size.terms, atoms)) + 0;
+  return [...scope.guards].every((guard) => valueAt(guard) >= 0) ? valueAt : undefined;
 }
 
 function unlessPinned(attempt) {
