@@ -1,7 +1,7 @@
 import { hostWasmTarget, portableWasmTarget } from "@kernlet/kerngen";
 import { describe, test } from "vitest";
 import { expectSame } from "./support/compare.ts";
-import { awkwardNames, dotProducts, examples, saturation } from "./support/examples.ts";
+import { awkwardNames, dotProducts, examples, openSizes, saturation } from "./support/examples.ts";
 import { runC, runOpenCl, runWasm, runWgsl } from "./support/runners.ts";
 import { ARM_GCC } from "./support/tools.ts";
 
@@ -13,7 +13,7 @@ function check(cases, actual) {
   );
 }
 
-const common = () => [...examples(4), saturation(4), awkwardNames()];
+const common = () => [...examples(4), saturation(4), awkwardNames(), ...openSizes()];
 
 describe.concurrent("ordinary kernels give JavaScript's results", () => {
   test("in WebAssembly", () => {

@@ -189,3 +189,18 @@ export function awkwardNames() {
   const inputs = [...names.map((_, i) => Int32Array.of(i + 1)), new Float32Array(1)];
   return { kernel, arrays: [...inputs, new Int32Array(6)], expected: [...inputs, Int32Array.of(1, 2, 3, 4, 5, 6)] };
 }
+
+/** The rows and columns come in a parameter. More tasks are launched than there are rows, and those must do nothing. */
+export function openSizes() {
+  const kernel = defineKernel("open sizes", (k) => {
+    const [sizes, y] = [k.input("sizes", "i32"), k.output("y", "i32")];
+    k.parallel(sizes.uniform(0).add(1), (row) =>
+      k.loop(sizes.uniform(1), (column) => y.store(row.mul(sizes.uniform(1)).add(column), row.add(sizes.uniform(2)))),
+    );
+  });
+  return [70, 1, 0].map((rows) => {
+    const sizes = Int32Array.of(rows - 1, 3, 10);
+    const y = fill(Int32Array, 240, (i) => (i < 3 * rows ? Math.floor(i / 3) + 10 : 0));
+    return { kernel, tasks: 80, arrays: [sizes, new Int32Array(240)], expected: [sizes, y] };
+  });
+}

@@ -1,4 +1,5 @@
 // Each runner takes cases, `{ kernel, arrays }`, and gives for each what its arrays hold after the kernel has run.
+// A case whose kernel computes its number of tasks says how many `tasks` to launch.
 import { readFileSync } from "node:fs";
 import { CModuleBuilder, compileKernel, printOpenCl, printWgsl } from "@kernlet/kerngen";
 import { findCommand, needCommand, needCompiler, skipIfMissing, toRun, withFiles } from "./tools.ts";
@@ -29,15 +30,15 @@ export function runWasm(cases, target) {
 /** Every buffer is an allocation of its exact size, so that AddressSanitizer sees any access beyond it. */
 export function cProgram(cases) {
   const module = new CModuleBuilder({ static: true });
-  const calls = cases.map(({ kernel, arrays }) => {
+  const calls = cases.map(({ kernel, arrays, tasks = kernel.tasks }) => {
     const name = module.add(kernel);
     const args = [...arrays.map((_, i) => `p[${i}]`), ...(kernel.scratchBytes ? ["scratch"] : [])].join(", ");
     return `{
       static const size_t sizes[] = {${arrays.map((array) => array.byteLength)}};
       void *p[${arrays.length}], *scratch = malloc(${kernel.scratchBytes});
       read_all(data, p, sizes, ${arrays.length});
-      for (int begin = 0; begin < ${kernel.tasks}; begin += 2) {
-        ${name}(${args}, begin, begin + 2 < ${kernel.tasks} ? begin + 2 : ${kernel.tasks});
+      for (int begin = 0; begin < ${tasks}; begin += 2) {
+        ${name}(${args}, begin, begin + 2 < ${tasks} ? begin + 2 : ${tasks});
       }
       write_all(p, sizes, ${arrays.length});
       free(scratch);
@@ -86,10 +87,10 @@ export async function runOpenCl(context, cases) {
     skipIfMissing(context, lacksHeaders && "the OpenCL headers are not installed (Debian: ocl-icd-opencl-dev)");
     await run("cc", ["host.c", "-lOpenCL"]);
     skipIfMissing(context, (await fails("./a.out")) && "there is no OpenCL device (Debian: pocl-opencl-icd)");
-    const results = cases.map(async ({ kernel, arrays }, i) => {
+    const results = cases.map(async ({ kernel, arrays, tasks = kernel.tasks }, i) => {
       const sizes = arrays.map((array) => array.byteLength);
       const name = /__kernel void (\w+)/.exec(files[`${i}.cl`])[1];
-      return (await run("./a.out", [`${i}.cl`, name, kernel.tasks, `${i}.data`, ...sizes].map(String))).stdout;
+      return (await run("./a.out", [`${i}.cl`, name, tasks, `${i}.data`, ...sizes].map(String))).stdout;
     });
     return splitLike(cases, Buffer.concat(await Promise.all(results)));
   });
@@ -135,9 +136,9 @@ async function dispatchInPage(jobs) {
 
 export async function runWgsl(context, cases) {
   needCommand(context, "chromium");
-  const jobs = cases.map(({ kernel, arrays }) => ({
+  const jobs = cases.map(({ kernel, arrays, tasks = kernel.tasks }) => ({
     code: printWgsl(kernel),
-    tasks: kernel.tasks,
+    tasks,
     contents: arrays.map((array) => bytesOf([array]).toString("base64")),
   }));
   const { chromium } = await import("playwright-core");
