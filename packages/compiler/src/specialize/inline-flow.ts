@@ -1,6 +1,6 @@
 // Branches and loops of kernels alone, whose shapes are settled, stay inside their program's run of kernels. Their
 // tensors then never leave the arena, and they share the program's open sizes.
-import type { Subgraph } from "@kernlet/graph";
+import type { Graph, Subgraph } from "@kernlet/graph";
 import {
   constantValue,
   equalShapes,
@@ -8,7 +8,10 @@ import {
   isConstant,
   newOperand,
   type Operand,
+  readsOf,
+  type Step,
   Trace,
+  writesOf,
 } from "@kernlet/tensor-ops/steps";
 import { KernletError } from "@kernlet/tensor-types";
 import { type Block, blockOf, copy, flowOf, flowStep } from "../lower/flow.ts";
@@ -22,6 +25,24 @@ interface Traced {
   readonly results: readonly Operand[];
 }
 
+/** Ends the inline tracing of a subgraph that needs calls. */
+class CallNeeded {}
+
+/**
+ * To be called before callees are compiled. An enclosing inline flow would throw them away and compile them again,
+ * which would double the work with each level.
+ */
+export function leaveInlineFlow({ depth }: Frame): void {
+  if (depth > 0) throw new CallNeeded();
+}
+
+/** Whether no step takes more memory than there is. One that does must not fail the runs that never reach it. */
+function hasRoom({ steps, memoryLimit }: Trace): boolean {
+  const bytesOf = (step: Step): number =>
+    [...new Set([...readsOf(step), ...writesOf(step)])].reduce((sum, { byteLength }) => sum + byteLength, 0);
+  return steps.every((step) => bytesOf(step) <= memoryLimit);
+}
+
 /** Traces a subgraph apart from its caller, if it is kernels alone and leaves the state as it is. */
 function traceApart(frame: Frame, subgraph: Subgraph, args: readonly Operand[]): Traced | undefined {
   const { target, memoryLimit, circumstances, label } = frame.trace;
@@ -29,14 +50,14 @@ function traceApart(frame: Frame, subgraph: Subgraph, args: readonly Operand[]):
   const inner: Frame = { ...frame, trace, state: [...frame.state], depth: frame.depth + 1 };
   try {
     const results = frame.depth < DEEPEST ? frame.context.traceSubgraph(inner, subgraph, args) : undefined;
-    const isPlain = trace.steps.every((step) => step.kind !== "host" || flowOf(step));
+    const isPlain = trace.steps.every((step) => step.kind !== "host" || flowOf(step)) && hasRoom(trace);
     trace.label = label;
     return results && isPlain && inner.state.every((slot, i) => slot === frame.state[i])
       ? { trace, results }
       : undefined;
   } catch (error) {
     // It may never be called with these shapes, so a fault in it must wait until it is.
-    if (error instanceof KernletError) return undefined;
+    if (error instanceof KernletError || error instanceof CallNeeded) return undefined;
     throw error;
   }
 }
@@ -67,11 +88,17 @@ export function inlineIf(
   return cells;
 }
 
-/** Whether a loop fills the list at a position, whose items get their shape only when the first is set. */
-function fillsUnshapedList({ nodes, inputs, outputs }: Subgraph, position: number, first: Operand): boolean {
-  const sets = ({ operator, inputs: [list], outputs: [next] }: Subgraph["nodes"][number]): boolean =>
-    operator === "setItem" && list === inputs[position] && next === outputs[position];
-  return first.shape.length === 2 && first.shape[1] === 0 && nodes.some(sets);
+/** Whether one of a subgraph's results is one of its arguments with an item set, there or in a branch. */
+function setsItem(graph: Graph, { nodes, inputs, outputs }: Subgraph, argument: number, result: number): boolean {
+  const node = nodes.find((own) => own.outputs.includes(outputs[result]));
+  if (node?.operator !== "if") return node?.operator === "setItem" && node.inputs[0] === inputs[argument];
+  const [from, to] = [node.inputs.indexOf(inputs[argument]) - 1, node.outputs.indexOf(outputs[result])];
+  return from >= 0 && (node.subgraphs ?? []).some((index) => setsItem(graph, graph.subgraphs[index], from, to));
+}
+
+/** Whether it may be a list whose items get their shape only when the first is set. */
+function isUnshaped({ shape }: Operand): boolean {
+  return shape.length === 2 && shape[1] === 0;
 }
 
 /** Adds a loop to the frame and returns its results, or adds nothing if it must be carried out by calls. */
@@ -85,7 +112,7 @@ export function inlineWhile(
   const carried = [...args];
   for (const i of changing) carried[i] = newOperand(args[i]);
   let round = traceApart(frame, body, carried);
-  const lists = changing.filter((i) => fillsUnshapedList(body, i, args[i]));
+  const lists = changing.filter((i) => isUnshaped(args[i]) && setsItem(context.graph, body, i, i));
   if (round && lists.length > 0) {
     for (const i of lists) carried[i] = newOperand(round.results[i]);
     round = traceApart(frame, body, carried);
