@@ -1,7 +1,13 @@
 import type { Graph, Node, Value } from "@kernlet/graph";
 import { hostWasmTarget, WasmModuleBuilder } from "@kernlet/kerngen";
-import type { Content, Deferred } from "@kernlet/runtime";
-import { type Callee, type CompiledModel, DEFAULT_MEMORY_LIMIT, type Entry } from "@kernlet/runtime";
+import {
+  type Callee,
+  type CompiledModel,
+  type Content,
+  DEFAULT_MEMORY_LIMIT,
+  type Deferred,
+  type Entry,
+} from "@kernlet/runtime";
 import { hasKnownShape, operatorRegistry } from "@kernlet/tensor-ops/steps";
 import { KernletError, quote, type Shape, type TensorType, typeOf } from "@kernlet/tensor-types";
 import { type CustomOperator, defineCustom } from "./custom-operators.ts";

@@ -1,9 +1,9 @@
 import type { KernelBuffer, KernelBuilder, Target } from "@kernlet/kerngen";
-import type { Operand } from "@kernlet/tensor-ops/steps";
 import {
   type FixedOperand,
   type HostFunction,
   newOperand,
+  type Operand,
   type OperatorDefinition,
   type Trace,
 } from "@kernlet/tensor-ops/steps";

@@ -1,5 +1,4 @@
-import type { QuantizedType } from "@kernlet/convert";
-import { convert, quantize } from "@kernlet/convert";
+import { convert, type QuantizedType, quantize } from "@kernlet/convert";
 import type { Graph } from "@kernlet/graph";
 import { type Shape, type Tensor, zeros } from "@kernlet/tensor-types";
 import type { Signature, TensorInfo } from "kernlet";

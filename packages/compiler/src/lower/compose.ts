@@ -1,6 +1,14 @@
 import { elementBytes, type Value } from "@kernlet/kerngen";
-import type { Sizes } from "@kernlet/tensor-ops/steps";
-import { bytesIn, countOf, identity, type Mapping, reshapeView, times, type View } from "@kernlet/tensor-ops/steps";
+import {
+  bytesIn,
+  countOf,
+  identity,
+  type Mapping,
+  reshapeView,
+  type Sizes,
+  times,
+  type View,
+} from "@kernlet/tensor-ops/steps";
 
 /** Keeps a fused kernel within the address registers of a CPU. */
 const MOST_SOURCES = 8;

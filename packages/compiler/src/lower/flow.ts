@@ -1,5 +1,17 @@
-import type { HostFunction, HostStep, Operand, Step, Storage } from "@kernlet/tensor-ops/steps";
-import { identity, mapViews, newOperand, readsOf, Trace, viewOf, writesOf } from "@kernlet/tensor-ops/steps";
+import {
+  type HostFunction,
+  type HostStep,
+  identity,
+  mapViews,
+  newOperand,
+  type Operand,
+  readsOf,
+  type Step,
+  type Storage,
+  Trace,
+  viewOf,
+  writesOf,
+} from "@kernlet/tensor-ops/steps";
 import type { Settings } from "../settings.ts";
 import { isWhole } from "./compose.ts";
 import { fuse } from "./fuse.ts";

@@ -1,6 +1,6 @@
 import { type Element, fingerprint, type Kernel } from "@kernlet/kerngen";
-import type { Emitted } from "@kernlet/tensor-ops/steps";
 import {
+  type Emitted,
   emit,
   identity,
   isFixed,

@@ -1,12 +1,17 @@
 import type { Node, Subgraph } from "@kernlet/graph";
 import type { Action, Callee } from "@kernlet/runtime";
-import type { FixedOperand } from "@kernlet/tensor-ops/steps";
-import { constantOf, constantValue, isConstant, newOperand, type Operand, pinned } from "@kernlet/tensor-ops/steps";
+import {
+  constantOf,
+  constantValue,
+  type FixedOperand,
+  isConstant,
+  newOperand,
+  type Operand,
+  pinned,
+} from "@kernlet/tensor-ops/steps";
 import { elementCount, formatType, KernletError, type TensorType, tensor } from "@kernlet/tensor-types";
-import type { Control, Slot } from "../lower/program.ts";
-import { CONTROL } from "../lower/program.ts";
-import type { Frame } from "./context.ts";
-import { type Region, regionOf, type Specialized } from "./context.ts";
+import { CONTROL, type Control, type Slot } from "../lower/program.ts";
+import { type Frame, type Region, regionOf, type Specialized } from "./context.ts";
 import { inlineIf, inlineWhile, leaveInlineFlow } from "./inline-flow.ts";
 import type { IntrinsicDefinition } from "./intrinsic.ts";
 import { nameSizes } from "./naming.ts";

@@ -1,8 +1,7 @@
 import { SizeNeeded } from "@kernlet/tensor-ops/steps";
 import { KernletError, type TensorType } from "@kernlet/tensor-types";
 import type { Context, Region, Specialized } from "./context.ts";
-import type { Dimension, Role } from "./naming.ts";
-import { nameSizes } from "./naming.ts";
+import { type Dimension, nameSizes, type Role } from "./naming.ts";
 
 /** Lengths to trace at: a usual one, one for small tables of positions, and two that long windows and strides divide. */
 const LENGTHS = [48, 8, 960, 15360];

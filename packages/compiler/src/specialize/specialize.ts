@@ -12,12 +12,10 @@ import {
   Trace,
 } from "@kernlet/tensor-ops/steps";
 import { type Tensor, typeOf } from "@kernlet/tensor-types";
-import type { Slot } from "../lower/program.ts";
-import { lower } from "../lower/program.ts";
+import { lower, type Slot } from "../lower/program.ts";
 import type { Context, Frame, Region, ResultType, Specialized } from "./context.ts";
 import type { Naming } from "./naming.ts";
-import type { Cut } from "./walk.ts";
-import { Walk } from "./walk.ts";
+import { type Cut, Walk } from "./walk.ts";
 
 const lastReads = new WeakMap<Subgraph, number[]>();
 

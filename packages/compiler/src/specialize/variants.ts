@@ -1,10 +1,8 @@
 import type { Content, Deferred, Program } from "@kernlet/runtime";
-import type { OpenSize } from "@kernlet/tensor-ops/steps";
-import { dependsOn, describe, SizeNeeded } from "@kernlet/tensor-ops/steps";
+import { dependsOn, describe, type OpenSize, SizeNeeded } from "@kernlet/tensor-ops/steps";
 import { copyTensor, KernletError, type Shape, type Tensor, type TensorType, typeOf } from "@kernlet/tensor-types";
 import type { Context, Deferral, Region } from "./context.ts";
-import type { Naming } from "./naming.ts";
-import { type Dimension, nameSizes, type Role } from "./naming.ts";
+import { type Dimension, type Naming, nameSizes, type Role } from "./naming.ts";
 
 type Arguments = readonly (TensorType | null)[];
 

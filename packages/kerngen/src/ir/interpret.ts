@@ -1,4 +1,4 @@
-import { type Element, elementBytes } from "./elements.ts";
+import type { Element } from "./elements.ts";
 import type { Access, Block, Kernel, Slot, Statement } from "./nodes.ts";
 import { Value } from "./value.ts";
 
@@ -48,7 +48,9 @@ class Interpreter<T> {
   }
 
   private place({ memory, element, index, count }: Access): [elements: (T | undefined)[], at: number] {
-    const isPlain = memory.role !== "scratch" && count === 1 && elementBytes(element) === elementBytes(memory.element);
+    // Bools are read and written as bytes.
+    const isOwnType = element === memory.element || (memory.element === "bool" && element === "u8");
+    const isPlain = memory.role !== "scratch" && count === 1 && isOwnType;
     return [known(isPlain ? this.parameters[memory.position] : undefined), this.number(index)];
   }
 

@@ -1,7 +1,6 @@
 import { checkTensor, copyTensor, type DataType, type Tensor, type TensorType, typeOf } from "@kernlet/tensor-types";
 import { Residence } from "../trace/execute.ts";
-import type { FixedOperand } from "../trace/operand.ts";
-import { constantOf } from "../trace/operand.ts";
+import { constantOf, type FixedOperand } from "../trace/operand.ts";
 import { copyPlain } from "./copy-plain.ts";
 
 /** A tensor that operators keep ready in their own memory. It is freed when it is dropped. */

@@ -1,8 +1,6 @@
 import type { Value } from "@kernlet/kerngen";
-import type { Size } from "../sizes/arithmetic.ts";
-import { isFixed, times } from "../sizes/arithmetic.ts";
-import type { Sizes } from "../sizes/shapes.ts";
-import { countOf } from "../sizes/shapes.ts";
+import { isFixed, type Size, times } from "../sizes/arithmetic.ts";
+import { countOf, type Sizes } from "../sizes/shapes.ts";
 import { indexOf, sizeValue } from "../trace/loops.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Failure } from "../trace/steps.ts";

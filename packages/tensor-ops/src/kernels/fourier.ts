@@ -1,8 +1,7 @@
 import { constant, type KernelBuffer, type KernelBuilder, type Value, vector } from "@kernlet/kerngen";
 import { elementCount } from "@kernlet/tensor-types";
 import { coordinatesOf } from "../trace/loops.ts";
-import type { FixedOperand } from "../trace/operand.ts";
-import { deriveConstant, newOperand } from "../trace/operand.ts";
+import { deriveConstant, type FixedOperand, newOperand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
 /** The most points that an operator may ask for. */

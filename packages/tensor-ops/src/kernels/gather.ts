@@ -8,10 +8,8 @@ import {
 } from "@kernlet/kerngen";
 import { idsToStrings } from "../host/string-ids.ts";
 import { movedType } from "../layout/moved.ts";
-import type { Size } from "../sizes/arithmetic.ts";
-import { isFixed, quotient } from "../sizes/arithmetic.ts";
-import type { Sizes } from "../sizes/shapes.ts";
-import { countOf, denseStrides } from "../sizes/shapes.ts";
+import { isFixed, quotient, type Size } from "../sizes/arithmetic.ts";
+import { countOf, denseStrides, type Sizes } from "../sizes/shapes.ts";
 import { coordinatesOf, indexOf, loopInPieces, offsetOf, parallel } from "../trace/loops.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";

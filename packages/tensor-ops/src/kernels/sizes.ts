@@ -2,8 +2,7 @@ import type { Shape } from "@kernlet/tensor-types";
 import type { Sizes } from "../sizes/shapes.ts";
 import { withElements } from "../trace/evaluate.ts";
 import { sizeValue } from "../trace/loops.ts";
-import type { Operand } from "../trace/operand.ts";
-import { isConstant, newOperand } from "../trace/operand.ts";
+import { isConstant, newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
 /** Some sizes as a tensor of `shape`: a constant if they are numbers, and else one that a kernel writes in each run. */

@@ -1,8 +1,7 @@
 import { constant, type Index, type KernelBuffer, type KernelBuilder, type Value } from "@kernlet/kerngen";
 import { elementCount } from "@kernlet/tensor-types";
 import { movedType } from "../layout/moved.ts";
-import type { FixedOperand } from "../trace/operand.ts";
-import { newOperand } from "../trace/operand.ts";
+import { type FixedOperand, newOperand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
 /**

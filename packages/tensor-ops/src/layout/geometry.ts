@@ -1,6 +1,5 @@
 import { invalidArgument, requireIntegers } from "../operator/checks.ts";
-import type { Size } from "../sizes/arithmetic.ts";
-import { greater, isFixed, minus, pin, plus, quotient, quotientUp, times } from "../sizes/arithmetic.ts";
+import { greater, isFixed, minus, pin, plus, quotient, quotientUp, type Size, times } from "../sizes/arithmetic.ts";
 import { pinAll } from "../sizes/shapes.ts";
 import type { Slide } from "../trace/backend.ts";
 import type { Edges } from "./pad.ts";

@@ -1,13 +1,16 @@
-import type { KernelBuffer, KernelBuilder } from "@kernlet/kerngen";
-import { constant, type Element, elementBytes, type Value } from "@kernlet/kerngen";
+import {
+  constant,
+  type Element,
+  elementBytes,
+  type KernelBuffer,
+  type KernelBuilder,
+  type Value,
+} from "@kernlet/kerngen";
 import type { TensorType } from "@kernlet/tensor-types";
 import type { Size } from "../sizes/arithmetic.ts";
-import type { OpenType, Sizes } from "../sizes/shapes.ts";
-import { broadcast, countOf } from "../sizes/shapes.ts";
-import type { Strided } from "../trace/operand.ts";
-import { elementOf, loadedElement, newOperand, type Operand, reshaped } from "../trace/operand.ts";
-import type { Formula, KernelStep, Mapping, Overflow, Sink } from "../trace/steps.ts";
-import { identity } from "../trace/steps.ts";
+import { broadcast, countOf, type OpenType, type Sizes } from "../sizes/shapes.ts";
+import { elementOf, loadedElement, newOperand, type Operand, reshaped, type Strided } from "../trace/operand.ts";
+import { type Formula, identity, type KernelStep, type Mapping, type Overflow, type Sink } from "../trace/steps.ts";
 import type { Trace } from "../trace/trace.ts";
 import { broadcastView, reshapeView, type View, viewOf } from "../trace/views.ts";
 

@@ -1,8 +1,6 @@
 import { invalidShape, isQuantized, perTensor } from "../operator/checks.ts";
-import type { Size } from "../sizes/arithmetic.ts";
-import { equal } from "../sizes/arithmetic.ts";
-import type { OpenType } from "../sizes/shapes.ts";
-import { countOf, showShape } from "../sizes/shapes.ts";
+import { equal, type Size } from "../sizes/arithmetic.ts";
+import { countOf, type OpenType, showShape } from "../sizes/shapes.ts";
 import { checkSizes } from "../trace/operand.ts";
 
 /** The type of a tensor's elements once they lie in another shape, where a scale for each channel no longer fits. */

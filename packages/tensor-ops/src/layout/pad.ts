@@ -1,7 +1,5 @@
-import type { Size } from "../sizes/arithmetic.ts";
-import { plus, times } from "../sizes/arithmetic.ts";
-import type { Sizes } from "../sizes/shapes.ts";
-import { denseStrides } from "../sizes/shapes.ts";
+import { plus, type Size, times } from "../sizes/arithmetic.ts";
+import { denseStrides, type Sizes } from "../sizes/shapes.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { viewOf } from "../trace/views.ts";

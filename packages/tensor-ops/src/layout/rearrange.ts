@@ -1,13 +1,10 @@
 import type { TypedArray } from "@kernlet/tensor-types";
-import type { Size } from "../sizes/arithmetic.ts";
-import { exampleOf, plus, quotient, remainder, times } from "../sizes/arithmetic.ts";
-import type { OpenType, Sizes } from "../sizes/shapes.ts";
-import { allFixed, countOf, pinned } from "../sizes/shapes.ts";
+import { exampleOf, plus, quotient, remainder, type Size, times } from "../sizes/arithmetic.ts";
+import { allFixed, countOf, type OpenType, pinned, type Sizes } from "../sizes/shapes.ts";
 import { deriveConstant, isConstant, newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { viewOf } from "../trace/views.ts";
-import type { Move, Region } from "./copy-region.ts";
-import { copyRegion } from "./copy-region.ts";
+import { copyRegion, type Move, type Region } from "./copy-region.ts";
 import { fillView, mapViews } from "./map.ts";
 
 /** A dimension of `size` whose elements go into the result in blocks, which are `blockStride` apart there. */

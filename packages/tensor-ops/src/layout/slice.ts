@@ -1,6 +1,5 @@
 import { plus } from "../sizes/arithmetic.ts";
-import type { Sizes } from "../sizes/shapes.ts";
-import { positionOf } from "../sizes/shapes.ts";
+import { positionOf, type Sizes } from "../sizes/shapes.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { stridedOf } from "../trace/views.ts";

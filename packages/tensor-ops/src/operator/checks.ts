@@ -6,10 +6,8 @@ import {
   type TensorType,
   typeInfo,
 } from "@kernlet/tensor-types";
-import type { Size } from "../sizes/arithmetic.ts";
-import { atLeast, isFixed, pin } from "../sizes/arithmetic.ts";
-import type { OpenType, Sizes } from "../sizes/shapes.ts";
-import { equalShapes, showShape } from "../sizes/shapes.ts";
+import { atLeast, isFixed, pin, type Size } from "../sizes/arithmetic.ts";
+import { equalShapes, type OpenType, type Sizes, showShape } from "../sizes/shapes.ts";
 
 /** A data type, or a class of them: integers with a quantization, or integers of 8 bits or more with or without. */
 export type TypeClass = DataType | "quantized" | "integer";

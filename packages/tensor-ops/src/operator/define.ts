@@ -2,14 +2,12 @@ import { type DataType, type Tensor, type TensorType, tensor } from "@kernlet/te
 import { directCaller } from "../direct/call.ts";
 import type { PreparedTensor } from "../direct/prepared-tensor.ts";
 import type { Size } from "../sizes/arithmetic.ts";
-import type { FixedOperand } from "../trace/operand.ts";
-import { constantOf, type Operand } from "../trace/operand.ts";
+import { constantOf, type FixedOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { isQuantized } from "./checks.ts";
 import type { Agreeing, Listing } from "./options.ts";
 import { type OperatorDefinition, prepare } from "./prepare.ts";
-import type { Arguments, InputName, OutputOptions, Prepared } from "./signature.ts";
-import { takesIntegers } from "./signature.ts";
+import { type Arguments, type InputName, type OutputOptions, type Prepared, takesIntegers } from "./signature.ts";
 
 /** An operator. Call it on plain tensors; it compiles a kernel for their shapes the first time it sees them. */
 export interface Operator<

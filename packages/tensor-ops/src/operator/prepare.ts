@@ -4,10 +4,10 @@ import type { OpenSize } from "../sizes/arithmetic.ts";
 import { pinned } from "../sizes/shapes.ts";
 import { evaluate } from "../trace/evaluate.ts";
 import { Executable } from "../trace/execute.ts";
-import type { FixedOperand } from "../trace/operand.ts";
 import {
   constantOf,
   constantValue,
+  type FixedOperand,
   hasKnownShape,
   isConstant,
   isKnown,

@@ -1,16 +1,12 @@
-import type { Shape } from "@kernlet/tensor-types";
-import { elementCount } from "@kernlet/tensor-types";
+import { elementCount, type Shape } from "@kernlet/tensor-types";
 import { zeroOf } from "../layout/moved.ts";
-import type { Edges } from "../layout/pad.ts";
-import { padWith } from "../layout/pad.ts";
+import { type Edges, padWith } from "../layout/pad.ts";
 import { permute } from "../layout/permute.ts";
 import { copyBlock } from "../layout/slice.ts";
 import { invalidShape, requireIntegers, requireRank, requireSizes } from "../operator/checks.ts";
 import { movement } from "../operator/families.ts";
-import type { Size } from "../sizes/arithmetic.ts";
-import { atLeast, equal, minus, plus, quotient, remainder, times } from "../sizes/arithmetic.ts";
-import type { Sizes } from "../sizes/shapes.ts";
-import { countOf, showShape } from "../sizes/shapes.ts";
+import { atLeast, equal, minus, plus, quotient, remainder, type Size, times } from "../sizes/arithmetic.ts";
+import { countOf, type Sizes, showShape } from "../sizes/shapes.ts";
 import { type Operand, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 

@@ -26,8 +26,7 @@ import { defineOpenOperator, defineOperator } from "../operator/define.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { clamp, mapReal } from "../quantization/real.ts";
 import { exampleOf, pin } from "../sizes/arithmetic.ts";
-import type { Sizes } from "../sizes/shapes.ts";
-import { pinned } from "../sizes/shapes.ts";
+import { pinned, type Sizes } from "../sizes/shapes.ts";
 import { constantOf, constantValue, isConstant, lazyConstant, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 

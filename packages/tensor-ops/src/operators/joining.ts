@@ -4,8 +4,7 @@ import { isQuantized, requireSameType, requireShape, requireType } from "../oper
 import { defineOpenOperator } from "../operator/define.ts";
 import { movement } from "../operator/families.ts";
 import { type ActivationOptions, finish, resultType } from "../quantization/real.ts";
-import type { Size } from "../sizes/arithmetic.ts";
-import { plus, times } from "../sizes/arithmetic.ts";
+import { plus, type Size, times } from "../sizes/arithmetic.ts";
 import { denseStrides } from "../sizes/shapes.ts";
 import { newOperand, reshaped } from "../trace/operand.ts";
 import { viewOf } from "../trace/views.ts";

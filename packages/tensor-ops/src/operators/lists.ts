@@ -8,11 +8,9 @@ import { invalidShape, requireRank, requireSameType, requireShape, requireSizes 
 import { defineOpenOperator } from "../operator/define.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import type { Size } from "../sizes/arithmetic.ts";
-import type { Sizes } from "../sizes/shapes.ts";
-import { countOf, showShape } from "../sizes/shapes.ts";
+import { countOf, type Sizes, showShape } from "../sizes/shapes.ts";
 import { indexOf } from "../trace/loops.ts";
-import type { Operand } from "../trace/operand.ts";
-import { checkSizes } from "../trace/operand.ts";
+import { checkSizes, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { denseOf } from "../trace/views.ts";
 

@@ -77,8 +77,9 @@ export const matmul = defineOpenOperator(
     const a = options.transposeA ? permute(trace, given, [...axes.slice(0, -2), ...axes.slice(-2).reverse()]) : given;
     const transposed = options.transposeB === true;
     const channelAxis = b.shape.length - (transposed ? 2 : 1);
-    const [depth] = a.shape.slice(-1);
-    if (!equal(b.shape[b.shape.length - (transposed ? 1 : 2)], depth)) {
+    // Both depths are equal. Where weights fix theirs, integer products need not allow for a far greater one.
+    const depth = b.shape[b.shape.length - (transposed ? 1 : 2)];
+    if (!equal(a.shape[a.shape.length - 1], depth)) {
       throw invalidShape(`the inner dimensions of ${showShape(given.shape)} and ${showShape(b.shape)} differ`);
     }
     const stackA = a.shape.slice(0, -2);

@@ -2,10 +2,8 @@ import { normalizeAxis } from "@kernlet/tensor-types";
 import { movedType } from "../layout/moved.ts";
 import { invalidShape, requireIntegers } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
-import type { Size } from "../sizes/arithmetic.ts";
-import { atLeast, equal, quotient } from "../sizes/arithmetic.ts";
-import type { Sizes } from "../sizes/shapes.ts";
-import { countOf, showShape } from "../sizes/shapes.ts";
+import { atLeast, equal, quotient, type Size } from "../sizes/arithmetic.ts";
+import { countOf, type Sizes, showShape } from "../sizes/shapes.ts";
 import { type Operand, reshaped } from "../trace/operand.ts";
 
 function underShape(input: Operand, shape: Sizes): Operand {

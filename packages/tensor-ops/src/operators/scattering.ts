@@ -24,8 +24,7 @@ import { defineOpenOperator, defineOperator } from "../operator/define.ts";
 import { atLeast, minus } from "../sizes/arithmetic.ts";
 import { countOf, denseStrides, pinAll, showShape } from "../sizes/shapes.ts";
 import { coordinatesOf, indexOf, offsetOf, parallel, sizeValue } from "../trace/loops.ts";
-import type { Operand } from "../trace/operand.ts";
-import { reshaped } from "../trace/operand.ts";
+import { type Operand, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { denseOf, viewOf } from "../trace/views.ts";
 

@@ -3,8 +3,7 @@ import { sizesAsOperand } from "../kernels/sizes.ts";
 import { requireType } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
 import type { OutputOptions } from "../operator/signature.ts";
-import type { Sizes } from "../sizes/shapes.ts";
-import { broadcast } from "../sizes/shapes.ts";
+import { broadcast, type Sizes } from "../sizes/shapes.ts";
 import { checkSizes, constantOf, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 

@@ -2,8 +2,7 @@ import { KernletError, normalizeAxis } from "@kernlet/tensor-types";
 import { copyBlock } from "../layout/slice.ts";
 import { invalidShape, requireIntegers, requireSizes } from "../operator/checks.ts";
 import { movement } from "../operator/families.ts";
-import type { Size } from "../sizes/arithmetic.ts";
-import { atLeast, equal, greater, minus, pin, plus, quotient, remainder } from "../sizes/arithmetic.ts";
+import { atLeast, equal, greater, minus, pin, plus, quotient, remainder, type Size } from "../sizes/arithmetic.ts";
 import { type Operand, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 

@@ -1,14 +1,19 @@
 import { constant, type Value } from "@kernlet/kerngen";
-import type { TypedArray } from "@kernlet/tensor-types";
-import { type DataType, integerRange, KernletError, type Quantization } from "@kernlet/tensor-types";
+import {
+  type DataType,
+  elementCount,
+  integerRange,
+  KernletError,
+  type Quantization,
+  type TypedArray,
+} from "@kernlet/tensor-types";
 import { roundProduct } from "../formulas/math.ts";
 import { floatMax } from "../formulas/reducers.ts";
 import { map } from "../layout/map.ts";
 import { invalidShape, isQuantized, perTensor, requireType } from "../operator/checks.ts";
 import { reduce } from "../schedules/dispatch.ts";
 import { pairsAlwaysFit } from "../schedules/matmul/weights.ts";
-import type { Size } from "../sizes/arithmetic.ts";
-import { atLeast, isFixed, pin } from "../sizes/arithmetic.ts";
+import { atLeast, isFixed, pin, type Size, usualOf } from "../sizes/arithmetic.ts";
 import { countOf, showShape } from "../sizes/shapes.ts";
 import { deriveConstant, isConstant, type Operand, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
@@ -91,9 +96,9 @@ function hybrid(trace: Trace, linear: Linear, options: ActivationOptions): Opera
   const { input, bias, independentAxes } = linear;
   const depth = depthOf(linear);
   const { quantization, zeroPoint } = weightQuantization(linear);
-  const work = countOf([input.shape[0], ...linear.weights.shape]);
+  const work = elementCount([input.shape[0], ...linear.weights.shape].map(usualOf));
   // Sixteen bits are the more exact, so eight are used only where they are much quicker, and scaled row by row.
-  const isLarge = input.shape.length === 2 && (!isFixed(work) || work >= 2 ** 20);
+  const isLarge = input.shape.length === 2 && work >= 2 ** 20;
   const dtype = (isLarge && byteType(trace, linear)) || "int16";
   const middle = dtype === "uint8" ? 128 : 0;
   const safe = Math.floor(INT32_MAX / (depth * (zeroPoint ? 255 : 128)));

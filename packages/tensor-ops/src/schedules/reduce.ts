@@ -1,14 +1,11 @@
 import { fingerprint, type KernelBuffer, type KernelBuilder, type Value } from "@kernlet/kerngen";
 import { lanesFor, produce } from "../layout/map.ts";
-import type { Size } from "../sizes/arithmetic.ts";
-import { isFixed, quotient, times } from "../sizes/arithmetic.ts";
+import { isFixed, quotient, type Size, times } from "../sizes/arithmetic.ts";
 import { countOf } from "../sizes/shapes.ts";
 import type { Reduction } from "../trace/backend.ts";
 import { coordinatesOf, indexOf, loopInPieces, loopOver, offsetOf, parallel } from "../trace/loops.ts";
-import type { Operand, Strided } from "../trace/operand.ts";
-import { elementOf, loadedElement } from "../trace/operand.ts";
-import type { Sink } from "../trace/steps.ts";
-import { identity } from "../trace/steps.ts";
+import { elementOf, loadedElement, type Operand, type Strided } from "../trace/operand.ts";
+import { identity, type Sink } from "../trace/steps.ts";
 import type { Trace } from "../trace/trace.ts";
 import { type Axis, axesOf, denseOf, mergeAxes, sizesOf, stridedOf, stridesIn } from "../trace/views.ts";
 

@@ -85,6 +85,11 @@ export function leastOf(size: Size): number {
   return isFixed(size) ? size : size.scope.least(size);
 }
 
+/** A size, or for an open one what lengths usually come to. Choices that rest on it are the same in every variant. */
+export function usualOf(size: Size): number {
+  return isFixed(size) ? size : Math.max(128, leastOf(size));
+}
+
 /** Whether `a >= b`. Where that cannot be proved either way, the program is only for runs that give the same answer. */
 export function atLeast(a: Size, b: Size): boolean {
   const excess = minus(a, b);

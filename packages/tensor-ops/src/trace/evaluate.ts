@@ -3,7 +3,6 @@
 
 import { type Domain, type Element, interpretKernel, type Target } from "@kernlet/kerngen";
 import { elementCount, tensor, typeInfo } from "@kernlet/tensor-types";
-import type { OpenSize } from "../sizes/arithmetic.ts";
 import {
   atLeast,
   equal,
@@ -12,18 +11,16 @@ import {
   isFixed,
   lesser,
   minus,
+  type OpenSize,
   plus,
   quotient,
   type Size,
   times,
 } from "../sizes/arithmetic.ts";
-import type { Sizes } from "../sizes/shapes.ts";
-import { allFixed, pinAll } from "../sizes/shapes.ts";
+import { allFixed, pinAll, type Sizes } from "../sizes/shapes.ts";
 import { bindingsOf, emit } from "./emit.ts";
-import type { Operand, Storage } from "./operand.ts";
-import { constantOf, elementOf, isConstant } from "./operand.ts";
-import type { KernelStep, MapStep, Step } from "./steps.ts";
-import { readsOf, writesOf } from "./steps.ts";
+import { constantOf, elementOf, isConstant, type Operand, type Storage } from "./operand.ts";
+import { type KernelStep, type MapStep, readsOf, type Step, writesOf } from "./steps.ts";
 
 /** No shape has more sizes, nor a list of paddings more amounts. */
 const MOST_ELEMENTS = 64;

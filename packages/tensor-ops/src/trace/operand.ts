@@ -1,6 +1,5 @@
 import { storageElement } from "@kernlet/convert";
-import type { Element } from "@kernlet/kerngen";
-import { elementBytes } from "@kernlet/kerngen";
+import { type Element, elementBytes } from "@kernlet/kerngen";
 import {
   bytesOf,
   checkShape,

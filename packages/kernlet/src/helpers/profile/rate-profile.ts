@@ -50,7 +50,11 @@ function sumOf(label: string, operator: string, entries: readonly ProfileEntry[]
 }
 
 /** Sums the result of `model.profile` by operator, and sets each rate against the most that this machine's cores can do. */
-export function rateProfile(entries: readonly ProfileEntry[], options: RateOptions = {}): RatedProfile {
+export function rateProfile(
+  given: readonly (Omit<ProfileEntry, "operator"> & Partial<ProfileEntry>)[],
+  options: RateOptions = {},
+): RatedProfile {
+  const entries = given.map((entry) => ({ ...entry, operator: entry.operator ?? entry.label }));
   const threads = checkLimit("threads", options.threads ?? 1, 1);
   const ceiling = checkLimit("ceiling", options.ceiling ?? measureCeiling(), 1);
   const rated = (entry: Omit<ProfileEntry, "kernel">): RatedEntry => {

@@ -1,8 +1,7 @@
 import type { KernelBuffer } from "@kernlet/kerngen";
 import { minus, pin, times } from "../../sizes/arithmetic.ts";
 import { indexOf } from "../../trace/loops.ts";
-import type { FixedOperand } from "../../trace/operand.ts";
-import { newOperand, type Operand } from "../../trace/operand.ts";
+import { type FixedOperand, newOperand, type Operand } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
 import { type Frame, frameOf, type Vector } from "./frame.ts";
 import type { Matrix } from "./matrix.ts";

@@ -8,8 +8,7 @@ import {
   requireShape,
   requireType,
 } from "../../operator/checks.ts";
-import type { FixedOperand } from "../../trace/operand.ts";
-import { deriveConstant, isConstant, newOperand, reshaped } from "../../trace/operand.ts";
+import { deriveConstant, type FixedOperand, isConstant, newOperand, reshaped } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
 import { viewOf } from "../../trace/views.ts";
 import type { Stack } from "./matrix.ts";

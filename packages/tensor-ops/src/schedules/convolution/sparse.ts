@@ -1,13 +1,10 @@
-import type { KernelBuffer, KernelBuilder } from "@kernlet/kerngen";
-import { constant, type Target, type Value } from "@kernlet/kerngen";
+import { constant, type KernelBuffer, type KernelBuilder, type Target, type Value } from "@kernlet/kerngen";
 import { type Tensor, tensor } from "@kernlet/tensor-types";
 import { planned, produce } from "../../layout/map.ts";
-import type { Size } from "../../sizes/arithmetic.ts";
-import { leastOf, minus, quotientUp, times } from "../../sizes/arithmetic.ts";
+import { leastOf, minus, quotientUp, type Size, times } from "../../sizes/arithmetic.ts";
 import { countOf } from "../../sizes/shapes.ts";
 import { indexOf, loopInPieces, parallel } from "../../trace/loops.ts";
-import type { FixedOperand } from "../../trace/operand.ts";
-import { constantOf, constantValue, type Operand, remember } from "../../trace/operand.ts";
+import { constantOf, constantValue, type FixedOperand, type Operand, remember } from "../../trace/operand.ts";
 import type { Sink } from "../../trace/steps.ts";
 import type { Trace } from "../../trace/trace.ts";
 import { zeroShare } from "../matmul/zero-blocks.ts";

@@ -1,5 +1,11 @@
-import type { Index } from "@kernlet/kerngen";
-import { constant, type KernelBuffer, type KernelBuilder, type Value, type Variable } from "@kernlet/kerngen";
+import {
+  constant,
+  type Index,
+  type KernelBuffer,
+  type KernelBuilder,
+  type Value,
+  type Variable,
+} from "@kernlet/kerngen";
 import type { Size } from "../../sizes/arithmetic.ts";
 import { offsetOf } from "../../trace/loops.ts";
 import type { Sink } from "../../trace/steps.ts";

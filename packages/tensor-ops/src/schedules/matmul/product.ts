@@ -3,24 +3,26 @@ import { typeInfo } from "@kernlet/tensor-types";
 import { map, planned, produce } from "../../layout/map.ts";
 import type { Edges } from "../../layout/pad.ts";
 import { permute } from "../../layout/permute.ts";
-import type { Size } from "../../sizes/arithmetic.ts";
-import { isFixed, leastOf, minus, plus, quotient, quotientUp, remainder, times } from "../../sizes/arithmetic.ts";
-import type { Sizes } from "../../sizes/shapes.ts";
-import { countOf } from "../../sizes/shapes.ts";
-import type { Operand } from "../../trace/operand.ts";
-import { isConstant, reshaped } from "../../trace/operand.ts";
+import {
+  isFixed,
+  minus,
+  plus,
+  quotient,
+  quotientUp,
+  remainder,
+  type Size,
+  times,
+  usualOf,
+} from "../../sizes/arithmetic.ts";
+import { countOf, type Sizes } from "../../sizes/shapes.ts";
+import { isConstant, type Operand, reshaped } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
-import type { Axis } from "../../trace/views.ts";
-import { mergeAxes, sizesOf, stridesIn } from "../../trace/views.ts";
+import { type Axis, mergeAxes, sizesOf, stridesIn } from "../../trace/views.ts";
 import { alongDepth, arithmeticFor } from "./arithmetic.ts";
 import { chooseTile } from "./tiles.ts";
 import { type Batch, type Plan, writeProduct } from "./walk-tiles.ts";
-import type { Matrices } from "./weights.ts";
-import { packPanels } from "./weights.ts";
+import { type Matrices, packPanels } from "./weights.ts";
 import { withoutZeroBlocks, zeroShare } from "./zero-blocks.ts";
-
-/** What open rows are taken to come to, where it only decides the order of two loops. */
-const USUAL_ROWS = 128;
 
 /**
  * Matrix products whose left rows are strided patterns in a tensor. A convolution is one: its rows are the output's
@@ -77,7 +79,7 @@ export function planProduct(trace: Trace, product: Product): [plan: Plan, operan
   const [packed = dense, table] = maySkip ? withoutZeroBlocks(dense, tile.panelColumns * group) : [];
   // The operand that the inner loop walks again and again should be the smaller one, to stay in cache.
   const [rowBytes, columnBytes] = [countOf(sizesOf(rows)), columns].map(
-    (size, i) => (isFixed(size) ? size : Math.max(USUAL_ROWS, leastOf(size))) * typeInfo([left, packed][i].dtype).bytes,
+    (size, i) => usualOf(size) * typeInfo([left, packed][i].dtype).bytes,
   );
   const layout = {
     batches,
@@ -117,7 +119,7 @@ function multiplySwapped(trace: Trace, product: Product): Operand | undefined {
   const isPlain =
     right.rowStride === 1 && countOf([...sizesOf(stack), taps]) === 1 && batches.length + others.length === 0;
   if (left.dtype !== "float32" || !isPlain || isConstant(operand) || !isFixed(rows) || rows === 0) return undefined;
-  const [depth, width] = [channels, columns].map((size) => (isFixed(size) ? size : USUAL_ROWS));
+  const [depth, width] = [channels, columns].map(usualOf);
   if (4 * rows * (depth + width) >= depth * width) return undefined;
   const turned = multiplyTiles(trace, {
     left: operand,

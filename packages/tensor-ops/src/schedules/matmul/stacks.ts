@@ -1,5 +1,4 @@
-import type { Edges } from "../../layout/pad.ts";
-import { padWith } from "../../layout/pad.ts";
+import { type Edges, padWith } from "../../layout/pad.ts";
 import { broadcast, countOf, denseStrides, repeatingStrides } from "../../sizes/shapes.ts";
 import type { MatrixProduct } from "../../trace/backend.ts";
 import type { Operand, Strided } from "../../trace/operand.ts";

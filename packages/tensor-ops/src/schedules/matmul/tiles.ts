@@ -1,6 +1,5 @@
 import type { Target } from "@kernlet/kerngen";
-import type { Size } from "../../sizes/arithmetic.ts";
-import { isFixed } from "../../sizes/arithmetic.ts";
+import { isFixed, type Size } from "../../sizes/arithmetic.ts";
 
 /** The block of results that stays in registers while the whole depth is summed. */
 export interface Tile {

@@ -1,11 +1,9 @@
 import type { KernelBuffer, KernelBuilder, Value } from "@kernlet/kerngen";
-import type { Size } from "../../sizes/arithmetic.ts";
-import { isFixed, plus, quotientUp } from "../../sizes/arithmetic.ts";
+import { isFixed, plus, quotientUp, type Size } from "../../sizes/arithmetic.ts";
 import { countOf, denseStrides } from "../../sizes/shapes.ts";
 import { coordinatesOf, indexOf, loopOver, offsetOf, parallel, sizeValue } from "../../trace/loops.ts";
 import type { Sink } from "../../trace/steps.ts";
-import type { Axis } from "../../trace/views.ts";
-import { sizesOf, stridesIn } from "../../trace/views.ts";
+import { type Axis, sizesOf, stridesIn } from "../../trace/views.ts";
 import type { Arithmetic } from "./arithmetic.ts";
 import { type Corner, multiplyTile, type TileJob } from "./multiply-tile.ts";
 import type { Tile } from "./tiles.ts";

@@ -1,13 +1,11 @@
 import { type DataType, integerRange } from "@kernlet/tensor-types";
 import type { Move } from "../../layout/copy-region.ts";
 import { blockedRegions, rearrange } from "../../layout/rearrange.ts";
-import type { Size } from "../../sizes/arithmetic.ts";
-import { quotientUp, times } from "../../sizes/arithmetic.ts";
+import { quotientUp, type Size, times } from "../../sizes/arithmetic.ts";
 import { countOf, denseStrides, pinned } from "../../sizes/shapes.ts";
 import { constantValue, type Operand, remember } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
-import type { Axis } from "../../trace/views.ts";
-import { sizesOf } from "../../trace/views.ts";
+import { type Axis, sizesOf } from "../../trace/views.ts";
 
 /** The right operand of a product: a stack of matrices of `taps * channels` rows, as they lie in a tensor. */
 export interface Matrices {

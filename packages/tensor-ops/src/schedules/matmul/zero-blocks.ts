@@ -1,7 +1,14 @@
 import { type Tensor, tensor, zeros } from "@kernlet/tensor-types";
 import { pinAll } from "../../sizes/shapes.ts";
-import type { FixedOperand } from "../../trace/operand.ts";
-import { constantOf, constantValue, isConstant, type Operand, remember, type Storage } from "../../trace/operand.ts";
+import {
+  constantOf,
+  constantValue,
+  type FixedOperand,
+  isConstant,
+  type Operand,
+  remember,
+  type Storage,
+} from "../../trace/operand.ts";
 
 const SAMPLES = 128;
 /** Following a list costs a little for each block, so it must save this much. */

@@ -1,5 +1,4 @@
-import type { KernelBuilder } from "@kernlet/kerngen";
-import { constant, type KernelBuffer, type Value } from "@kernlet/kerngen";
+import { constant, type KernelBuffer, type KernelBuilder, type Value } from "@kernlet/kerngen";
 import { planned } from "../../layout/map.ts";
 import { blockedRegions, rearrange } from "../../layout/rearrange.ts";
 import { perTensor } from "../../operator/checks.ts";
@@ -10,8 +9,7 @@ import type { Operand } from "../../trace/operand.ts";
 import type { Sink } from "../../trace/steps.ts";
 import type { Trace } from "../../trace/trace.ts";
 import { packedType } from "../matmul/weights.ts";
-import type { Window } from "./slide.ts";
-import { isUnrolled, produceWindows, windowOver, writeWindow } from "./slide.ts";
+import { isUnrolled, produceWindows, type Window, windowOver, writeWindow } from "./slide.ts";
 
 interface Plan extends Window {
   readonly lanes: number;

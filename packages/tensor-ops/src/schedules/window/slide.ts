@@ -1,8 +1,7 @@
 import { constant, type Index, type KernelBuilder, type Range, type Value } from "@kernlet/kerngen";
 import type { TensorType } from "@kernlet/tensor-types";
 import { produce } from "../../layout/map.ts";
-import type { Size } from "../../sizes/arithmetic.ts";
-import { isFixed, minus, pin, plus, quotientUp, times } from "../../sizes/arithmetic.ts";
+import { isFixed, minus, pin, plus, quotientUp, type Size, times } from "../../sizes/arithmetic.ts";
 import { countOf } from "../../sizes/shapes.ts";
 import type { Slide } from "../../trace/backend.ts";
 import { coordinatesOf, indexOf, loopInPieces, offsetOf, parallel, sizeValue } from "../../trace/loops.ts";

@@ -1,24 +1,18 @@
 import type { KernelBuffer, KernelBuilder } from "@kernlet/kerngen";
 import { planned, produce } from "../../layout/map.ts";
-import type { Edges } from "../../layout/pad.ts";
-import { padWith } from "../../layout/pad.ts";
-import type { Size } from "../../sizes/arithmetic.ts";
-import { isFixed, leastOf, minus, plus, quotientUp, times } from "../../sizes/arithmetic.ts";
+import { type Edges, padWith } from "../../layout/pad.ts";
+import { isFixed, leastOf, minus, plus, quotientUp, type Size, times } from "../../sizes/arithmetic.ts";
 import { countOf, pinned } from "../../sizes/shapes.ts";
 import type { Convolution } from "../../trace/backend.ts";
 import { indexOf, offsetOf, parallel } from "../../trace/loops.ts";
-import type { FixedOperand, Operand } from "../../trace/operand.ts";
-import { newOperand } from "../../trace/operand.ts";
+import { type FixedOperand, newOperand, type Operand } from "../../trace/operand.ts";
 import type { Sink } from "../../trace/steps.ts";
 import type { Trace } from "../../trace/trace.ts";
-import type { Product } from "../matmul/product.ts";
-import { multiply, planProduct } from "../matmul/product.ts";
-import type { Plan } from "../matmul/walk-tiles.ts";
-import { writeProduct } from "../matmul/walk-tiles.ts";
+import { multiply, type Product, planProduct } from "../matmul/product.ts";
+import { type Plan, writeProduct } from "../matmul/walk-tiles.ts";
 import { transformFilter } from "./filter.ts";
 import type { Scheme } from "./schemes.ts";
-import type { Tiling } from "./transforms.ts";
-import { pointsOf, transformInput, transformOutput } from "./transforms.ts";
+import { pointsOf, type Tiling, transformInput, transformOutput } from "./transforms.ts";
 
 /** Every usual height of a product's tile divides this. */
 const BAND_TILES = 24;

@@ -1,8 +1,7 @@
 import { portableWasmTarget, type Value } from "@kernlet/kerngen";
 import { elementCount, type Tensor } from "@kernlet/tensor-types";
 import { Executable } from "../../trace/execute.ts";
-import type { FixedOperand } from "../../trace/operand.ts";
-import { deriveConstant, newOperand } from "../../trace/operand.ts";
+import { deriveConstant, type FixedOperand, newOperand } from "../../trace/operand.ts";
 import { Trace } from "../../trace/trace.ts";
 import type { Scheme } from "./schemes.ts";
 import { inBothAxes, pointsOf } from "./transforms.ts";

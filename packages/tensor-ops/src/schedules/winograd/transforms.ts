@@ -1,7 +1,6 @@
 import type { KernelBuffer, KernelBuilder, Value } from "@kernlet/kerngen";
 import { isFixed, minus, times } from "../../sizes/arithmetic.ts";
-import type { Sizes } from "../../sizes/shapes.ts";
-import { countOf } from "../../sizes/shapes.ts";
+import { countOf, type Sizes } from "../../sizes/shapes.ts";
 import { coordinatesOf, indexOf, loopInPieces, offsetOf } from "../../trace/loops.ts";
 import type { Sink } from "../../trace/steps.ts";
 import type { Scheme } from "./schemes.ts";
