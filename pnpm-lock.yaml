@@ -297,6 +297,9 @@ importers:
       '@kernlet/kerngen':
         specifier: workspace:^
         version: link:../kerngen
+      '@kernlet/onnx':
+        specifier: workspace:*
+        version: link:../onnx
       '@kernlet/runtime':
         specifier: workspace:*
         version: link:../runtime
@@ -326,6 +329,31 @@ importers:
       '@kernlet/build-tools':
         specifier: workspace:*
         version: link:../build-tools
+
+  packages/onnx:
+    dependencies:
+      '@kernlet/convert':
+        specifier: workspace:^
+        version: link:../convert
+      '@kernlet/graph':
+        specifier: workspace:^
+        version: link:../graph
+      '@kernlet/tensor-types':
+        specifier: workspace:^
+        version: link:../tensor-types
+    devDependencies:
+      '@kernlet/build-tools':
+        specifier: workspace:*
+        version: link:../build-tools
+      '@kernlet/compiler':
+        specifier: workspace:^
+        version: link:../compiler
+      '@kernlet/runtime':
+        specifier: workspace:^
+        version: link:../runtime
+      '@kernlet/tensor-ops':
+        specifier: workspace:^
+        version: link:../tensor-ops
 
   packages/packaging:
     devDependencies:

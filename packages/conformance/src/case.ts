@@ -10,6 +10,8 @@ export interface Named {
 export interface Expected extends Named {
   readonly atol: number;
   readonly rtol: number;
+  /** A bound on the mean distance of all its values. */
+  readonly meanAtol?: number;
 }
 
 /** One call of a model, with tensors in the order of its main subgraph. */
@@ -18,7 +20,7 @@ export interface Run {
   readonly outputs: readonly Expected[];
 }
 
-/** A model and what TensorFlow Lite does with it. */
+/** A model and what its format's own runtime does with it. */
 export interface Case {
   readonly name: string;
   readonly model: Uint8Array;
@@ -26,6 +28,8 @@ export interface Case {
   readonly signature?: string;
   /** Marks a reject: why loading or running the model must raise an error. */
   readonly why?: string;
+  /** Its inputs or outputs are no tensors of Kernlet's, so it has no runs, and cannot pass. */
+  readonly isExotic?: boolean;
   /** They execute in order on one loaded model, so state carries. */
   readonly runs: readonly Run[];
 }

@@ -24,6 +24,7 @@ function fromFloat16(bits: number): number {
 
 function elementAt(tensor: Tensor, index: number): Element {
   if (tensor.dtype === "complex64") return [tensor.data[2 * index], tensor.data[2 * index + 1]];
+  if (tensor.dtype === "bfloat16") return new Float32Array(Uint32Array.of(tensor.data[index] << 16).buffer)[0];
   return tensor.dtype === "float16" ? fromFloat16(tensor.data[index]) : tensor.data[index];
 }
 
@@ -50,20 +51,23 @@ function show(value: Element): string {
   return typeof value === "string" ? quote(value) : String(value);
 }
 
-function compareValues(got: Tensor, { tensor: want, atol, rtol }: Expected): string | undefined {
+function compareValues(got: Tensor, { tensor: want, atol, rtol, meanAtol = Infinity }: Expected): string | undefined {
   const count = elementCount(want.shape);
   let wrong = 0;
+  let mean = 0;
   let worst = { index: 0, excess: 0, tolerance: 0 };
   for (let index = 0; index < count; index++) {
     const wanted = elementAt(want, index);
     const size = magnitude(wanted);
     const tolerance = Number.isFinite(size) ? atol + rtol * size : 0;
-    const excess = distance(elementAt(got, index), wanted) - tolerance;
+    const error = distance(elementAt(got, index), wanted);
+    const excess = error - tolerance;
+    mean += error / count;
     if (excess <= 0) continue;
     wrong++;
     if (excess > worst.excess) worst = { index, excess, tolerance };
   }
-  if (wrong === 0) return undefined;
+  if (wrong === 0) return mean > meanAtol ? `the mean error is ${mean}, and may be ${meanAtol}` : undefined;
   const { index, tolerance } = worst;
   const position = stridesOf(want.shape).map((stride, axis) => Math.floor(index / stride) % want.shape[axis]);
   return (

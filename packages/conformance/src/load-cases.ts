@@ -1,14 +1,26 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { readNpy } from "@kernlet/npy";
-import { type DataType, quote, type Shape, type Tensor, tensor, tensorFromBytes } from "@kernlet/tensor-types";
-import type { Case } from "./case.ts";
+import {
+  type DataType,
+  elementCount,
+  isDataType,
+  quote,
+  type Shape,
+  type Tensor,
+  tensor,
+  tensorFromBytes,
+  unpackNibbles,
+} from "@kernlet/tensor-types";
+import type { Case, Expected } from "./case.ts";
 
-type TensorRecord = { readonly name: string; readonly atol?: number; readonly rtol?: number } & (
-  | { readonly file: string }
-  | { readonly shape: Shape; readonly strings: string[] }
-  | { readonly shape: Shape; readonly dtype: DataType; readonly data: string }
-);
+type TensorRecord = Pick<Expected, "name"> &
+  Partial<Pick<Expected, "atol" | "rtol" | "meanAtol">> &
+  (
+    | { readonly file: string }
+    | { readonly shape: Shape; readonly strings: string[] }
+    | { readonly shape: Shape; readonly dtype: string; readonly data: string }
+  );
 
 interface CaseRecord {
   readonly signature?: string;
@@ -22,14 +34,32 @@ function fromBase64(text: string): Uint8Array {
   return new Uint8Array(Buffer.from(text, "base64"));
 }
 
+function dataTypeOf(name: string): DataType | undefined {
+  return [name, name.replace("float8e", "float8_e")].find(isDataType);
+}
+
 function readTensor(record: TensorRecord, folder: string): Tensor {
   if ("file" in record) return readNpy(readFileSync(join(folder, record.file)));
   if ("strings" in record) return tensor("string", record.shape, record.strings);
-  return tensorFromBytes({ dtype: record.dtype, shape: record.shape }, fromBase64(record.data));
+  const { shape } = record;
+  const [dtype, bytes] = [dataTypeOf(record.dtype) as DataType, fromBase64(record.data)];
+  // ONNX's own tests pack 4-bit integers.
+  const isPacked = (dtype === "int4" || dtype === "uint4") && bytes.length < elementCount(shape);
+  return isPacked
+    ? tensor(dtype, shape, unpackNibbles(dtype, bytes, elementCount(shape)))
+    : tensorFromBytes({ dtype, shape }, bytes);
+}
+
+/** Whether a record is a tensor of a type that Kernlet has. ONNX's own tests also hold sequences and exotic floats. */
+function isPlain(record: TensorRecord): boolean {
+  return "dtype" in record ? dataTypeOf(record.dtype) !== undefined : "file" in record || "strings" in record;
 }
 
 function toCase(name: string, model: Uint8Array, { signature, why, runs }: CaseRecord, folder: string): Case {
   if (why === undefined && !runs.some(({ outputs }) => outputs?.length)) throw new Error("it records no output");
+  if (!runs.every(({ inputs, outputs = [] }) => [...inputs, ...outputs].every(isPlain))) {
+    return { name, model, isExotic: true, runs: [] };
+  }
   return {
     name,
     model,
@@ -42,6 +72,7 @@ function toCase(name: string, model: Uint8Array, { signature, why, runs }: CaseR
         tensor: readTensor(output, folder),
         atol: output.atol ?? 0,
         rtol: output.rtol ?? 0,
+        meanAtol: output.meanAtol,
       })),
     })),
   };
@@ -69,7 +100,12 @@ function* operatorCases(file: string, wanted: Filter): Generator<Case> {
 function modelCase(name: string, folder: string): Case {
   return readingAt(folder, () => {
     const record: CaseRecord = JSON.parse(readFileSync(join(folder, "case.json"), "utf8"));
-    return toCase(name, readFileSync(join(folder, "model.tflite")), record, folder);
+    return toCase(
+      name,
+      readFileSync(["model.onnx"].map((file) => join(folder, file)).find(existsSync) ?? join(folder, "model.tflite")),
+      record,
+      folder,
+    );
   });
 }
 

@@ -42,6 +42,7 @@ function changedInputs(given: readonly Named[], originals: readonly Named[]): st
 
 async function findProblems(model: Subject, testCase: Case): Promise<string[]> {
   const { signature, runs } = testCase;
+  if (testCase.isExotic) return ["it loads, though it takes or gives what no tensor can hold"];
   const runnable = signature === undefined ? model : model.signatures[signature];
   if (!runnable) return [`there is no signature ${quote(String(signature))}`];
   const inputNames = namesOf(inOrder(runnable.inputs, testCase));

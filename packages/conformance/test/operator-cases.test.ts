@@ -5,11 +5,14 @@ import { loadCases, readKnownFailures, runCase, standingOf } from "@kernlet/conf
 import { loadModel } from "kernlet";
 import { expect, test } from "vitest";
 
-const folder = fileURLToPath(new URL("../cases", import.meta.url));
+const root = fileURLToPath(new URL("..", import.meta.url));
+const files = ["cases", "onnx-cases"].flatMap((folder) =>
+  readdirSync(join(root, folder)).map((file) => `${folder}/${file}`),
+);
 const knownFailures = readKnownFailures();
 
-test.each(readdirSync(folder).filter((file) => file.endsWith(".jsonl")))("%s", async (file) => {
-  const cases = [...loadCases(join(folder, file))];
+test.each(files.filter((file) => file.endsWith(".jsonl")))("%s", async (file) => {
+  const cases = [...loadCases(join(root, file))];
   expect(cases.length).toBeGreaterThan(0);
   const failures = [];
   for (const testCase of cases) {

@@ -1,4 +1,5 @@
 import { compile, whyDeferred } from "@kernlet/compiler";
+import { readOnnx } from "@kernlet/onnx";
 import { type CompiledModel, instantiate, type SpawnWorker, ThreadPool } from "@kernlet/runtime";
 import { readTflite, readTfliteMetadata } from "@kernlet/tflite";
 import { untilAborted } from "./abort.ts";
@@ -25,6 +26,11 @@ function compileBorrowed(bytes: Uint8Array, compileFile: (bytes: Uint8Array) => 
   return trial && !whyDeferred(trial) ? trial : compileFile(bytes.slice());
 }
 
+/** A protocol buffer that starts with a small version number. */
+function isOnnx(bytes: Uint8Array): boolean {
+  return bytes[0] === 8 && bytes[1] < 32 && String.fromCharCode(...bytes.subarray(4, 8)) !== "TFL3";
+}
+
 export async function load(
   platform: Platform,
   source: ModelSource,
@@ -38,14 +44,15 @@ export async function load(
   try {
     const settings = { customOps, memoryLimit, shapes, sharedMemory: threads > 1 };
     const seeds = { seed, fallbackSeed: Math.floor(Math.random() * Number.MAX_SAFE_INTEGER) };
-    const compileFile = (bytes: Uint8Array): CompiledModel => compile(readTflite(bytes, seeds), settings);
+    const compileFile = (bytes: Uint8Array): CompiledModel =>
+      compile(isOnnx(bytes) ? readOnnx(bytes) : readTflite(bytes, seeds), settings);
     const borrowed = borrowedBytes(source);
     const file = borrowed ? reportWhole(borrowed, options) : await platform.read(source, options);
     const compiled = borrowed ? compileBorrowed(file, compileFile) : compileFile(file);
     checkTypes(compiled.main, options.types);
     const model = instantiate(compiled, options, pool);
     if (whyDeferred(compiled)) explainRefusalsInRuns(model);
-    const metadata = await readTfliteMetadata(file);
+    const metadata = isOnnx(file) ? undefined : await readTfliteMetadata(file);
     await untilAborted(pool?.started, signal);
     return Object.assign(model, { metadata });
   } catch (error) {

@@ -4,8 +4,11 @@ import { pinAll } from "../sizes/shapes.ts";
 import type { Slide } from "../trace/backend.ts";
 import type { Edges } from "./pad.ts";
 
-/** `"same"` pads so that the output has `ceil(input / stride)` positions, `"valid"` not at all; or give each axis's edges. */
-export type Padding = "same" | "valid" | readonly Edges<number>[];
+/**
+ * `"same"` pads so that the output has `ceil(input / stride)` positions, with any odd one at the end, and `"sameLower"`
+ * with it at the start. `"valid"` does not pad. Or give each axis's edges.
+ */
+export type Padding = "same" | "sameLower" | "valid" | readonly Edges<number>[];
 
 /** How a window moves over the spatial axes, outermost first. */
 export interface WindowOptions {
@@ -50,7 +53,8 @@ export function slidesOf<S extends Size>(
   requireIntegers("strides", strides, sizes.length, 1);
   requireIntegers("dilations", dilations, sizes.length, 1);
   if (Array.isArray(padding)) requireIntegers("padding", padding.flat(), 2 * sizes.length, 0);
-  else if (padding !== "same" && padding !== "valid") throw invalidArgument(`there is no padding "${padding}"`);
+  else if (!["same", "sameLower", "valid"].includes(padding as string))
+    throw invalidArgument(`there is no padding "${padding}"`);
   // Kernels for an exact image size are the quicker ones. It is sequences whose length changes from run to run.
   if (sizes.filter((size) => !isFixed(size)).length > 1) pinAll(sizes);
 
@@ -61,7 +65,11 @@ export function slidesOf<S extends Size>(
     if (Math.max(span, stride, dilation, ...edges) > LONGEST_REACH) {
       throw invalidArgument(`a window's span, stride and padding may be at most ${LONGEST_REACH}`);
     }
-    const reach = reachOf(input, span, stride, padding === "same" ? undefined : edges);
-    return { input, taps: taps[axis], stride, dilation, ...reach } as Slide<S>;
+    const isSame = padding === "same" || padding === "sameLower";
+    const { output, ...margins } = reachOf(input, span, stride, isSame ? undefined : edges);
+    // Where the margins only bound an open overhang, they cannot change places.
+    if (padding === "sameLower" && span <= 2 && stride > 1) pin(input);
+    const { before, after } = padding === "sameLower" ? { before: margins.after, after: margins.before } : margins;
+    return { input, taps: taps[axis], stride, dilation, output, before, after } as Slide<S>;
   });
 }

@@ -6,6 +6,7 @@ import {
   groupsOf,
   type Operands,
 } from "../kernels/convolve.ts";
+import { type ChannelOptions, toChannelsLast, withChannelsLast } from "../layout/channels.ts";
 import { defineOpenOperator } from "../operator/define.ts";
 import { pin } from "../sizes/arithmetic.ts";
 import type { Operand } from "../trace/operand.ts";
@@ -31,8 +32,13 @@ function convolveGroups(trace: Trace, operands: Operands, options: ConvolutionOp
 export const convolution = defineOpenOperator(
   "convolution",
   INPUTS,
-  (trace, inputs, options: ConvolutionOptions) => convolveGroups(trace, checkOperands(inputs, 1, 3), options),
-  TRAITS,
+  (trace, [input, given, bias], options: ConvolutionOptions & ChannelOptions) => {
+    const filter = options.channelsFirst ? toChannelsLast(trace, given) : given;
+    return withChannelsLast(trace, input, options, (image) =>
+      convolveGroups(trace, checkOperands([image, filter, bias], 1, 3), options),
+    );
+  },
+  { options: ["padding", "strides", "dilations", "activation", "channelsFirst"] },
 );
 
 /** {@link convolution} of `[batches, height, width, channels]`, with a filter of `[outputs, height, width, channels]`. */

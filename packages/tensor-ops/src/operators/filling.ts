@@ -6,9 +6,10 @@ import { invalidArgument, requireSameType, requireSizes, requireType } from "../
 import { defineOpenOperator } from "../operator/define.ts";
 import { movement } from "../operator/families.ts";
 import { atLeast, minus, pin, quotientUp, times } from "../sizes/arithmetic.ts";
-import { countOf, denseStrides, repeatingStrides } from "../sizes/shapes.ts";
+import { broadcast, countOf, denseStrides, repeatingStrides, type Sizes } from "../sizes/shapes.ts";
 import { elementsOf } from "../trace/evaluate.ts";
-import { checkSizes, constantValue, isConstant, reshaped } from "../trace/operand.ts";
+import { checkSizes, constantValue, isConstant, type Operand, reshaped } from "../trace/operand.ts";
+import type { Trace } from "../trace/trace.ts";
 
 /** A tensor of `shape` that holds one value everywhere. */
 export const fill = movement("fill", ["shape:sizes", "value"], (trace, [shape, value]) => {
@@ -19,12 +20,20 @@ export const fill = movement("fill", ["shape:sizes", "value"], (trace, [shape, v
 /** Zeros of the input's type and shape. */
 export const zerosLike = movement("zerosLike", ["input"], (trace, [input]) => filled(trace, input, zeroOf(input)));
 
+function repeated(trace: Trace, input: Operand, shape: Sizes): Operand {
+  const strides = repeatingStrides(input.shape, shape);
+  return countOf(shape) === countOf(input.shape) ? reshaped(input, shape) : copyStrided(trace, input, shape, strides);
+}
+
 /** Repeats a tensor along its axes of size 1, and along new leading ones, until it has `shape`. */
-export const broadcastTo = movement("broadcastTo", ["input", "shape:sizes"], (trace, [input, shape]) => {
-  const strides = repeatingStrides(input.shape, checkSizes(shape));
-  if (countOf(shape) === countOf(input.shape)) return reshaped(input, shape);
-  return copyStrided(trace, input, shape, strides);
-});
+export const broadcastTo = movement("broadcastTo", ["input", "shape:sizes"], (trace, [input, shape]) =>
+  repeated(trace, input, checkSizes(shape)),
+);
+
+/** Repeats a tensor until it has the shape that its own and `shape` broadcast to. */
+export const expand = movement("expand", ["input", "shape:sizes"], (trace, [input, shape]) =>
+  repeated(trace, input, broadcast(input.shape, checkSizes(shape))),
+);
 
 /** Repeats a whole tensor `repeats[i]` times along each axis `i`. */
 export const tile = movement("tile", ["input", "repeats:sizes"], (trace, [input, repeats]) => {

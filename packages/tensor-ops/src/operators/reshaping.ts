@@ -1,30 +1,38 @@
 import { normalizeAxis } from "@kernlet/tensor-types";
-import { movedType } from "../layout/moved.ts";
+import { underShape } from "../layout/moved.ts";
 import { invalidShape, requireIntegers } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
+import type { OutputOptions } from "../operator/signature.ts";
 import { atLeast, equal, quotient, type Size } from "../sizes/arithmetic.ts";
 import { countOf, type Sizes, showShape } from "../sizes/shapes.ts";
-import { type Operand, reshaped } from "../trace/operand.ts";
-
-function underShape(input: Operand, shape: Sizes): Operand {
-  return { ...reshaped(input, shape), ...movedType(input, shape) };
-}
 
 /** The input as it is. */
 export const identity = defineOpenOperator("identity", ["input"], (_, [input]) => input);
 
+/** The options of {@link reshape}. */
+export interface ReshapeOptions extends OutputOptions {
+  /** A size of 0 stands for the input's own along that axis. */
+  readonly keepsAtZero?: boolean;
+}
+
 /** The same elements under another shape, in which one size may be -1 for whatever is left. */
-export const reshape = defineOpenOperator("reshape", ["input", "shape:sizes"], (_, [input, shape]) => {
-  const unknown = shape.indexOf(-1);
-  if (unknown < 0) return underShape(input, shape);
-  // Where the tensor is empty, the sizes that are not 0 decide.
-  const count = (sizes: Sizes): Size => countOf(sizes.filter((size) => size !== 0 || !shape.includes(0)));
-  const sizes = shape.with(unknown, quotient(count(input.shape), count(shape.with(unknown, 1))));
-  if (!sizes.every((size) => atLeast(size, 0)) || !equal(countOf(sizes), countOf(input.shape))) {
-    throw invalidShape(`cannot reshape ${showShape(input.shape)} to ${showShape(shape)}`);
-  }
-  return underShape(input, sizes);
-});
+export const reshape = defineOpenOperator(
+  "reshape",
+  ["input", "shape:sizes"],
+  (_, [input, given], { keepsAtZero }: ReshapeOptions) => {
+    const shape = keepsAtZero ? given.map((size, axis) => (equal(size, 0) ? (input.shape[axis] ?? 0) : size)) : given;
+    const unknown = shape.indexOf(-1);
+    if (unknown < 0) return underShape(input, shape);
+    // Where the tensor is empty, the sizes that are not 0 decide.
+    const count = (sizes: Sizes): Size => countOf(sizes.filter((size) => size !== 0 || !shape.includes(0)));
+    const sizes = shape.with(unknown, quotient(count(input.shape), count(shape.with(unknown, 1))));
+    if (!sizes.every((size) => atLeast(size, 0)) || !equal(countOf(sizes), countOf(input.shape))) {
+      throw invalidShape(`cannot reshape ${showShape(input.shape)} to ${showShape(shape)}`);
+    }
+    return underShape(input, sizes);
+  },
+  { options: ["keepsAtZero"] },
+);
 
 /** Removes the given axes of size 1, or all of them. */
 export const squeeze = defineOpenOperator(

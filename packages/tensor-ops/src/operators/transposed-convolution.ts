@@ -32,7 +32,9 @@ const SHAPED_TRAITS = { options: ["padding", "strides", "dilations", "activation
 
 /** The size of the result along an axis, before any edges are cut off. */
 function spreadSize({ input, taps, stride, dilation }: Slide, { padding }: ConvolutionOptions): Size {
-  return padding === "same" ? times(input, stride) : plus(times(minus(input, 1), stride), (taps - 1) * dilation + 1);
+  return padding === "same" || padding === "sameLower"
+    ? times(input, stride)
+    : plus(times(minus(input, 1), stride), (taps - 1) * dilation + 1);
 }
 
 /**

@@ -1,0 +1,24 @@
+import { tensor } from "@kernlet/tensor-types";
+import type { Rows } from "../reading/node.ts";
+
+export const constants: Rows = {
+  Constant(n) {
+    if (n.has("value")) return n.tensor("value");
+    if (n.has("sparse_value")) return n.tensor("sparse_value", "sparseTensor");
+    if (n.has("value_int")) return n.writer.constant(n.int64s("value_int", "int"));
+    if (n.has("value_ints")) return n.writer.constant(n.int64s("value_ints", "ints"));
+    if (n.has("value_float")) return n.writer.constant(tensor("float32", [], [n.float("value_float")]));
+    if (n.has("value_string")) return n.writer.constant(tensor("string", [], [n.string("value_string")]));
+    if (n.has("value_strings")) {
+      const strings = n.strings("value_strings");
+      return n.writer.constant(tensor("string", [strings.length], strings));
+    }
+    const floats = n.floats("value_floats");
+    return n.writer.constant(tensor("float32", [floats.length], floats));
+  },
+  ConstantOfShape(n) {
+    const value = n.has("value") ? n.tensor("value") : n.writer.constant(tensor("float32", [], [0]));
+    return n.op("fill", [n.input(), value], {}, value.dtype);
+  },
+  Range: "range",
+};

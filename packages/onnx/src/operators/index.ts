@@ -1,0 +1,10 @@
+// Every table of rows.
+
+export { batchNormalization } from "./batch-normalization.ts";
+export { constants } from "./constants.ts";
+export { control } from "./control.ts";
+export { convolution } from "./convolution.ts";
+export { elementwise } from "./elementwise.ts";
+export { matrices } from "./matrices.ts";
+export { movement } from "./movement.ts";
+export { reduction } from "./reduction.ts";

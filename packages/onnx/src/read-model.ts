@@ -1,0 +1,84 @@
+import { checkGraph, type Graph, rewriteGraph } from "@kernlet/graph";
+import { KernletError, quote } from "@kernlet/tensor-types";
+import { damaged } from "./errors.ts";
+import { ENTRY, GRAPH, MODEL, VALUE_INFO } from "./format/fields.ts";
+import { type Bytes, Cursor } from "./format/file.ts";
+import { Message } from "./format/message.ts";
+import { parseFunctions, parseGraph, parseOpsets } from "./format/structure.ts";
+import * as families from "./operators/index.ts";
+import { readInput, widened, writeOutput } from "./reading/edges.ts";
+import { ModelReader } from "./reading/model.ts";
+import { Scope } from "./reading/scope.ts";
+import * as rules from "./rewrite/index.ts";
+
+/** The options of {@link readOnnx}. */
+export interface OnnxOptions {
+  /** Gives a file that the model names for its weights. */
+  readonly externalData?: (location: string) => Bytes;
+}
+
+function refuseExternal(location: string): never {
+  throw new KernletError("LoadFailed", `the model keeps weights in ${quote(location)}: pass it in externalData`);
+}
+
+/** A graph that cannot run, with a node for each thing that it lacks, so that a compiler lists them in one error. */
+function unsupportedGraph(model: ModelReader, graph: Graph): Graph {
+  const custom = graph.subgraphs.flatMap(({ nodes }) => nodes).filter(({ operator }) => operator.startsWith("custom:"));
+  const lacking = [...model.lacking].map((label) => ({ operator: `unsupported:${label}`, label }));
+  const nodes = [...lacking, ...custom].map(({ operator, label }) => ({
+    operator,
+    label,
+    inputs: [],
+    outputs: [],
+    attributes: {},
+  }));
+  const [{ values, inputs }] = graph.subgraphs;
+  return { ...graph, subgraphs: [{ name: "", values, nodes, inputs, outputs: [] }] };
+}
+
+/**
+ * Reads an `.onnx` file, which need not be trusted, into a checked graph.
+ * Constants are read from `bytes` when they are needed, so it must not change while the graph is in use.
+ * @throws `InvalidModel` if the file is damaged, and `LimitExceeded`.
+ */
+export function readOnnx(bytes: Bytes, { externalData = refuseExternal }: OnnxOptions = {}): Graph {
+  if (typeof bytes?.subarray !== "function")
+    throw new KernletError("InvalidType", "expected a model's bytes as a Uint8Array");
+  const cursor = new Cursor(bytes);
+  const file = new Message(cursor, 0, cursor.bytes.length);
+  const message = file.message(MODEL.graph);
+  if (!message) throw damaged("the file holds no graph");
+  const main = parseGraph(message);
+  const rows = new Map(Object.values(families).flatMap(Object.entries));
+  const model = new ModelReader(rows, parseFunctions(file.messages(MODEL.functions)), externalData);
+  const { writer } = model;
+
+  // Old files list their weights among the inputs too.
+  const initializers = model.initializersOf(main);
+  const infos = message.messages(GRAPH.inputs).filter((info) => !initializers.has(info.string(VALUE_INFO.name)));
+  const inputs = infos.map((info) => model.attempt(() => readInput(info)));
+  const scope = new Scope(model, { opsets: parseOpsets(file.messages(MODEL.opsets)), attributes: new Map() });
+  const results = scope.read(
+    main,
+    infos.map((info, i) => [info.string(VALUE_INFO.name), widened(writer, inputs[i])]),
+  );
+  const outputs = message
+    .messages(GRAPH.outputs)
+    .map((info, i) => model.attempt(() => writeOutput(writer, info, results[i])));
+
+  const metadata = new Map(
+    file
+      .messages(MODEL.metadata)
+      .map((entry) => [entry.string(ENTRY.key), new TextEncoder().encode(entry.string(ENTRY.value))]),
+  );
+  const graph = {
+    subgraphs: writer.subgraphs(inputs, outputs),
+    signatures: [],
+    variables: [],
+    initializers: [],
+    metadata,
+  };
+  return model.lacksAny
+    ? checkGraph(unsupportedGraph(model, graph))
+    : rewriteGraph(checkGraph(graph), Object.values(rules));
+}

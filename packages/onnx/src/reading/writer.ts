@@ -1,0 +1,161 @@
+import { type Attributes, GraphBuilder, graphLimits, type Subgraph, type Value } from "@kernlet/graph";
+import { type DataType, type Tensor, type TensorType, tensor, typeOf } from "@kernlet/tensor-types";
+import { damaged, overLimit } from "../errors.ts";
+
+/**
+ * What a node may take as an input: a value, a number that takes the type of the first value beside it, a list of
+ * whole numbers, or nothing.
+ */
+export type Argument = Value | number | readonly number[] | undefined;
+
+/** The type of a result. Shapes are left to the compiler. */
+export type ResultType = DataType | Omit<TensorType, "shape">;
+
+/** A subgraph that is being written. */
+class Frame {
+  readonly builder = new GraphBuilder();
+  /** The values of enclosing subgraphs that it reads. */
+  readonly captured: Value[] = [];
+  readonly #indices = new Map<Value, number>();
+
+  add(value: Value): number {
+    const index = this.builder.value(value);
+    this.#indices.set(value, index);
+    return index;
+  }
+
+  indexOf(value: Value): number {
+    const index = this.#indices.get(value);
+    if (index === undefined && !value.read) this.captured.push(value);
+    return index ?? this.add(value);
+  }
+
+  finish(inputs: readonly Value[], outputs: readonly Value[]): Subgraph {
+    for (const value of inputs) this.builder.inputs.push(this.#indices.get(value) ?? this.add(value));
+    return this.builder.subgraph(outputs.map((value) => this.indexOf(value)));
+  }
+}
+
+interface Body {
+  readonly frame: Frame;
+  readonly results: readonly Value[];
+}
+
+function isValue(argument: Argument): argument is Value {
+  return typeof argument === "object" && !Array.isArray(argument);
+}
+
+/** Files write the ends of int64 for "as far as it goes", and those are no exact doubles. */
+function toSafe(integer: number): number {
+  return Math.min(Math.max(integer, Number.MIN_SAFE_INTEGER), Number.MAX_SAFE_INTEGER);
+}
+
+/**
+ * Writes a graph in which values are objects. A subgraph may read any value of those around it, which then becomes one
+ * of its arguments. Only a constant's or a model input's `shape` means anything.
+ */
+export class GraphWriter {
+  /** What the nodes and the values that are added next are called. */
+  label = "";
+  name = "";
+  #frame = new Frame();
+  #nodeCount = 0;
+  readonly #callees: Subgraph[] = [];
+
+  constant(data: Tensor): Value {
+    return { name: this.name, ...typeOf(data), read: () => data };
+  }
+
+  /** Adds a node with results of these types, or that writes these values. */
+  node(
+    operator: string,
+    args: readonly Argument[],
+    attributes: Attributes,
+    types: readonly (ResultType | Value)[],
+    subgraphs?: readonly number[],
+  ): Value[] {
+    if (++this.#nodeCount > graphLimits.nodes) throw overLimit("the number of nodes", graphLimits.nodes);
+    const frame = this.#frame;
+    const inputs = args.map((argument) =>
+      argument === undefined ? argument : frame.indexOf(this.#valueOf(argument, args)),
+    );
+    const results = types.map((type) => (typeof type === "object" && "name" in type ? type : this.#fresh(type)));
+    frame.builder.label = this.label;
+    frame.builder.node(
+      operator,
+      inputs,
+      results.map((result) => frame.add(result)),
+      attributes,
+      subgraphs,
+    );
+    return results;
+  }
+
+  /** Adds a node with one result, which by default has the data type of the first value that it takes. */
+  op(operator: string, args: readonly Argument[], attributes: Attributes = {}, type?: ResultType): Value {
+    const first = args.find(isValue);
+    const result = type ?? first?.dtype;
+    if (!result) throw damaged("an input is missing");
+    return this.node(operator, args, attributes, [typeof result === "string" ? result : this.#fresh(result)])[0];
+  }
+
+  /** The results of `ifTrue` or of `ifFalse`, as the one bool in `condition` says when the model runs. */
+  branch(condition: Value, ifTrue: () => readonly Value[], ifFalse: () => readonly Value[]): Value[] {
+    const bodies = [ifTrue, ifFalse].map((write) => this.#inside([], write));
+    const [first, second] = bodies.map(({ results }) => results.map(({ dtype }) => dtype));
+    if (`${first}` !== `${second}`) throw damaged(`one branch gives [${first}], and the other [${second}]`);
+    const captured = [...new Set(bodies.flatMap(({ frame }) => frame.captured))];
+    const subgraphs = bodies.map(({ frame, results }) => this.#callees.push(frame.finish(captured, results)));
+    return this.node("if", [condition, ...captured], {}, first, subgraphs);
+  }
+
+  /** Replaces some values by what `step` makes of them, as long as `test` gives true, and returns the last ones. */
+  loop(
+    first: readonly Value[],
+    test: (carried: readonly Value[]) => Value,
+    step: (carried: readonly Value[]) => readonly Value[],
+  ): Value[] {
+    const carried = first.map((value) => this.#fresh(value));
+    const [head, body] = [this.#inside(carried, () => [test(carried)]), this.#inside(carried, () => step(carried))];
+    const [before, after] = [first, body.results].map((values) => values.map(({ dtype }) => dtype));
+    if (`${before}` !== `${after}`) throw damaged(`a loop takes [${before}], and gives [${after}]`);
+    const captured = [...new Set([...head.frame.captured, ...body.frame.captured])];
+    const subgraphs = [
+      this.#callees.push(head.frame.finish([...carried, ...captured], head.results)),
+      this.#callees.push(body.frame.finish([...carried, ...captured], [...body.results, ...captured])),
+    ];
+    const args = [...first, ...captured];
+    const types = args.map((value) => this.#fresh(value));
+    return this.node("while", args, {}, types, subgraphs).slice(0, first.length);
+  }
+
+  /** All that has been written, with the main subgraph first. */
+  subgraphs(inputs: readonly Value[], outputs: readonly Value[]): Subgraph[] {
+    return [this.#frame.finish(inputs, outputs), ...this.#callees];
+  }
+
+  #fresh(type: ResultType): Value {
+    const { dtype, quantization } = typeof type === "string" ? { dtype: type, quantization: undefined } : type;
+    return { name: this.name, dtype, shape: [-1], ...(quantization && { quantization }) };
+  }
+
+  #valueOf(argument: NonNullable<Argument>, args: readonly Argument[]): Value {
+    if (isValue(argument)) return argument;
+    if (typeof argument !== "number") return this.constant(tensor("int64", [argument.length], argument.map(toSafe)));
+    return this.constant(tensor((args.find(isValue)?.dtype ?? "float32") as "float32", [], [argument]));
+  }
+
+  #inside(parameters: readonly Value[], write: () => readonly Value[]): Body {
+    const [outer, frame, { label, name }] = [this.#frame, new Frame(), this];
+    this.#frame = frame;
+    try {
+      for (const parameter of parameters) frame.add(parameter);
+      const results = write();
+      for (const result of results) frame.indexOf(result);
+      return { frame, results };
+    } finally {
+      Object.assign(this, { label, name });
+      this.#frame = outer;
+    }
+  }
+}

@@ -1,0 +1,84 @@
+import { convert } from "@kernlet/convert";
+import type { Value } from "@kernlet/graph";
+import {
+  byteLength,
+  elementCount,
+  formatType,
+  quote,
+  type Tensor,
+  type TensorType,
+  tensor,
+  tensorFromBytes,
+  typeInfo,
+  unpackNibbles,
+} from "@kernlet/tensor-types";
+import { damaged } from "../errors.ts";
+import { TENSOR } from "../format/fields.ts";
+import type { Stored } from "../format/file.ts";
+import type { Message, Span } from "../format/message.ts";
+import { externalBytes, type FindExternal } from "./external.ts";
+import { checkRank, dataTypeOf, workingType } from "./types.ts";
+
+/** A constant up to this size is decoded once and kept. A larger one is read from the file whenever it is needed. */
+const MOST_KEPT_BYTES = 1024;
+
+/** A constant of the graph. */
+export interface Constant extends Value {
+  readonly read: () => Tensor;
+}
+
+function storedAt(message: Message, spans: readonly Span[]): Stored {
+  return { length: spans.reduce((sum, [start, end]) => sum + end - start, 0), read: () => message.bytesAt(spans) };
+}
+
+/** The data of the fields that are varints, laid out as raw data is. A small float is there as its bits. */
+function storedVarints(message: Message, { dtype }: TensorType): Stored {
+  const { bytes } = typeInfo(dtype);
+  const field = dtype === "int64" ? TENSOR.int64s : /^uint(32|64)$/.test(dtype) ? TENSOR.uint64s : TENSOR.int32s;
+  const words = message.words(field);
+  const narrow = bytes === 1 ? Uint8Array : bytes === 2 ? Uint16Array : Int32Array;
+  const data = bytes === 8 ? words : new narrow(words.length / 2).map((_, i) => words[2 * i]);
+  return { length: data.byteLength, read: () => new Uint8Array(data.buffer) };
+}
+
+function storedOf(message: Message, type: TensorType, find: FindExternal): Stored {
+  if (message.integer(TENSOR.location) === 1) return externalBytes(message, find);
+  const raw = message.span(TENSOR.raw);
+  if (raw && raw[1] > raw[0]) return storedAt(message, [raw]);
+  if (type.dtype === "float64") return storedAt(message, message.floatSpans(TENSOR.doubles, 8));
+  if (type.dtype === "float32" || type.dtype === "complex64") {
+    return storedAt(message, message.floatSpans(TENSOR.floats, 4));
+  }
+  return storedVarints(message, type);
+}
+
+function decode(type: TensorType, bytes: Uint8Array): Tensor {
+  const { dtype, shape } = type;
+  if (dtype === "int4" || dtype === "uint4")
+    return tensor(dtype, shape, unpackNibbles(dtype, bytes, elementCount(shape)));
+  const stored = tensorFromBytes(type, dtype === "bool" ? bytes.map((byte) => Number(byte > 0)) : bytes);
+  return workingType(dtype) === dtype ? stored : convert(stored as Tensor<"float16">, "float32");
+}
+
+/** Reads a `TensorProto`, in the type that the graph computes in. All damage is found now, and none by `read`. */
+export function readTensor(message: Message, find: FindExternal, name = message.string(TENSOR.name)): Constant {
+  const [dtype, shape] = [dataTypeOf(message.integer(TENSOR.dataType)), checkRank(message.integers(TENSOR.dims))];
+  const type = { dtype, shape };
+  const fault = (problem: string): Error => damaged(`the tensor ${quote(name)}, ${formatType(type)}, ${problem}`);
+  if (!shape.every((size) => size >= 0 && Number.isSafeInteger(size))) throw fault("has no valid shape");
+  if (dtype === "string") {
+    const strings = message.strings(TENSOR.strings);
+    if (strings.length !== elementCount(shape)) throw fault(`has ${strings.length} strings`);
+    return { name, ...type, read: () => tensor("string", shape, strings) };
+  }
+  const stored = storedOf(message, type, find);
+  const needed = typeInfo(dtype).bits === 4 ? Math.ceil(elementCount(shape) / 2) : byteLength(type);
+  if (stored.length !== needed) throw fault(`needs ${needed} bytes, and has ${stored.length}`);
+  let kept: Tensor | undefined;
+  const read = (): Tensor => {
+    if (needed > MOST_KEPT_BYTES) return decode(type, stored.read());
+    kept ??= decode(type, stored.read().slice());
+    return kept;
+  };
+  return { name, dtype: workingType(dtype), shape, read };
+}

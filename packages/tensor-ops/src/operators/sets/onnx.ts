@@ -1,0 +1,3 @@
+// The operators that only .onnx files use.
+export * from "../axes.ts";
+export * from "../channels.ts";

@@ -1,0 +1,12 @@
+// The operators that only .tflite files use.
+export * from "../audio.ts";
+export * from "../blocks.ts";
+export * from "../complex.ts";
+export * from "../detection.ts";
+export * from "../embedding.ts";
+export * from "../lookup.ts";
+export * from "../recurrent.ts";
+export * from "../segments.ts";
+export * from "../spectra.ts";
+export * from "../svdf.ts";
+export * from "../unpooling.ts";
