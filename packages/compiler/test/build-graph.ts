@@ -51,6 +51,6 @@ export function random(dtype, shape, seed, { quantization = undefined, zeros = 0
 export function expectClose(got, want, steps = undefined) {
   expect(got.shape).toEqual(want.shape);
   const tolerance = steps ?? 1e-5 * want.data.reduce((most, x) => Math.max(most, Math.abs(x)), 1);
-  const at = want.data.findIndex((x, i) => !(Math.abs(got.data[i] - x) <= tolerance));
+  const at = want.data.findIndex((x, i) => !(Object.is(got.data[i], x) || Math.abs(got.data[i] - x) <= tolerance));
   expect(at < 0 ? "close" : `${got.data[at]} at ${at} is not ${want.data[at]}`).toBe("close");
 }

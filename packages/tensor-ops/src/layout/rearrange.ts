@@ -4,8 +4,8 @@ import { allFixed, countOf, type OpenType, pinned, type Sizes } from "../sizes/s
 import { deriveConstant, isConstant, newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { viewOf } from "../trace/views.ts";
+import { fillView, mapViews } from "./copy.ts";
 import { copyRegion, type Move, type Region } from "./copy-region.ts";
-import { fillView, mapViews } from "./map.ts";
 
 /** A dimension of `size` whose elements go into the result in blocks, which are `blockStride` apart there. */
 export interface Blocked {

@@ -2,10 +2,12 @@ import { normalizeAxis } from "@kernlet/tensor-types";
 import { checkIndices } from "../kernels/check.ts";
 import { gatherRows } from "../kernels/gather.ts";
 import { type IndexOptions, positionsOf, requireIndices } from "../kernels/scatter.ts";
+import { copyBlock } from "../layout/slice.ts";
 import { invalidArgument, invalidShape, requireRank, requireShape } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
-import { pin } from "../sizes/arithmetic.ts";
+import { atLeast, pin, plus, type Size } from "../sizes/arithmetic.ts";
 import { countOf, pinAll, showShape } from "../sizes/shapes.ts";
+import { constantValue, isConstant, type Operand, reshaped } from "../trace/operand.ts";
 
 export type { IndexOptions };
 
@@ -15,6 +17,15 @@ export interface GatherOptions extends IndexOptions {
   readonly axis?: number;
   /** How many leading axes the input and the indices share. 0 by default. */
   readonly batchDims?: number;
+}
+
+/** The place that one constant index names, if the pick can be a slice, which costs no step of its own. */
+function onlyIndex(input: Operand, indices: Operand, axis: number, { fromEnd }: IndexOptions): Size | false {
+  const isPlain = input.dtype !== "string" && input.dtype !== "int4" && input.quantization?.axis === undefined;
+  if (!isPlain || !isConstant(indices) || countOf(indices.shape) !== 1) return false;
+  const [index, size] = [Number(constantValue(indices).data[0]), input.shape[axis]];
+  const place = index < 0 && fromEnd ? plus(size, index) : index;
+  return atLeast(place, 0) && !atLeast(place, size) && place;
 }
 
 /**
@@ -36,6 +47,16 @@ export const gather = defineOpenOperator(
     const picks = indices.shape.slice(batchDims);
     requireShape("the indices", indices, [...shape.slice(0, batchDims), ...picks]);
     const rows = shape[axis];
+    const only = batchDims === 0 && onlyIndex(input, indices, axis, options);
+    if (only !== false) {
+      const slice = copyBlock(
+        trace,
+        input,
+        shape.map((_, at) => (at === axis ? only : 0)),
+        shape.with(axis, 1),
+      );
+      return reshaped(slice, shape.toSpliced(axis, 1, ...picks));
+    }
     checkIndices(trace, indices, rows, "index {} is outside an axis of size {}", fromEnd);
     const [batches, outer, inner] = [
       shape.slice(0, batchDims),

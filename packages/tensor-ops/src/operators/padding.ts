@@ -3,6 +3,7 @@ import { gatherRuns } from "../kernels/gather.ts";
 import { filled } from "../kernels/scatter.ts";
 import { mapViews } from "../layout/map.ts";
 import { movedType, requireSingle, zeroOf } from "../layout/moved.ts";
+import { asTheyLie } from "../layout/order.ts";
 import { type Edges, padWith } from "../layout/pad.ts";
 import { invalidArgument, requireIntegers, requireSameType, requireSizes } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
@@ -26,9 +27,12 @@ function fillerOf(input: Operand, value: Operand | undefined): Operand | number 
 }
 
 /** Surrounds a tensor with `value`, or with zero. `paddings` holds the amounts before and after each axis in turn. */
-export const pad = movement("pad", ["input", "paddings:sizes", "value?"], (trace, [input, paddings, value]) =>
-  padWith(trace, input, edgesOf(input, paddings), fillerOf(input, value)),
-);
+export const pad = movement("pad", ["input", "paddings:sizes", "value?"], (trace, [input, paddings, value]) => {
+  const [edges, filler] = [edgesOf(input, paddings), fillerOf(input, value)];
+  return asTheyLie(trace, [input], ([moved], order) =>
+    padWith(trace, moved, order?.map((axis) => edges[axis]) ?? edges, filler),
+  );
+});
 
 /** The options of {@link mirrorPad}. */
 export interface MirrorPadOptions {

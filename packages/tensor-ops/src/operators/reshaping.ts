@@ -1,5 +1,6 @@
 import { normalizeAxis } from "@kernlet/tensor-types";
 import { underShape } from "../layout/moved.ts";
+import { regrouped } from "../layout/order.ts";
 import { invalidShape, requireIntegers } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
 import type { OutputOptions } from "../operator/signature.ts";
@@ -19,17 +20,17 @@ export interface ReshapeOptions extends OutputOptions {
 export const reshape = defineOpenOperator(
   "reshape",
   ["input", "shape:sizes"],
-  (_, [input, given], { keepsAtZero }: ReshapeOptions) => {
+  (trace, [input, given], { keepsAtZero }: ReshapeOptions) => {
     const shape = keepsAtZero ? given.map((size, axis) => (equal(size, 0) ? (input.shape[axis] ?? 0) : size)) : given;
     const unknown = shape.indexOf(-1);
-    if (unknown < 0) return underShape(input, shape);
+    if (unknown < 0) return underShape(regrouped(trace, input, shape), shape);
     // Where the tensor is empty, the sizes that are not 0 decide.
     const count = (sizes: Sizes): Size => countOf(sizes.filter((size) => size !== 0 || !shape.includes(0)));
     const sizes = shape.with(unknown, quotient(count(input.shape), count(shape.with(unknown, 1))));
     if (!sizes.every((size) => atLeast(size, 0)) || !equal(countOf(sizes), countOf(input.shape))) {
       throw invalidShape(`cannot reshape ${showShape(input.shape)} to ${showShape(shape)}`);
     }
-    return underShape(input, sizes);
+    return underShape(regrouped(trace, input, sizes), sizes);
   },
   { options: ["keepsAtZero"] },
 );

@@ -1,5 +1,6 @@
 // Hands each hot step to the trace's back end. There is a function for each, so that a bundle holds only the
 // schedules that its operators use.
+import { asTheyLie, placeOf } from "../layout/order.ts";
 import type { Convolution, MatrixProduct, Pooling, Reduction } from "../trace/backend.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
@@ -26,6 +27,9 @@ export function pool(trace: Trace, pooling: Pooling): Operand {
 }
 
 export function reduce(trace: Trace, input: Operand, axes: readonly number[], reduction: Reduction): Operand {
-  const own = trace.circumstances.backend?.reduce?.(trace, input, axes, reduction);
-  return own ?? scheduleReduction(trace, input, axes, reduction);
+  return asTheyLie(trace, [input], ([moved], order) => {
+    const along = axes.map((axis) => placeOf(axis, order));
+    const own = trace.circumstances.backend?.reduce?.(trace, moved, along, reduction);
+    return own ?? scheduleReduction(trace, moved, along, reduction);
+  });
 }

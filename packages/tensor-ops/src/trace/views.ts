@@ -52,19 +52,33 @@ export function mergeAxes(axes: readonly Axis[]): Axis[] {
   return merged.length > 0 ? merged : [{ size: 1, stride: 1 }];
 }
 
-/** The same view for a shape `to` with as many elements as `from`, if strides can express it. */
-export function reshapeView<V extends Pick<View, "strides">>(view: V, from: Sizes, to: Sizes): V | undefined {
-  const axes = mergeAxes(axesOf(from, view.strides));
-  const strides: Size[] = to.map(() => 0);
+/** For each axis of a shape `to` with as many elements as `from`, the axes of a view that it runs over, if they fit. */
+function regroup(strides: Sizes, from: Sizes, to: Sizes): Axis[][] | undefined {
+  const axes = mergeAxes(axesOf(from, strides));
+  const groups: Axis[][] = to.map(() => []);
   let rest: Axis = { size: 1, stride: 1 };
   for (let axis = to.length - 1; axis >= 0; axis--) {
-    if (rest.size === 1) rest = axes.pop() ?? rest;
-    const size = exactQuotient(rest.size, to[axis]);
-    if (size === undefined) return undefined;
-    strides[axis] = rest.stride;
-    rest = { size, stride: times(rest.stride, to[axis]) };
+    for (let wanted: Size | undefined = to[axis]; ; rest = { ...rest, size: 1 }) {
+      if (rest.size === 1) rest = axes.pop() ?? rest;
+      const size = exactQuotient(rest.size, wanted);
+      groups[axis].unshift(size === undefined ? rest : { size: wanted, stride: rest.stride });
+      if (size !== undefined) {
+        rest = { size, stride: times(rest.stride, wanted) };
+        break;
+      }
+      wanted = axes.length > 0 ? exactQuotient(wanted, rest.size) : undefined;
+      if (wanted === undefined) return undefined;
+    }
   }
-  return { ...view, strides };
+  return groups;
+}
+
+/** The same view for a shape `to` with as many elements as `from`, if strides can express it. */
+export function reshapeView<V extends Pick<View, "strides">>(view: V, from: Sizes, to: Sizes): V | undefined {
+  const groups = regroup(view.strides, from, to);
+  return groups?.every(({ length }) => length === 1)
+    ? { ...view, strides: groups.map(([axis]) => axis.stride) }
+    : undefined;
 }
 
 /** Where an operand's elements lie: in the tensor that it is a copy of, if strides can express that, or in its own storage. */
@@ -73,6 +87,11 @@ export function stridedOf(operand: Operand): Strided {
   const { origin } = storage;
   const original = origin?.source.dtype === operand.dtype && reshapeView(origin, origin.shape, shape);
   return original ? { ...original, shape } : denseOf(operand);
+}
+
+/** For a copy, the axes of its original that each of its own runs over, if they fit. */
+export function groupsOf({ dtype, shape, storage: { origin } }: Operand): Axis[][] | undefined {
+  return origin?.source.dtype === dtype ? regroup(origin.strides, origin.shape, shape) : undefined;
 }
 
 /** An operand in its own storage. */
