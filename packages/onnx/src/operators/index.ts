@@ -7,4 +7,5 @@ export { convolution } from "./convolution.ts";
 export { elementwise } from "./elementwise.ts";
 export { matrices } from "./matrices.ts";
 export { movement } from "./movement.ts";
+export { recurrent } from "./recurrent.ts";
 export { reduction } from "./reduction.ts";
