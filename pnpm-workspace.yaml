@@ -8,5 +8,6 @@ verifyDepsBeforeRun: install
 onlyBuiltDependencies: []
 ignoredBuiltDependencies:
   - esbuild
+  - protobufjs
   - sharp
   - workerd

@@ -5,7 +5,7 @@ import { quote } from "@kernlet/tensor-types";
 import type { Replay } from "./speed/race.ts";
 
 /** The models that the headline figures are taken over. */
-export const SUITES: Readonly<Record<"float" | "quantized", readonly string[]>> = {
+export const SUITES: Readonly<Record<"float" | "quantized" | "onnx", readonly string[]>> = {
   float: [
     "blazeface-short-range",
     "blazeface-full-range-sparse",
@@ -24,6 +24,30 @@ export const SUITES: Readonly<Record<"float" | "quantized", readonly string[]>> 
     "mlperf-visual-wake-words-int8",
     "mlperf-keyword-spotting-int8",
     "synthetic-transformer-hybrid",
+  ],
+  onnx: [
+    "basic-pitch",
+    "candy-style-transfer",
+    "dtln-stage1",
+    "face-antispoof-int8",
+    "gtcrn-stream",
+    "iris-lightgbm",
+    "iris-random-forest",
+    "magika",
+    "mnist-cntk",
+    "openseeface-detection",
+    "openwakeword-melspectrogram",
+    "paddleocr-v4-detection",
+    "paddleocr-v4-recognition",
+    "silero-vad-dynamo",
+    "silero-vad",
+    "squeezenet-float16",
+    "ssd-mobilenet-v2-qdq",
+    "super-resolution",
+    "swift-f0",
+    "ultraface-rfb-320",
+    "yolov8-nms",
+    "yolox-nano",
   ],
 };
 

@@ -13,6 +13,7 @@ import { LOOP_CASES, loopsTable } from "./loops/loops-table.ts";
 import { memoryTable } from "./memory/memory-table.ts";
 import { nativeTable } from "./native/native-table.ts";
 import { type Row, report } from "./report.ts";
+import { PEERS } from "./runtimes/session.ts";
 import { scalingTable } from "./scaling/scaling-table.ts";
 import { benchSearch } from "./search.ts";
 import { speedTable } from "./speed/speed-table.ts";
@@ -68,15 +69,17 @@ async function benchOwnModels(options: Options): Promise<Row<string>[]> {
 }
 
 async function benchModels(models: readonly string[], options: Options): Promise<Row<string>[]> {
-  const { suite, json } = options;
+  const { suite, json, format = "tflite" } = options;
   if (options.lengths || options.loops || options.memory) {
     if (models.length > 0) throw new Error("--lengths, --loops and --memory take no models");
     return benchOwnModels(options);
   }
-  const corpus = typedPath(options.corpus ?? join(DEFAULT_CORPORA, "models"));
-  const suiteModels = suite === "all" ? Object.values(SUITES).flat() : SUITES[suite];
+  const corpus = typedPath(options.corpus ?? join(DEFAULT_CORPORA, format === "onnx" ? "onnx/models" : "models"));
+  const suiteModels = suite === "all" ? [...SUITES.float, ...SUITES.quantized] : SUITES[suite];
   const cases = readModelCases(corpus, models.length > 0 ? models : suiteModels);
   if (options.cc && !options.native) throw new Error("--cc needs --native");
+  if (format === "onnx" && (options.scaling || options.native))
+    throw new Error("--scaling and --native take .tflite models");
   if (options.startup) return report(await startupTable(cases, options), json);
   if (options.scaling) return report(scalingTable(cases), json);
   if (options.native) return report(nativeTable(cases, { ...options, native: options.native }), json);
@@ -85,7 +88,7 @@ async function benchModels(models: readonly string[], options: Options): Promise
     const rows = await report(speedTable(cases, host, options), json);
     const bars = rows.flatMap(({ model, figures: { ratio } }) => (ratio ? { label: model, ratio } : []));
     const setting = `${host.name}, ${options.threads} thread${options.threads > 1 ? "s" : ""}, ${cpus()[0]?.model}`;
-    const chart = drawChart("Speed as a multiple of LiteRT.js's", setting, "LiteRT.js", bars);
+    const chart = drawChart(`Speed as a multiple of ${PEERS[format]}'s`, setting, PEERS[format], bars);
     if (options.chart) await writeFile(typedPath(options.chart), chart);
     return rows;
   } finally {
@@ -109,10 +112,14 @@ const OTHER_MODES = [
 ];
 
 const program = new Command("pnpm bench")
-  .description("Times Kernlet beside LiteRT.js, and checks the outputs of both.")
+  .description("Times Kernlet beside LiteRT.js or onnxruntime-web, and checks the outputs of both.")
   .argument("[model...]", "folder names in the corpus, in place of a suite")
   .option("--corpus <dir>", "a folder of model cases (default: ../shared/corpus/models from the repository root)")
-  .addOption(new Option("--suite <name>", "the models to time").choices([...Object.keys(SUITES), "all"]).default("all"))
+  .addOption(
+    new Option("--suite <name>", "the models to time; all is both .tflite suites")
+      .choices([...Object.keys(SUITES), "all"])
+      .default("all"),
+  )
   .option("--threads <n>", "threads for both runtimes; above 1, also times Kernlet on one", parseThreads, 1)
   .addOption(new Option("--host <name>", "where to run").choices(Object.keys(HOSTS)).default("node"))
   .addOption(
@@ -145,7 +152,7 @@ const program = new Command("pnpm bench")
     ]),
   )
   .addOption(
-    new Option("--chart <file>", "draw the speed-ups over LiteRT.js as SVG").conflicts([
+    new Option("--chart <file>", "draw the speed-ups as SVG").conflicts([
       "startup",
       "scaling",
       "native",
@@ -171,7 +178,7 @@ const program = new Command("pnpm bench")
       .conflicts(["corpus", "suite", "threads", "host", "startup", "selfCheck", "convert", "lookup"]),
   )
   .option("--cc <compiler>", "with --native, time the output of kernlet compile --target c")
-  .option("--self-check", "time LiteRT.js against itself, to see this machine's noise", false)
+  .option("--self-check", "time the peer against itself, to see this machine's noise", false)
   .option("--json", "print the results as JSON", false)
   .action(async (models: string[], options: Options) => {
     const benchPackage =
@@ -179,7 +186,9 @@ const program = new Command("pnpm bench")
     if (benchPackage && models.length > 0) throw new Error("--convert, --lookup and --search take no models");
     const passed = benchPackage
       ? benchPackage(options.json)
-      : (await benchModels(models, options)).every(({ failure }) => !failure);
+      : (await benchModels(models, { ...options, format: options.suite === "onnx" ? "onnx" : "tflite" })).every(
+          ({ failure }) => !failure,
+        );
     process.exitCode = passed ? 0 : 1;
   });
 

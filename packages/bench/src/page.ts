@@ -4,6 +4,7 @@ import { loadInKernlet } from "./runtimes/kernlet.ts";
 import { startLiteRt } from "./runtimes/litert.ts";
 import type { BuildFactory } from "./runtimes/litert-bindings.ts";
 import { BUILD_FILES, type Build } from "./runtimes/litert-builds.ts";
+import { onnxRuntimeOf } from "./runtimes/onnxruntime.ts";
 import type { Runtime } from "./runtimes/session.ts";
 
 /** The global that each build's script sets. */
@@ -24,5 +25,6 @@ export function start(options: HostOptions): Promise<Host["race"]> {
     kernlet: loadInKernlet,
     readLiteRtFile: async (name) => (await fetch(`/litert/${name}`)).arrayBuffer(),
     startLiteRt: startLiteRtInPage,
+    startOnnxRuntime: async () => onnxRuntimeOf(await import(`${location.origin}/onnxruntime/ort.wasm.min.mjs`)),
   });
 }

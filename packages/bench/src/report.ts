@@ -6,7 +6,7 @@ import { geometricMean } from "./statistics.ts";
 export interface Row<Figure extends string> {
   readonly model: string;
   readonly figures: Partial<Record<Figure, number>>;
-  /** The build of LiteRT.js that did best. */
+  /** The peer, in the build that did best. */
   readonly peer?: string;
   readonly notes: readonly string[];
   /** Why Kernlet failed. Such a row has no figures: the speed of a wrong answer means nothing. */

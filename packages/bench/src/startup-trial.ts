@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import type { Runtime } from "./runtimes/session.ts";
-import type { Trial, TrialResult } from "./startup/trial.ts";
+import type { Peer, Trial, TrialResult } from "./startup/trial.ts";
 
 function peakMb(): number {
   if (process.platform !== "linux") return process.resourceUsage().maxRSS / 1024;
@@ -10,15 +10,18 @@ function peakMb(): number {
   return Number(/VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/status", "utf8"))?.[1]) / 1024;
 }
 
+async function importRuntime(runtime: "kernlet" | Peer): Promise<Runtime> {
+  if (runtime === "kernlet") return (await import("./runtimes/kernlet.ts")).loadInKernlet;
+  if (runtime !== "onnxruntime-web") return (await import("./runtimes/litert-node.ts")).startLiteRtInNode(runtime);
+  return (await import("./runtimes/onnxruntime.ts")).onnxRuntimeOf(await import("onnxruntime-web"));
+}
+
 async function measure({ runtime, modelFile, inputs, threads }: Trial): Promise<TrialResult> {
   if (runtime === "idle") return { ms: 0, peakMb: peakMb(), outputs: [] };
   const start = performance.now();
-  const load: Runtime =
-    runtime === "kernlet"
-      ? (await import("./runtimes/kernlet.ts")).loadInKernlet
-      : await (await import("./runtimes/litert-node.ts")).startLiteRtInNode(runtime);
+  const load = await importRuntime(runtime);
   const session = await load(readFileSync(modelFile), threads);
-  const tensors = session.run(inputs);
+  const tensors = await session.run(inputs);
   const ms = performance.now() - start;
   return {
     ms,

@@ -50,7 +50,7 @@ test("compares with the faster peer", async () => {
   expect(await bench(runtime("ours", 10), [runtime("slow", 40), runtime("fast", 20)])).toMatchObject({
     ok: true,
     peer: "fast",
-    figures: { kernletMs: 10, liteRtMs: 20, ratio: 2 },
+    figures: { kernletMs: 10, peerMs: 20, ratio: 2 },
     notes: [],
   });
 });
@@ -75,9 +75,9 @@ test("only notes a peer that is wrong or cannot run the model", async () => {
 
 test("adds our one-thread time, and gives no ratio against a peer without threads", async () => {
   const threaded = await bench(runtime("ours", 10), [runtime("peer", 30)], 2);
-  expect(threaded.figures).toEqual({ kernletMs: 5, liteRtMs: 15, ratio: 3, oneThreadMs: 10, threadRatio: 2 });
+  expect(threaded.figures).toEqual({ kernletMs: 5, peerMs: 15, ratio: 3, oneThreadMs: 10, threadRatio: 2 });
   const denied = await bench(runtime("ours", 10), [runtime("peer", 30, { mostThreads: 1 })], 2);
-  expect(denied.figures).toEqual({ kernletMs: 5, liteRtMs: 30, oneThreadMs: 10, threadRatio: 2 });
+  expect(denied.figures).toEqual({ kernletMs: 5, peerMs: 30, oneThreadMs: 10, threadRatio: 2 });
   expect(denied.notes).toEqual([expect.stringMatching(/peer ran on 1 of the 2 threads/)]);
 });
 

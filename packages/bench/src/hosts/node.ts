@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { loadInKernlet } from "../runtimes/kernlet.ts";
 import { liteRtFile, startLiteRtInNode } from "../runtimes/litert-node.ts";
+import { onnxRuntimeOf } from "../runtimes/onnxruntime.ts";
 import { type Host, type HostOptions, startRacing } from "./host.ts";
 
 /** Runs both runtimes in this process. */
@@ -9,6 +10,7 @@ export async function openNode(options: HostOptions): Promise<Host> {
     kernlet: loadInKernlet,
     readLiteRtFile: (name) => readFile(liteRtFile(name)),
     startLiteRt: startLiteRtInNode,
+    startOnnxRuntime: async () => onnxRuntimeOf(await import("onnxruntime-web")),
   });
   return { name: `Node ${process.versions.node}`, race, close: async () => {} };
 }

@@ -34,6 +34,10 @@ export async function servePage(): Promise<Server> {
     resources.set(`/litert/${name}.js`, ["text/javascript", readFileSync(liteRtFile(`${name}.js`))]);
     resources.set(`/litert/${name}.wasm`, ["application/wasm", readFileSync(liteRtFile(`${name}.wasm`))]);
   }
+  for (const name of ["ort.wasm.min.mjs", "ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm"]) {
+    const type = name.endsWith(".wasm") ? "application/wasm" : "text/javascript";
+    resources.set(`/onnxruntime/${name}`, [type, readFileSync(new URL(name, import.meta.resolve("onnxruntime-web")))]);
+  }
   const server = createServer((request, response) => {
     const [type, body] = resources.get(request.url) ?? [];
     if (type) response.writeHead(200, { "content-type": type, ...ISOLATION }).end(body);

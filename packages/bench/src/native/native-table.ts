@@ -25,8 +25,8 @@ export interface NativeOptions {
 
 async function startInWasm({ model, runs: [{ inputs }] }: ModelCase): Promise<Subject> {
   const session = await loadInKernlet(model, 1);
-  const run = (): Tensor[] => session.run(inputs.map(({ tensor }) => tensor));
-  return { outputs: run(), slice: slicerOf(run), close: () => session.dispose() };
+  const run = (): ReturnType<typeof session.run> => session.run(inputs.map(({ tensor }) => tensor));
+  return { outputs: await run(), slice: slicerOf(run), close: () => session.dispose() };
 }
 
 async function measure(

@@ -8,11 +8,17 @@ export interface Session {
   readonly threads: number;
   readonly outputNames: readonly string[];
   /** Copies the inputs in, runs the model and copies the outputs out. */
-  run(inputs: readonly Tensor[]): Tensor[];
+  run(inputs: readonly Tensor[]): Tensor[] | Promise<Tensor[]>;
   /** Puts the model's state back, where the runtime can. */
   reset?(): void;
   dispose(): void;
 }
 
-/** Loads a `.tflite` file in one runtime. */
+/** Loads a model's file in one runtime. */
 export type Runtime = (model: Uint8Array, threads: number) => Promise<Session>;
+
+/** The runtime that Kernlet is compared with, for each format. */
+export const PEERS = { tflite: "LiteRT.js", onnx: "onnxruntime-web" } as const;
+
+/** A format of model files. */
+export type Format = keyof typeof PEERS;

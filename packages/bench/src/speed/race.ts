@@ -36,8 +36,12 @@ export interface RaceResult {
   readonly oneThread?: Rival;
 }
 
-function replay(session: Session, { inputs }: Job): Replay {
-  return inputs.map((run) => session.run(run).map((tensor, index) => ({ name: session.outputNames[index], tensor })));
+async function replay(session: Session, { inputs }: Job): Promise<Replay> {
+  const outputs: Named[][] = [];
+  for (const run of inputs) {
+    outputs.push((await session.run(run)).map((tensor, index) => ({ name: session.outputNames[index], tensor })));
+  }
+  return outputs;
 }
 
 /** A loaded model that has got through the case's runs once. */
@@ -46,11 +50,11 @@ interface Runner {
   readonly firstReplay: Replay;
 }
 
-function finish({ session, firstReplay }: Runner, job: Job): Entrant {
+async function finish({ session, firstReplay }: Runner, job: Job): Promise<Entrant> {
   const replays = [firstReplay];
   if (session.reset) {
     session.reset();
-    replays.push(replay(session, job));
+    replays.push(await replay(session, job));
   }
   return { label: session.label, threads: session.threads, replays };
 }
@@ -61,7 +65,7 @@ async function challenge(subject: Runner, rival: Runner, job: Job): Promise<Riva
     slicerOf(() => subject.session.run(inputs)),
     slicerOf(() => rival.session.run(inputs)),
   );
-  return { ...finish(rival, job), timing };
+  return { ...(await finish(rival, job)), timing };
 }
 
 /**
@@ -73,7 +77,7 @@ export async function race(job: Job, runtime: Runtime, peers: readonly Runtime[]
   const enter = async (load: Runtime, threads: number): Promise<Runner> => {
     const session = await load(job.model, threads);
     sessions.push(session);
-    return { session, firstReplay: replay(session, job) };
+    return { session, firstReplay: await replay(session, job) };
   };
   try {
     const subject = await enter(runtime, job.threads);
@@ -87,7 +91,7 @@ export async function race(job: Job, runtime: Runtime, peers: readonly Runtime[]
     const oneThread = job.threads > 1 ? await challenge(subject, await enter(runtime, 1), job) : undefined;
     // With no rival at all, the subject still gets its own time.
     const { subjectMs } = (peer ?? oneThread ?? (await challenge(subject, subject, job))).timing;
-    return { subject: finish(subject, job), subjectMs, peer, peerErrors: [...peerErrors], oneThread };
+    return { subject: await finish(subject, job), subjectMs, peer, peerErrors: [...peerErrors], oneThread };
   } finally {
     for (const session of sessions) session.dispose();
   }

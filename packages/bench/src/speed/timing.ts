@@ -16,13 +16,14 @@ export interface PairTiming {
 export type Slicer = (durationMs: number) => number | Promise<number>;
 
 /** The {@link Slicer} of a function. */
-export function slicerOf(run: () => void, now = (): number => performance.now()): Slicer {
-  return (durationMs) => {
+export function slicerOf(run: () => unknown, now = (): number => performance.now()): Slicer {
+  return async (durationMs) => {
     let fastest = Number.POSITIVE_INFINITY;
     let start = now();
     const deadline = start + durationMs;
     do {
-      run();
+      const result = run();
+      if (result instanceof Promise) await result;
       const end = now();
       fastest = Math.min(fastest, end - start);
       start = end;

@@ -4,9 +4,12 @@ import type { Named } from "@kernlet/conformance";
 import type { Tensor } from "@kernlet/tensor-types";
 import type { Build } from "../runtimes/litert-builds.ts";
 
+/** A build of LiteRT.js, or the peer for ONNX. */
+export type Peer = Build | "onnxruntime-web";
+
 /** What a fresh process is to do. `idle` receives the inputs like the others, and then does nothing. */
 export interface Trial {
-  readonly runtime: "idle" | "kernlet" | Build;
+  readonly runtime: "idle" | "kernlet" | Peer;
   readonly modelFile: string;
   readonly inputs: readonly Tensor[];
   readonly threads: number;
