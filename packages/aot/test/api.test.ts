@@ -20,6 +20,15 @@ function heavy() {
   return { graph: { ...dense, subgraphs: [main] }, data };
 }
 
+test.each([
+  [{}, [-1, -1]],
+  [{ a: [1, -1] }, [1, -1]],
+])("with the shapes %j, a length stays open in JavaScript, and C asks for it", (shapes, shape) => {
+  const graph = identity({ name: "a", shape: [1, 4], shapeSignature: [-1, -1] });
+  expect(compileToJavaScript(graph, { shapes }).inputs[0].shape).toEqual(shape);
+  expect(() => compileToC(graph, { shapes })).toThrow(refusal("MissingShape", `"a" is float32[${shape.join(", ")}]`));
+});
+
 describe.each([
   ["JavaScript", compileToJavaScript, "model.bin"],
   ["C", (graph, options) => compileToC(graph, { vectorBits: 0, ...options }), "model.c"],
@@ -48,7 +57,6 @@ describe.each([
     ].map(subgraphOf);
     const signatures = [1, 2].map((i) => ({ key: `s${i}`, subgraph: i, inputs: { [`in${i}`]: 0 }, outputs: { y: 0 } }));
     const graph = readTflite(buildModel({ subgraphs, signatures }));
-    expect(() => compile(graph)).toThrow(refusal("MissingShape", '"in2" is float32[1, -1]'));
     expect(compile(graph, { shapes: { in2: [1, 9] } }).signatures).toMatchObject([
       { name: "s1", outputs: [{ shape: [1, 1] }] },
       { name: "s2", outputs: [{ shape: [1, 9] }] },
@@ -56,8 +64,6 @@ describe.each([
   });
 
   test.each([
-    [open, {}, "MissingShape", '"a" is float32[-1, -1]'],
-    [open, { shapes: { a: [1, -1] } }, "MissingShape", '"a" is float32[1, -1]'],
     [open, { shapes: { c: [1] } }, "UnknownInput", '"c"'],
     [dense, { memoryLimit: 50 }, "MemoryLimit", "is 50"],
     [dense, { memoryLimit: "1GB" }, "InvalidArgument", "memoryLimit"],

@@ -85,7 +85,7 @@ describe("--shape", () => {
   });
 
   test.each([
-    [[], /"a=b" is float32\[-1, -1\]: give its sizes with --shape/],
+    [["--target", "c"], /"a=b" is float32\[-1, -1\]: give its sizes with --shape/],
     [["--shape", "3,5"], /must name its input/],
     [["--shape", "d=3"], /no input "d"/],
     [["--shape", "a=b=3,5", "--shape", "c=1,3"], /cannot take the shape \[1, 3\]/],

@@ -109,6 +109,8 @@ export function inlineWhile(
 ): readonly Operand[] | undefined {
   const { trace, context } = frame;
   const changing = [...args.keys()].filter((i) => body.inputs[i] !== body.outputs[i]);
+  // Such a loop never starts or never ends. With no result of its own it would be pruned, and the second not reported.
+  if (changing.length === 0) return undefined;
   const carried = [...args];
   for (const i of changing) carried[i] = newOperand(args[i]);
   let round = traceApart(frame, body, carried);
