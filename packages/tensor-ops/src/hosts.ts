@@ -1,4 +1,5 @@
 import { findDetections, selectBoxes } from "./host/boxes.ts";
+import { groupRows, selectBoxesByClass } from "./host/choosing.ts";
 import { projectByHash } from "./host/hash-projection.ts";
 import { findNonzero, findUnique } from "./host/selection.ts";
 import { idsToStrings, stringsToIds } from "./host/string-ids.ts";
@@ -13,10 +14,12 @@ export const hostFunctions: readonly HostFunction[] = [
   findInTable,
   findNonzero,
   findUnique,
+  groupRows,
   idsToStrings,
   listGrams,
   pickStrings,
   projectByHash,
   selectBoxes,
+  selectBoxesByClass,
   stringsToIds,
 ];

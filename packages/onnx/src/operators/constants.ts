@@ -1,5 +1,13 @@
-import { tensor } from "@kernlet/tensor-types";
-import type { Rows } from "../reading/node.ts";
+import type { Value } from "@kernlet/graph";
+import { type DataType, tensor } from "@kernlet/tensor-types";
+import type { NodeReader, Rows } from "../reading/node.ts";
+import { dataTypeOf, workingType } from "../tensors/types.ts";
+
+/** Ones in the shape of a value. */
+export function onesLike(n: NodeReader, value: Value, dtype: DataType = value.dtype): Value {
+  const one = n.cast(n.writer.constant(tensor("int32", [], [1])), dtype);
+  return n.op("fill", [n.op("shapeOf", [value], {}, "int64"), one], {}, dtype);
+}
 
 export const constants: Rows = {
   Constant(n) {
@@ -20,5 +28,14 @@ export const constants: Rows = {
     const value = n.has("value") ? n.tensor("value") : n.writer.constant(tensor("float32", [], [0]));
     return n.op("fill", [n.input(), value], {}, value.dtype);
   },
-  Range: "range",
+  EyeLike(n) {
+    const dtype = n.has("dtype") ? workingType(dataTypeOf(n.int("dtype"))) : n.input().dtype;
+    const shift = [n.int("k", 0)];
+    const upper = n.op("triangle", [onesLike(n, n.input(), dtype), shift]);
+    return n.op("triangle", [upper, shift], { lower: true });
+  },
+  Range(n) {
+    n.ignore("stash_type");
+    return n.op("range", n.inputs(), { likeNumpy: true });
+  },
 };

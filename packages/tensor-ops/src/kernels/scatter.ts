@@ -1,10 +1,9 @@
 import type { Value } from "@kernlet/kerngen";
-import { formatShape, type Shape, stridesOf } from "@kernlet/tensor-types";
-import { fillView, lanesFor, mapViews } from "../layout/map.ts";
+import { fillView, lanesFor } from "../layout/map.ts";
 import { requireType } from "../operator/checks.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { quotient, type Size } from "../sizes/arithmetic.ts";
-import { countOf, type OpenType } from "../sizes/shapes.ts";
+import { countOf, denseStrides, type OpenType, type Sizes } from "../sizes/shapes.ts";
 import { indexOf, loopInPieces, offsetOf, sizeValue } from "../trace/loops.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
@@ -28,21 +27,33 @@ export function requireIndices(name: string, indices: OpenType): void {
 }
 
 /** Checks the coordinates along the last axis of `indices` against `sizes`, and gives their row-major positions. */
-export function positionsOf(trace: Trace, indices: Operand, sizes: Shape, { fromEnd }: IndexOptions): Operand {
+export function positionsOf(trace: Trace, indices: Operand, sizes: Sizes, { fromEnd }: IndexOptions): Operand {
   requireIndices("the indices", indices);
   const isOutside = (index: Value, position: Value): Value => {
     const axis = position.rem(sizes.length);
-    const isBeyond = (size: number): Value => (fromEnd ? index.ge(size).or(index.lt(-size)) : index.ge(size));
-    const isBelowAll = index.lt(fromEnd ? Math.min(0, ...sizes.map((size) => -size)) : 0);
-    return sizes.reduce((bad, size, i) => bad.or(axis.eq(i).and(isBeyond(size))), isBelowAll);
+    const size = sizes
+      .reduce((found, own, i) => axis.eq(i).select(sizeValue(own), found), sizeValue(0))
+      .to(index.element);
+    return index.ge(size).or(index.lt(fromEnd ? size.neg() : 0));
   };
-  check(trace, indices, isOutside, { code: "IndexOutOfRange", message: `index {} is outside ${formatShape(sizes)}` });
+  const message = `index {} is outside [${sizes.map(() => "{}").join(", ")}]`;
+  check(trace, indices, isOutside, { code: "IndexOutOfRange", message }, sizes);
   const count = countOf(indices.shape.slice(0, -1));
   const positions = newOperand({ dtype: "int32", shape: [count] });
-  const columns = sizes.map((_, axis) => viewOf(indices, [sizes.length], axis));
-  const narrow = (coordinate: Value, axis: number): Value =>
-    fromEnd ? countedFromStart(coordinate.to("i32"), sizes[axis]) : coordinate.to("i32");
-  mapViews(trace, [count], columns, viewOf(positions), (...at) => offsetOf(at.map(narrow), stridesOf(sizes)));
+  trace.kernel({
+    name: "positions",
+    inputs: [indices],
+    outputs: [positions],
+    build(k, [coordinates, result]) {
+      k.loop(indexOf(count), (row) => {
+        const at = sizes.map((size, axis) => {
+          const coordinate = coordinates.load(row.mul(sizes.length).add(axis)).to("i32");
+          return fromEnd ? countedFromStart(coordinate, size) : coordinate;
+        });
+        result.store(row, offsetOf(at, denseStrides(sizes)));
+      });
+    },
+  });
   return positions;
 }
 

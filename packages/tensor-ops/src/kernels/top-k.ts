@@ -1,7 +1,8 @@
 import { constant, type Index, type KernelBuffer, type KernelBuilder, type Value } from "@kernlet/kerngen";
-import { elementCount } from "@kernlet/tensor-types";
 import { movedType } from "../layout/moved.ts";
-import { type FixedOperand, newOperand } from "../trace/operand.ts";
+import { countOf } from "../sizes/shapes.ts";
+import { indexOf, parallel } from "../trace/loops.ts";
+import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
 /**
@@ -11,7 +12,7 @@ import type { Trace } from "../trace/trace.ts";
 function selectColumns(
   k: KernelBuilder,
   keyAt: (column: Index) => Value,
-  length: number,
+  length: Index,
   [columns, base]: readonly [KernelBuffer, Value],
   count: number,
 ): void {
@@ -62,23 +63,16 @@ function selectColumns(
 }
 
 /** The `count` greatest elements along the last axis and their int32 columns. Of equal ones, the first wins. */
-export function greatest(
-  trace: Trace,
-  input: FixedOperand,
-  count: number,
-): [values: FixedOperand, columns: FixedOperand] {
-  const length = input.shape[input.shape.length - 1];
+export function greatest(trace: Trace, input: Operand, count: number): [values: Operand, columns: Operand] {
   const shape = input.shape.with(-1, count);
-  const outputs: [FixedOperand, FixedOperand] = [
-    newOperand(movedType(input, shape)),
-    newOperand({ dtype: "int32", shape }),
-  ];
+  const outputs: [Operand, Operand] = [newOperand(movedType(input, shape)), newOperand({ dtype: "int32", shape })];
   trace.kernel({
     name: "topK",
     inputs: [input],
     outputs,
     build(k, [source, values, columns]) {
-      k.parallel(elementCount(shape) / count, (row) => {
+      const length = indexOf(input.shape[input.shape.length - 1]);
+      parallel(k, countOf(shape.slice(0, -1)), (row) => {
         const at = (column: Index): Value => source.load(row.mul(length).add(column));
         // A NaN would be neither weaker nor stronger than anything, and so jam the heap.
         const keyAt = (column: Index): Value => (source.element[0] === "f" ? at(column).max(-Infinity) : at(column));

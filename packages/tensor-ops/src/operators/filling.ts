@@ -45,23 +45,36 @@ export const tile = movement("tile", ["input", "repeats:sizes"], (trace, [input,
   return reshaped(copyStrided(trace, input, pairs, strides), shape);
 });
 
+/** The options of {@link range}. */
+export interface RangeOptions {
+  /** As in NumPy, steps that lead away from the limit give no numbers, and a float64 quotient decides the length. */
+  readonly likeNumpy?: boolean;
+}
+
 /** The numbers from `start` up to, but without, `limit`. Each is the one before it plus `step`. */
-export const range = defineOpenOperator("range", ["start:known", "limit:known", "step:known"], (trace, inputs) => {
-  const { dtype } = inputs[0];
-  requireSameType(inputs);
-  requireType("the start", inputs[0], "float32", "int32", "int64");
-  for (const input of inputs) requireSingle("each input", input);
-  const [first, last, stride] = inputs.map(({ storage }) => (dtype === "float32" ? undefined : elementsOf(storage)[0]));
-  if (!inputs.every(isConstant) && first !== undefined && last !== undefined && stride) {
-    const span = times(minus(last, first), Math.sign(pin(stride)));
-    if (atLeast(span, 0)) return sequence(trace, dtype, quotientUp(span, Math.abs(pin(stride))), first, pin(stride));
-  }
-  const [start, limit, step] = inputs.map((input) => constantValue(input).data[0] as number | bigint);
-  if (!((step > 0 && start <= limit) || (step < 0 && start >= limit))) {
-    throw invalidArgument(`steps of ${step} do not lead from ${start} to ${limit}`);
-  }
-  // A float32 quotient decides the length, so that steps of 0.1 from 0 to 1 are 10.
-  const round = dtype === "float32" ? Math.fround : Number;
-  const span = dtype === "float32" ? Number(limit) - Number(start) : Number(BigInt(limit) - BigInt(start));
-  return sequence(trace, dtype, Math.ceil(Math.abs(round(round(span) / Number(step)))), start, step);
-});
+export const range = defineOpenOperator(
+  "range",
+  ["start:known", "limit:known", "step:known"],
+  (trace, inputs, { likeNumpy }: RangeOptions) => {
+    const { dtype } = inputs[0];
+    requireSameType(inputs);
+    requireType("the start", inputs[0], "float32", "float64", "int16", "int32", "int64");
+    const isFloat = dtype.startsWith("float");
+    for (const input of inputs) requireSingle("each input", input);
+    const [first, last, stride] = inputs.map(({ storage }) => (isFloat ? undefined : elementsOf(storage)[0]));
+    if (!inputs.every(isConstant) && first !== undefined && last !== undefined && stride) {
+      const span = times(minus(last, first), Math.sign(pin(stride)));
+      if (atLeast(span, 0)) return sequence(trace, dtype, quotientUp(span, Math.abs(pin(stride))), first, pin(stride));
+    }
+    const [start, limit, step] = inputs.map((input) => constantValue(input).data[0] as number | bigint);
+    if (!((step > 0 && start <= limit) || (step < 0 && start >= limit))) {
+      if (likeNumpy && Number(step)) return sequence(trace, dtype, 0);
+      throw invalidArgument(`steps of ${step} do not lead from ${start} to ${limit}`);
+    }
+    // A float32 quotient decides the length, so that steps of 0.1 from 0 to 1 are 10.
+    const round = dtype === "float32" && !likeNumpy ? Math.fround : Number;
+    const span = isFloat ? Number(limit) - Number(start) : Number(BigInt(limit) - BigInt(start));
+    return sequence(trace, dtype, Math.ceil(Math.abs(round(round(span) / Number(step)))), start, step);
+  },
+  { options: ["likeNumpy"] },
+);

@@ -3,10 +3,10 @@ import { checkIndices } from "../kernels/check.ts";
 import { gatherRows } from "../kernels/gather.ts";
 import { type IndexOptions, positionsOf, requireIndices } from "../kernels/scatter.ts";
 import { copyBlock } from "../layout/slice.ts";
-import { invalidArgument, invalidShape, requireRank, requireShape } from "../operator/checks.ts";
+import { invalidArgument, invalidShape, requireIntegers, requireRank, requireShape } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
 import { atLeast, pin, plus, type Size } from "../sizes/arithmetic.ts";
-import { countOf, pinAll, showShape } from "../sizes/shapes.ts";
+import { countOf, showShape } from "../sizes/shapes.ts";
 import { constantValue, isConstant, type Operand, reshaped } from "../trace/operand.ts";
 
 export type { IndexOptions };
@@ -77,18 +77,25 @@ export const gather = defineOpenOperator(
   { options: ["axis", "batchDims", "fromEnd"] },
 );
 
-/** Picks the elements or slices whose leading coordinates lie along the last axis of `indices`. */
+/** Picks the elements or slices whose leading coordinates, after any batch, lie along the last axis of `indices`. */
 export const gatherNd = defineOpenOperator(
   "gatherNd",
   ["input", "indices"],
-  (trace, [input, indices], options: IndexOptions) => {
-    requireRank("the indices", indices, 1, Infinity);
+  (trace, [input, indices], { batchDims = 0, fromEnd }: Omit<GatherOptions, "axis">) => {
+    requireIntegers("batchDims", [batchDims], 1, 0);
+    requireRank("the indices", indices, batchDims + 1, Infinity);
     const depth = pin(indices.shape[indices.shape.length - 1]);
-    if (depth > input.shape.length) throw invalidShape(`${depth} coordinates do not fit ${showShape(input.shape)}`);
-    const [sizes, slice] = [pinAll(input.shape.slice(0, depth)), input.shape.slice(depth)];
-    const layout = { batches: 1, outer: 1, rows: countOf(sizes), inner: countOf(slice) };
-    const positions = positionsOf(trace, indices, sizes, options);
+    const end = batchDims + depth;
+    if (end > input.shape.length) throw invalidShape(`${depth} coordinates do not fit ${showShape(input.shape)}`);
+    const [batch, sizes, slice] = [
+      input.shape.slice(0, batchDims),
+      input.shape.slice(batchDims, end),
+      input.shape.slice(end),
+    ];
+    requireShape("the indices", indices, [...batch, ...indices.shape.slice(batchDims)]);
+    const layout = { batches: countOf(batch), outer: 1, rows: countOf(sizes), inner: countOf(slice) };
+    const positions = positionsOf(trace, indices, sizes, { fromEnd });
     return gatherRows(trace, input, positions, layout, [...indices.shape.slice(0, -1), ...slice]);
   },
-  { options: ["fromEnd"] },
+  { options: ["batchDims", "fromEnd"] },
 );

@@ -1,6 +1,7 @@
 import type { TensorType } from "@kernlet/tensor-types";
 import { map } from "../layout/map.ts";
 import { permute } from "../layout/permute.ts";
+import { withVectorsAsMatrices } from "../layout/vectors.ts";
 import { invalidShape, requireRank } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
 import type { Banding } from "../operator/prepare.ts";
@@ -10,6 +11,7 @@ import { convolve, multiplyMatrices } from "../schedules/dispatch.ts";
 import { equal, quotient, times } from "../sizes/arithmetic.ts";
 import { broadcast, countOf, pinned, showShape } from "../sizes/shapes.ts";
 import { type Operand, reshaped } from "../trace/operand.ts";
+import type { Trace } from "../trace/trace.ts";
 
 /** The options of {@link fullyConnected}. */
 export interface FullyConnectedOptions extends ActivationOptions {
@@ -52,6 +54,8 @@ export interface MatmulOptions extends ActivationOptions {
   readonly transposeA?: boolean;
   /** Swaps the last two axes of `b` first. */
   readonly transposeB?: boolean;
+  /** As in NumPy, a vector is a row on the left and a column on the right, and the result lacks that axis. */
+  readonly takesVectors?: boolean;
 }
 
 /** Each row of the left operand gives a row of the result, and each column of the right one a column. */
@@ -63,6 +67,35 @@ function matmulBands([a, b]: readonly (TensorType | undefined)[], options: Matmu
   ];
 }
 
+function multiplyStacks(trace: Trace, given: Operand, b: Operand, options: MatmulOptions): Operand {
+  requireRank("a", given, 2, Infinity);
+  requireRank("b", b, 2, Infinity);
+  const axes = [...given.shape.keys()];
+  const a = options.transposeA ? permute(trace, given, [...axes.slice(0, -2), ...axes.slice(-2).reverse()]) : given;
+  const transposed = options.transposeB === true;
+  const channelAxis = b.shape.length - (transposed ? 2 : 1);
+  // Both depths are equal. Where weights fix theirs, integer products need not allow for a far greater one.
+  const depth = b.shape[b.shape.length - (transposed ? 1 : 2)];
+  if (!equal(a.shape[a.shape.length - 1], depth)) {
+    throw invalidShape(`the inner dimensions of ${showShape(given.shape)} and ${showShape(b.shape)} differ`);
+  }
+  const stackA = a.shape.slice(0, -2);
+  const stack = broadcast(stackA, b.shape.slice(0, -2));
+  const sums = (a: Operand, zeroPoint: number): Operand => multiplyMatrices(trace, { a, b, transposed, zeroPoint });
+  const input = reshaped(a, [...stack.slice(stackA.length).map(() => 1), ...a.shape]);
+  if (a.dtype === "int8" && b.dtype === "int8" && options.output?.dtype === "int32" && !options.activation) {
+    return sums(
+      map(trace, [input], { dtype: "int16" }, (x) => x, { overflow: "none" }),
+      0,
+    );
+  }
+  return applyLinear(
+    trace,
+    { input, weights: b, channelAxis, depth, independentAxes: stack.length + 1, sums },
+    options,
+  );
+}
+
 /**
  * The matrix product over the last two axes. The axes before them are broadcast together.
  * With an `output` of int32, int8 inputs give the sums of the integers as they are stored.
@@ -70,33 +103,9 @@ function matmulBands([a, b]: readonly (TensorType | undefined)[], options: Matmu
 export const matmul = defineOpenOperator(
   "matmul",
   ["a", "b"],
-  (trace, [given, b], options: MatmulOptions) => {
-    requireRank("a", given, 2, Infinity);
-    requireRank("b", b, 2, Infinity);
-    const axes = [...given.shape.keys()];
-    const a = options.transposeA ? permute(trace, given, [...axes.slice(0, -2), ...axes.slice(-2).reverse()]) : given;
-    const transposed = options.transposeB === true;
-    const channelAxis = b.shape.length - (transposed ? 2 : 1);
-    // Both depths are equal. Where weights fix theirs, integer products need not allow for a far greater one.
-    const depth = b.shape[b.shape.length - (transposed ? 1 : 2)];
-    if (!equal(a.shape[a.shape.length - 1], depth)) {
-      throw invalidShape(`the inner dimensions of ${showShape(given.shape)} and ${showShape(b.shape)} differ`);
-    }
-    const stackA = a.shape.slice(0, -2);
-    const stack = broadcast(stackA, b.shape.slice(0, -2));
-    const sums = (a: Operand, zeroPoint: number): Operand => multiplyMatrices(trace, { a, b, transposed, zeroPoint });
-    const input = reshaped(a, [...stack.slice(stackA.length).map(() => 1), ...a.shape]);
-    if (a.dtype === "int8" && b.dtype === "int8" && options.output?.dtype === "int32" && !options.activation) {
-      return sums(
-        map(trace, [input], { dtype: "int16" }, (x) => x, { overflow: "none" }),
-        0,
-      );
-    }
-    return applyLinear(
-      trace,
-      { input, weights: b, channelAxis, depth, independentAxes: stack.length + 1, sums },
-      options,
-    );
+  (trace, [a, b], options: MatmulOptions) => {
+    const multiply = (a: Operand, b: Operand): Operand => multiplyStacks(trace, a, b, options);
+    return options.takesVectors ? withVectorsAsMatrices(a, b, options, multiply) : multiply(a, b);
   },
-  { options: ["transposeA", "transposeB", "activation"], bands: matmulBands },
+  { options: ["transposeA", "transposeB", "takesVectors", "activation"], bands: matmulBands },
 );

@@ -21,6 +21,7 @@ import {
   requireType,
 } from "../operator/checks.ts";
 import { defineOpenOperator, defineOperator } from "../operator/define.ts";
+import { movement } from "../operator/families.ts";
 import { atLeast, minus } from "../sizes/arithmetic.ts";
 import { countOf, denseStrides, pinAll, showShape } from "../sizes/shapes.ts";
 import { coordinatesOf, indexOf, offsetOf, parallel, sizeValue } from "../trace/loops.ts";
@@ -73,7 +74,7 @@ export interface OneHotOptions extends IndexOptions {
 }
 
 /** Turns each index into `depth` elements: `on` at that index, if it is among them, and `off` at the others. */
-export const oneHot = defineOperator(
+export const oneHot = movement(
   "oneHot",
   ["indices", "depth:ints", "on", "off"],
   (trace, [indices, depth, on, off], options: OneHotOptions) => {
