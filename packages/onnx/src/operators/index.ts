@@ -9,4 +9,6 @@ export { indexing } from "./indexing.ts";
 export { matrices } from "./matrices.ts";
 export { movement } from "./movement.ts";
 export { recurrent } from "./recurrent.ts";
+export { pooling } from "./pooling.ts";
 export { reduction } from "./reduction.ts";
+export { resizing } from "./resizing.ts";

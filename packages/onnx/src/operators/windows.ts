@@ -10,10 +10,20 @@ export function pairsOf(pads: readonly number[]): number[][] {
   return pads.slice(pads.length / 2).map((after, axis) => [pads[axis], after]);
 }
 
+/** An attribute with a number for each axis. An empty list stands for none. */
+export function perAxis(n: NodeReader, name: string): readonly number[] | undefined {
+  const list = n.ints(name, []);
+  return list.length > 0 ? list : undefined;
+}
+
+/** How a window moves over the spatial axes. */
+export function slideOptions(n: NodeReader): Attributes {
+  const pads = perAxis(n, "pads");
+  const padding = n.choice("auto_pad", AUTOMATIC, "NOTSET") ?? (pads ? pairsOf(pads) : "valid");
+  return { padding, strides: perAxis(n, "strides"), dilations: perAxis(n, "dilations") };
+}
+
 /** How a convolution's or a pool's window moves over `[batches, channels, ...spatial]`. */
 export function windowOptions(n: NodeReader): Attributes {
-  const given = (name: string): readonly number[] | undefined => [n.ints(name, [])].find((list) => list.length > 0);
-  const pads = given("pads");
-  const padding = n.choice("auto_pad", AUTOMATIC, "NOTSET") ?? (pads ? pairsOf(pads) : "valid");
-  return { channelsFirst: true, padding, strides: given("strides"), dilations: given("dilations") };
+  return { channelsFirst: true, ...slideOptions(n) };
 }

@@ -18,6 +18,14 @@ import type { Trace } from "../trace/trace.ts";
 /** The options of a convolution. */
 export interface ConvolutionOptions extends WindowOptions, ActivationOptions {}
 
+/** What a caller may say of a filter, which must then agree. */
+export interface FilterClaims {
+  /** How many groups it makes of the channels. */
+  readonly groups?: number;
+  /** Its taps along each spatial axis. */
+  readonly window?: readonly number[];
+}
+
 /** A convolution's inputs, once checked. */
 export type Operands = readonly [input: Operand, filter: FixedOperand, bias: Operand | undefined];
 
@@ -44,6 +52,13 @@ export function groupsOf([input, filter]: Operands): number {
   const groups = pin(input.shape[input.shape.length - 1]) / filter.shape[filter.shape.length - 1];
   if (!Number.isInteger(groups) || filter.shape[0] % groups !== 0) throw channelMismatch(input, filter);
   return groups;
+}
+
+/** Requires a filter of `[outputs, ...taps, channels of a group]` to be what it is said to be. */
+export function checkClaims(operands: Operands, { groups, window }: FilterClaims): void {
+  const [own, taps] = [groupsOf(operands), operands[1].shape.slice(1, -1)];
+  if ((groups ?? own) !== own) throw invalidShape(`the filter makes ${own} groups, not ${groups}`);
+  if (`${window ?? taps}` !== `${taps}`) throw invalidShape(`the filter's window is [${taps}], not [${window}]`);
 }
 
 /** The depthwise step wants the outputs last. For a constant, they are moved only while the weights are packed. */

@@ -3,28 +3,43 @@ import { produce } from "../layout/map.ts";
 import { leastOf, minus, pin, times } from "../sizes/arithmetic.ts";
 import { countOf, denseStrides } from "../sizes/shapes.ts";
 import type { Slide } from "../trace/backend.ts";
-import { coordinatesOf, indexOf, loopInPieces, offsetOf, parallel } from "../trace/loops.ts";
+import { coordinatesOf, indexOf, loopInPieces, parallel } from "../trace/loops.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
 /**
  * Undoes the sliding of a window: lays patches of `[batches, ...positions, ...taps, channels]` over an image, and adds
  * them where they overlap. The image is the slides' input, and the patches' positions are their output.
+ * @param window Of `[...taps, channels]`. With it, the patches have no taps: each is one pixel times the window.
  */
-export function overlapAdd(trace: Trace, patches: Operand, slides: readonly Slide[], bias?: Operand): Operand {
+export function overlapAdd(
+  trace: Trace,
+  patches: Operand,
+  slides: readonly Slide[],
+  bias?: Operand,
+  window?: Operand,
+): Operand {
   const { lanes } = trace.target;
   const channels = pin(patches.shape[patches.shape.length - 1]);
   const image = [patches.shape[0], ...slides.map(({ input }) => input)];
   const strides = denseStrides(patches.shape);
+  const tapStrides = denseStrides([...slides.map(({ taps }) => taps), channels]);
   const width = image[image.length - 1];
   return produce(trace, { dtype: patches.dtype, shape: [...image, channels] }, [countOf(image), channels], {
     name: "overlapAdd",
-    inputs: bias ? [patches, bias] : [patches],
-    build(k, [source, firsts], sink) {
+    inputs: [patches, window, bias].filter((input) => input !== undefined),
+    build(k, [source, ...others], sink) {
+      const [weights, firsts] = window ? others : [undefined, ...others];
       /** Visits every patch element that lies over a pixel. */
-      const visit = (pixel: readonly Value[], axis: number, offset: Value, body: (offset: Value) => void): void => {
+      const visit = (
+        pixel: readonly Value[],
+        axis: number,
+        patch: Value,
+        tap: Value,
+        body: (patch: Value, tap: Value) => void,
+      ): void => {
         if (axis === slides.length) {
-          body(offset);
+          body(patch, tap);
           return;
         }
         const { output, taps, stride, dilation, before } = slides[axis];
@@ -32,11 +47,11 @@ export function overlapAdd(trace: Trace, patches: Operand, slides: readonly Slid
         const span = (taps - 1) * dilation + 1;
         const over = (position: Value): void => {
           const distance = at.sub(position.mul(stride));
-          const here = offset.add(
-            offsetOf([position, distance.div(dilation)], [strides[1 + axis], strides[1 + slides.length + axis]]),
-          );
-          if (dilation === 1) visit(pixel, axis + 1, here, body);
-          else k.if(distance.rem(dilation).eq(0), () => visit(pixel, axis + 1, here, body));
+          const here = patch.add(position.mul(indexOf(strides[1 + axis])));
+          const next = (): void =>
+            visit(pixel, axis + 1, here, tap.add(distance.div(dilation).mul(pin(tapStrides[axis]))), body);
+          if (dilation === 1) next();
+          else k.if(distance.rem(dilation).eq(0), next);
         };
         const tilesExactly =
           span === stride && before === 0 && leastOf(minus(times(output, stride), slides[axis].input)) >= 0;
@@ -58,8 +73,11 @@ export function overlapAdd(trace: Trace, patches: Operand, slides: readonly Slid
         k.loop(indexOf(width), (x) => {
           loopInPieces(k, channels, lanes, (start, count) => {
             const total = k.variable(firsts?.load(start, lanes, { count }) ?? constant(source.element, 0, lanes));
-            visit([...outer, x], 0, batch.mul(indexOf(strides[0])).add(start), (offset) => {
-              total.set(total.get().add(source.load(offset, lanes, { count })));
+            visit([...outer, x], 0, batch.mul(indexOf(strides[0])), start, (patch, tap) => {
+              const value = source.load(patch.add(weights ? start : tap), lanes, { count });
+              total.set(
+                weights ? value.mulAdd(weights.load(tap, lanes, { count }), total.get()) : total.get().add(value),
+              );
             });
             sink(line.mul(indexOf(width)).add(x), start, [total.get()], count);
           });

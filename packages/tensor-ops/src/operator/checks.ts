@@ -87,3 +87,8 @@ export function perTensor(name: string, { dtype, quantization }: Omit<TensorType
   const got = quantization ? "one for each channel" : "none";
   throw new KernletError("InvalidQuantization", `the ${dtype} ${name} needs one scale and zero point, got ${got}`);
 }
+
+/** Requires an option to be one of some words. */
+export function requireChoice(name: string, given: string, choices: readonly string[]): void {
+  if (!choices.includes(given)) throw invalidArgument(`${name} must be one of ${choices.join(", ")}, got "${given}"`);
+}

@@ -20,7 +20,7 @@ type Kind<Name, T, Ints, Known, Open = Ints> = Name extends `...${string}`
     ? Ints
     : Name extends `${string}:sizes${"" | "?"}`
       ? Open
-      : Name extends `${string}:value`
+      : Name extends `${string}:value${"" | "?"}`
         ? Known
         : T;
 

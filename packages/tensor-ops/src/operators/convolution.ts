@@ -2,7 +2,9 @@ import {
   applyFilter,
   type ConvolutionOptions,
   channelMismatch,
+  checkClaims,
   checkOperands,
+  type FilterClaims,
   groupsOf,
   type Operands,
 } from "../kernels/convolve.ts";
@@ -13,6 +15,9 @@ import type { Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
 export type { ConvolutionOptions };
+
+/** The options of {@link convolution}. */
+export interface AnyConvolutionOptions extends ConvolutionOptions, ChannelOptions, FilterClaims {}
 
 const INPUTS = ["input", "filter", "bias?"] as const;
 const TRAITS = { options: ["padding", "strides", "dilations", "activation"] } as const;
@@ -32,13 +37,15 @@ function convolveGroups(trace: Trace, operands: Operands, options: ConvolutionOp
 export const convolution = defineOpenOperator(
   "convolution",
   INPUTS,
-  (trace, [input, given, bias], options: ConvolutionOptions & ChannelOptions) => {
+  (trace, [input, given, bias], options: AnyConvolutionOptions) => {
     const filter = options.channelsFirst ? toChannelsLast(trace, given) : given;
-    return withChannelsLast(trace, input, options, (image) =>
-      convolveGroups(trace, checkOperands([image, filter, bias], 1, 3), options),
-    );
+    return withChannelsLast(trace, input, options, (image) => {
+      const operands = checkOperands([image, filter, bias], 1, 3);
+      checkClaims(operands, options);
+      return convolveGroups(trace, operands, options);
+    });
   },
-  { options: ["padding", "strides", "dilations", "activation", "channelsFirst"] },
+  { options: ["padding", "strides", "dilations", "activation", "channelsFirst", "groups", "window"] },
 );
 
 /** {@link convolution} of `[batches, height, width, channels]`, with a filter of `[outputs, height, width, channels]`. */
