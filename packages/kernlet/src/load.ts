@@ -45,7 +45,7 @@ export async function load(
     const settings = { customOps, memoryLimit, shapes, sharedMemory: threads > 1 };
     const seeds = { seed, fallbackSeed: Math.floor(Math.random() * Number.MAX_SAFE_INTEGER) };
     const compileFile = (bytes: Uint8Array): CompiledModel =>
-      compile(isOnnx(bytes) ? readOnnx(bytes) : readTflite(bytes, seeds), settings);
+      compile(isOnnx(bytes) ? readOnnx(bytes, seeds) : readTflite(bytes, seeds), settings);
     const borrowed = borrowedBytes(source);
     const file = borrowed ? reportWhole(borrowed, options) : await platform.read(source, options);
     const compiled = borrowed ? compileBorrowed(file, compileFile) : compileFile(file);

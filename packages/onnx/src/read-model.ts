@@ -1,4 +1,4 @@
-import { checkGraph, type Graph, rewriteGraph } from "@kernlet/graph";
+import { checkGraph, checkSeeds, type Graph, rewriteGraph, type Seeds } from "@kernlet/graph";
 import { KernletError, quote } from "@kernlet/tensor-types";
 import { damaged } from "./errors.ts";
 import { ENTRY, GRAPH, MODEL, VALUE_INFO } from "./format/fields.ts";
@@ -12,7 +12,7 @@ import { Scope } from "./reading/scope.ts";
 import * as rules from "./rewrite/index.ts";
 
 /** The options of {@link readOnnx}. */
-export interface OnnxOptions {
+export interface OnnxOptions extends Seeds {
   /** Gives a file that the model names for its weights. */
   readonly externalData?: (location: string) => Bytes;
 }
@@ -41,7 +41,7 @@ function unsupportedGraph(model: ModelReader, graph: Graph): Graph {
  * Constants are read from `bytes` when they are needed, so it must not change while the graph is in use.
  * @throws `InvalidModel` if the file is damaged, and `LimitExceeded`.
  */
-export function readOnnx(bytes: Bytes, { externalData = refuseExternal }: OnnxOptions = {}): Graph {
+export function readOnnx(bytes: Bytes, { externalData = refuseExternal, seed, fallbackSeed }: OnnxOptions = {}): Graph {
   if (typeof bytes?.subarray !== "function")
     throw new KernletError("InvalidType", "expected a model's bytes as a Uint8Array");
   const cursor = new Cursor(bytes);
@@ -52,6 +52,7 @@ export function readOnnx(bytes: Bytes, { externalData = refuseExternal }: OnnxOp
   const rows = new Map(Object.values(families).flatMap(Object.entries));
   const model = new ModelReader(rows, parseFunctions(file.messages(MODEL.functions)), externalData);
   const { writer } = model;
+  writer.seeds = checkSeeds({ seed, fallbackSeed });
 
   // Old files list their weights among the inputs too.
   const initializers = model.initializersOf(main);
@@ -74,7 +75,7 @@ export function readOnnx(bytes: Bytes, { externalData = refuseExternal }: OnnxOp
   const graph = {
     subgraphs: writer.subgraphs(inputs, outputs),
     signatures: [],
-    variables: [],
+    variables: writer.variables,
     initializers: [],
     metadata,
   };

@@ -1,6 +1,7 @@
 import { findDetections, selectBoxes } from "./host/boxes.ts";
 import { groupRows, selectBoxesByClass } from "./host/choosing.ts";
 import { projectByHash } from "./host/hash-projection.ts";
+import { readNumerals, writeNumerals } from "./host/numerals.ts";
 import { findNonzero, findUnique } from "./host/selection.ts";
 import { idsToStrings, stringsToIds } from "./host/string-ids.ts";
 import { countKeys, findInTable } from "./host/tables.ts";
@@ -19,7 +20,9 @@ export const hostFunctions: readonly HostFunction[] = [
   listGrams,
   pickStrings,
   projectByHash,
+  readNumerals,
   selectBoxes,
   selectBoxesByClass,
   stringsToIds,
+  writeNumerals,
 ];

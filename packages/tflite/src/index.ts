@@ -1,3 +1,3 @@
+export type { Seeds } from "@kernlet/graph";
 export { readTfliteMetadata } from "./metadata/read-metadata.ts";
-export type { Seeds } from "./model-state.ts";
 export { readTflite } from "./read-model.ts";

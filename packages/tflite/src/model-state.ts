@@ -1,12 +1,5 @@
-import type { Value, Variable } from "@kernlet/graph";
-import {
-  byteLength,
-  channelQuantization,
-  KernletError,
-  type Tensor,
-  type TensorType,
-  zeros,
-} from "@kernlet/tensor-types";
+import { checkSeeds, generatorVariable, type Seeds, type Value, type Variable } from "@kernlet/graph";
+import { byteLength, channelQuantization, type Tensor, type TensorType, zeros } from "@kernlet/tensor-types";
 import { damaged, unsupported } from "./errors.ts";
 import type { ModelFile } from "./format/model-file.ts";
 
@@ -26,17 +19,6 @@ export function initialState(
   return { initial, initialBytes };
 }
 
-/** The type of a random operator's state: its seed, its stream and its position. */
-export const GENERATOR: Value = { name: "generator", dtype: "uint64", shape: [3] };
-
-/** Where the samples of random operators start. Each seed is a safe integer. */
-export interface Seeds {
-  /** The seed of every operator, whatever the file says. */
-  readonly seed?: number;
-  /** Without `seed`, that of the operators for which the file has none. 0 by default. */
-  readonly fallbackSeed?: number;
-}
-
 /** Gathers the variables and initializers that a model's subgraphs share. */
 export class ModelState {
   readonly variables: Variable[] = [];
@@ -47,12 +29,7 @@ export class ModelState {
   readonly #seeds: Seeds;
 
   constructor(seeds: Seeds) {
-    for (const [name, seed] of Object.entries(seeds)) {
-      if (seed !== undefined && !Number.isSafeInteger(seed)) {
-        throw new KernletError("InvalidArgument", `${name} must be a whole number of under 2^53, got ${String(seed)}`);
-      }
-    }
-    this.#seeds = seeds;
+    this.#seeds = checkSeeds(seeds);
   }
 
   /** The constant handle of the variable that `key` identifies. The first use declares it, under a unique name. */
@@ -72,12 +49,11 @@ export class ModelState {
 
   /** The handle of a new generator, for an operator to which the file gives these seeds. Two zeros stand for none. */
   generator(own: readonly [bigint, bigint]): Value {
-    const { seed, fallbackSeed = 0 } = this.#seeds;
     const stream = this.variables.length;
-    const start = seed === undefined && own.some(Boolean) ? own : [BigInt(seed ?? fallbackSeed), BigInt(stream)];
-    const initial = (): Tensor => ({ dtype: "uint64", shape: GENERATOR.shape, data: BigUint64Array.of(...start, 0n) });
-    const variable = { name: `generator ${stream}`, initial, initialBytes: byteLength(GENERATOR) };
-    return this.handle(["generator", stream], { ...variable, kind: "tensor" });
+    return this.handle(
+      ["generator", stream],
+      generatorVariable(this.#seeds, stream, own.some(Boolean) ? own : undefined),
+    );
   }
 
   /** Notes that `subgraph` needs `initializer` to have run. */

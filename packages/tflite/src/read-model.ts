@@ -1,4 +1,4 @@
-import { checkGraph, type Graph, type Port, type Signature } from "@kernlet/graph";
+import { checkGraph, type Graph, type Port, type Seeds, type Signature } from "@kernlet/graph";
 import { KernletError } from "@kernlet/tensor-types";
 import { damaged, itemAt } from "./errors.ts";
 import { BUFFER, METADATA, MODEL, SIGNATURE, TENSOR_MAP } from "./format/fields.ts";
@@ -6,7 +6,7 @@ import { Table } from "./format/flatbuffer.ts";
 import { checkIdentifier } from "./format/identify.ts";
 import { ModelFile } from "./format/model-file.ts";
 import { lowerLists } from "./lists/lower-lists.ts";
-import { ModelState, type Seeds } from "./model-state.ts";
+import { ModelState } from "./model-state.ts";
 import { readOperatorKind } from "./operators/index.ts";
 import { type ReadSubgraph, readSubgraph } from "./read-subgraph.ts";
 

@@ -1,9 +1,10 @@
 import type { Value } from "@kernlet/graph";
+import { GENERATOR } from "@kernlet/graph";
 import { damaged, itemAt } from "./errors.ts";
 import { OPERATOR } from "./format/fields.ts";
 import type { Table } from "./format/flatbuffer.ts";
 import { findInFlexMap } from "./format/flexbuffer.ts";
-import { GENERATOR, type ModelState } from "./model-state.ts";
+import type { ModelState } from "./model-state.ts";
 import type { OperatorKind } from "./operators/index.ts";
 import type { NodeRow, Source } from "./operators/row.ts";
 import type { TensorBuilder } from "./tensor-builder.ts";

@@ -19,7 +19,7 @@ function termsOf(n: NodeReader, parameters: readonly Value[], epsilon: number): 
 
 export const batchNormalization: Rows = {
   BatchNormalization(n) {
-    n.ignore("momentum", "is_test", "consumed_inputs");
+    n.ignore("momentum", "is_test");
     if (n.flag("training_mode")) throw new Unsupported("training");
     if (!n.flag("spatial", true)) throw new Unsupported("spatial 0");
     const parameters = [1, 2, 3, 4].map((position) => n.input(position));

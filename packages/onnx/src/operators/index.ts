@@ -1,6 +1,8 @@
 // Every table of rows.
 
+export { activations } from "./activations.ts";
 export { batchNormalization } from "./batch-normalization.ts";
+export { casts } from "./casts.ts";
 export { constants } from "./constants.ts";
 export { control } from "./control.ts";
 export { convolution } from "./convolution.ts";
@@ -10,5 +12,10 @@ export { matrices } from "./matrices.ts";
 export { movement } from "./movement.ts";
 export { recurrent } from "./recurrent.ts";
 export { pooling } from "./pooling.ts";
+export { losses } from "./losses.ts";
+export { matrices } from "./matrices.ts";
+export { movement } from "./movement.ts";
+export { normalization } from "./normalization.ts";
+export { random } from "./random.ts";
 export { reduction } from "./reduction.ts";
 export { resizing } from "./resizing.ts";

@@ -10,7 +10,8 @@ const KINDS = { float: 1, int: 2, string: 3, tensor: 4, graph: 5, floats: 6, int
 /** A node's attributes. Each getter gives the fallback for one that is absent, and without a fallback requires it. */
 export class AttributeReader {
   readonly #attributes: FileNode["attributes"];
-  readonly #read: string[] = [];
+  /** The first opset gave many operators this hint on reusing memory. */
+  readonly #read: string[] = ["consumed_inputs"];
 
   constructor(attributes: FileNode["attributes"]) {
     this.#attributes = attributes;

@@ -1,4 +1,13 @@
-import { type Attributes, GraphBuilder, graphLimits, type Subgraph, type Value } from "@kernlet/graph";
+import {
+  type Attributes,
+  GraphBuilder,
+  generatorVariable,
+  graphLimits,
+  type Seeds,
+  type Subgraph,
+  type Value,
+  type Variable,
+} from "@kernlet/graph";
 import { type DataType, type Tensor, type TensorType, tensor, typeOf } from "@kernlet/tensor-types";
 import { damaged, overLimit } from "../errors.ts";
 
@@ -58,12 +67,22 @@ export class GraphWriter {
   /** What the nodes and the values that are added next are called. */
   label = "";
   name = "";
+  /** The state of the random operators. */
+  readonly variables: Variable[] = [];
+  seeds: Seeds = {};
   #frame = new Frame();
   #nodeCount = 0;
   readonly #callees: Subgraph[] = [];
 
   constant(data: Tensor): Value {
     return { name: this.name, ...typeOf(data), read: () => data };
+  }
+
+  /** The handle of a new generator, for an operator to which the file gives this seed and stream, or none. */
+  generator(own?: readonly [bigint, bigint]): Value {
+    const variable = generatorVariable(this.seeds, this.variables.length, own);
+    this.variables.push(variable);
+    return this.constant(tensor("string", [], [variable.name]));
   }
 
   /** Adds a node with results of these types, or that writes these values. */

@@ -1,4 +1,5 @@
-import { constant, expOfNegative, polynomial, type Value } from "@kernlet/kerngen";
+import { constant, polynomial, type Value } from "@kernlet/kerngen";
+import { expOfNegative } from "./elementary.ts";
 
 /** Adding this to a float32 of under 2^22 rounds it to a whole number, which then lies in its low bits. */
 const ROUNDER = 1.5 * 2 ** 23;

@@ -1,29 +1,18 @@
-import { constant, log, polynomial, type Value } from "@kernlet/kerngen";
+import { constant, elementBytes, log, polynomial, type Value } from "@kernlet/kerngen";
 import { clamp } from "../quantization/real.ts";
-
-/** Adding this to a float64 rounds it to a whole number, and leaves that as an exponent field in its low bits. */
-const EXPONENT_ROUNDER = 1.5 * 2 ** 52 + 1023;
-
-/** The first coefficients of the series of e^x. */
-export function taylor(count: number): number[] {
-  const coefficients = [1];
-  for (let i = 1; i < count; i++) coefficients.push(coefficients[i - 1] / i);
-  return coefficients;
-}
+import { powerOfTwo, taylor } from "./elementary.ts";
 
 /** Whether a float is negative, or -0. */
 export function hasSignBit(x: Value): Value {
   return x.bitcast(x.element === "f64" ? "i64" : "i32").lt(0);
 }
 
-/** x^y for float32, with C's special cases. It uses 64-bit values, so that results such as 3^2 are exact. */
-export function floatPower(x: Value, y: Value): Value {
-  const exponent = clamp(log(x.abs(), "f64").mul(y.to("f64")), -110, 110);
-  const rounded = exponent.mulAdd(Math.LOG2E, EXPONENT_ROUNDER);
-  const rest = rounded.sub(EXPONENT_ROUNDER).mulAdd(-Math.LN2, exponent);
-  const magnitude = polynomial(rest, taylor(10)).mul(rounded.bitcast("i64").shl(52).bitcast("f64")).to("f32");
+export function isWhole(x: Value): Value {
+  return x.floor().eq(x);
+}
 
-  const isWhole = (value: Value): Value => value.floor().eq(value);
+/** x^y from |x|^y, with C's special cases. */
+export function signedPower(x: Value, y: Value, magnitude: Value): Value {
   const isOdd = isWhole(y).and(isWhole(y.mul(0.5)).not());
   const isComplex = x.lt(0).and(x.gt(-Infinity)).and(isWhole(y).not());
   const isOne = y
@@ -33,15 +22,19 @@ export function floatPower(x: Value, y: Value): Value {
   return isOne.select(1, isComplex.select(NaN, hasSignBit(x).and(isOdd).select(magnitude.neg(), magnitude)));
 }
 
-/** x^y for an i32 `y` of 0 or more. It wraps. */
+/** x^y for float32. It uses 64-bit values, so that results such as 3^2 are exact. */
+export function floatPower(x: Value, y: Value): Value {
+  const exponent = clamp(log(x.abs(), "f64").mul(y.to("f64")), -110, 110);
+  const doublings = exponent.mul(Math.LOG2E).round();
+  const rest = doublings.mulAdd(-Math.LN2, exponent);
+  return signedPower(x, y, polynomial(rest, taylor(10)).mul(powerOfTwo(doublings)).to("f32"));
+}
+
+/** x^y for integers, where `y` is 0 or more. It wraps. */
 export function integerPower(x: Value, y: Value): Value {
-  let result = constant("i32", 1);
-  for (let bit = 30; bit >= 0; bit--) {
-    const factor = y
-      .and(1 << bit)
-      .eq(0)
-      .select(1, x);
-    result = result.mul(result).mul(factor);
+  let result = constant(x.element, 1);
+  for (let bit = 8 * elementBytes(y.element) - 2; bit >= 0; bit--) {
+    result = result.mul(result).mul(y.shr(bit).and(1).eq(0).select(1, x));
   }
   return result;
 }

@@ -1,3 +1,4 @@
+import { storageElement } from "@kernlet/convert";
 import { constant, type Element, type Value } from "@kernlet/kerngen";
 import { type DataType, typeInfo } from "@kernlet/tensor-types";
 import type { Reduction } from "../trace/backend.ts";
@@ -24,13 +25,13 @@ export function neutral(reducer: Reducer, dtype: DataType, element: Element): Va
   return constant(element, reducer === "min" ? least + (1n << BigInt(bits)) - 1n : least);
 }
 
-/** The float32 sum of what `term` makes of each element. */
-export function floatSum(term?: Reduction["term"]): Reduction {
-  const sum: Reduction = { type: { dtype: "float32" }, start: constant("f32", 0), combine: (a, b) => a.add(b) };
+/** The sum of what `term` makes of each element, in float32 unless `dtype` is float64. */
+export function floatSum(term?: Reduction["term"], dtype: DataType = "float32"): Reduction {
+  const sum: Reduction = { type: { dtype }, start: constant(storageElement(dtype), 0), combine: COMBINERS.sum };
   return term ? { ...sum, term } : sum;
 }
 
-/** The float32 maximum of what `term` makes of each element. */
-export function floatMax(term?: Reduction["term"]): Reduction {
-  return { ...floatSum(term), start: constant("f32", -Infinity), combine: (a, b) => b.max(a) };
+/** The maximum of what `term` makes of each element, in the same types. */
+export function floatMax(term?: Reduction["term"], dtype: DataType = "float32"): Reduction {
+  return { ...floatSum(term, dtype), start: constant(storageElement(dtype), -Infinity), combine: COMBINERS.max };
 }

@@ -1,9 +1,11 @@
 import { constant, type Value } from "@kernlet/kerngen";
-import { tensor } from "@kernlet/tensor-types";
 import { map } from "../layout/map.ts";
 import { requireShape, requireType } from "../operator/checks.ts";
-import { constantOf, newOperand, type Operand } from "../trace/operand.ts";
+import { quotientUp, type Size } from "../sizes/arithmetic.ts";
+import { parallel } from "../trace/loops.ts";
+import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
+import { sizesAsOperand } from "./sizes.ts";
 
 // Philox 4x32-10, of Salmon, Moraes, Dror and Shaw. A block of four words is a function of its position alone, so
 // threads can share the work in any way. A generator is three uint64s: a key, a stream, and the next block's position.
@@ -34,24 +36,24 @@ function scramble(counter: readonly Value[], key: readonly Value[]): readonly Va
 export function randomWords(
   trace: Trace,
   generator: Operand,
-  count: number,
-  blocks: number = Math.ceil(count / 4),
+  count: Size,
+  blocks: Size = quotientUp(count, 4),
 ): [words: Operand, next: Operand] {
   requireType("the generator", generator, "uint64");
   requireShape("the generator", generator, [3]);
-  const words = newOperand({ dtype: "uint32", shape: [Math.ceil(count / 4), 4] });
+  const words = newOperand({ dtype: "uint32", shape: [quotientUp(count, 4), 4] });
   trace.kernel({
     name: "philox",
     inputs: [generator],
     outputs: [words],
     build(k, [state, result]) {
       const [key, stream, start] = [0, 1, 2].map((field) => state.load(field));
-      k.parallel(words.shape[0], (block) => {
+      parallel(k, words.shape[0], (block) => {
         const counter = [start.add(block.to("u64")), stream].flatMap(halves);
         result.store(block.mul(4), scramble(counter, halves(key)));
       });
     },
   });
-  const step = constantOf(tensor("uint64", [3], [0n, 0n, BigInt(blocks)]));
-  return [words, map(trace, [generator, step], generator, (field, distance) => field.add(distance))];
+  const step = sizesAsOperand(trace, "int64", [3], [0, 0, blocks]);
+  return [words, map(trace, [generator, step], generator, (field, distance) => field.add(distance.to("u64")))];
 }

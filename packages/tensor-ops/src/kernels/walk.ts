@@ -1,7 +1,7 @@
-import type { Element, Index, KernelBuilder, Value } from "@kernlet/kerngen";
+import { constant, type Element, type Index, type KernelBuilder, type Value } from "@kernlet/kerngen";
 import type { DataType } from "@kernlet/tensor-types";
 import { lanesFor } from "../layout/map.ts";
-import type { Size } from "../sizes/arithmetic.ts";
+import { minus, type Size } from "../sizes/arithmetic.ts";
 import { countOf } from "../sizes/shapes.ts";
 import { indexOf, loopInPieces, parallel } from "../trace/loops.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
@@ -51,4 +51,26 @@ export function walk(
     },
   });
   return output;
+}
+
+/** Combines each element with all before it along an axis, or with `reverse` all after it. */
+export function runningTotals(
+  trace: Trace,
+  input: Operand,
+  axis: number,
+  start: number,
+  combine: (total: Value, next: Value) => Value,
+  { exclusive, reverse }: { readonly exclusive?: boolean; readonly reverse?: boolean },
+): Operand {
+  const length = input.shape[axis];
+  return walk(trace, input, axis, { dtype: input.dtype, length }, (k, { element, lanes, read, write }) => {
+    const total = k.variable(constant(element, start, lanes));
+    k.loop(indexOf(length), (step) => {
+      const position = reverse ? step.neg().add(indexOf(minus(length, 1))) : step;
+      const before = total.get();
+      const after = combine(before, read(position));
+      total.set(after);
+      write(position, exclusive ? before : after);
+    });
+  });
 }

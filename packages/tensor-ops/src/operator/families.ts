@@ -18,7 +18,7 @@ import { withStringsAsIds } from "./strings.ts";
 
 /** The types that hold real numbers. A formula sees both as float32. */
 export const REALS: readonly TypeClass[] = ["float32", "quantized"];
-/** Reals, and float64, which the formulas in `formulas/math.ts` do not take. */
+/** Reals, and float64. */
 export const FLOATS: readonly TypeClass[] = ["float32", "float64", "quantized"];
 /** Reals, and integers that stand for themselves. */
 export const NUMBERS: readonly TypeClass[] = ["float32", "float64", "quantized", "integer"];

@@ -1,4 +1,4 @@
-import { expm1OfNegative, tanh as tanhFormula } from "@kernlet/kerngen";
+import { expm1OfNegative, tanh as tanhFormula } from "../formulas/elementary.ts";
 import * as math from "../formulas/math.ts";
 import { defineOpenOperator } from "../operator/define.ts";
 import { binary, elementwise, FLOATS, REALS, unary } from "../operator/families.ts";
@@ -7,7 +7,7 @@ import { fixedSigmoid } from "../quantization/fixed-point-curves.ts";
 import { clamp } from "../quantization/real.ts";
 
 /** `max(x, 0)`. */
-export const relu = unary("relu", REALS, (x) => clamp(x, 0, Infinity), { tiesUp: true });
+export const relu = unary("relu", FLOATS, (x) => clamp(x, 0, Infinity), { tiesUp: true });
 
 /** `x` limited to [0, 6]. */
 export const relu6 = unary("relu6", REALS, (x) => clamp(x, 0, 6), { tiesUp: true });
@@ -41,20 +41,20 @@ export const leakyRelu = unary(
 );
 
 /** `x` where it is 0 or more, and else `e^x - 1`. */
-export const elu = unary("elu", REALS, (x) => x.lt(0).select(expm1OfNegative(x), x));
+export const elu = unary("elu", FLOATS, (x) => x.lt(0).select(expm1OfNegative(x), x));
 
 /** `a` where it is 0 or more, and else `a * b`. */
-export const prelu = binary("prelu", REALS, (x, slope) => x.lt(0).select(x.mul(slope), x));
+export const prelu = binary("prelu", FLOATS, (x, slope) => x.lt(0).select(x.mul(slope), x));
 
 /** `x * relu6(x + 3) / 6`. */
-export const hardSwish = unary("hardSwish", REALS, (x) => x.mul(clamp(x.mulAdd(1 / 6, 0.5), 0, 1)));
+export const hardSwish = unary("hardSwish", FLOATS, (x) => x.mul(clamp(x.mulAdd(1 / 6, 0.5), 0, 1)));
 
 /** `1 / (1 + e^-x)`. */
 export const sigmoid = defineOpenOperator(
   "sigmoid",
   ["input"],
   (trace, [input], options: OutputOptions) =>
-    fixedSigmoid(trace, input, false, options) ?? elementwise(trace, [input], REALS, math.sigmoid, options),
+    fixedSigmoid(trace, input, false, options) ?? elementwise(trace, [input], FLOATS, math.sigmoid, options),
 );
 
 /** The hyperbolic tangent. */
@@ -62,7 +62,7 @@ export const tanh = defineOpenOperator(
   "tanh",
   ["input"],
   (trace, [input], options: OutputOptions) =>
-    fixedSigmoid(trace, input, true, options) ?? elementwise(trace, [input], REALS, tanhFormula, options),
+    fixedSigmoid(trace, input, true, options) ?? elementwise(trace, [input], FLOATS, tanhFormula, options),
 );
 
 /** The options of {@link gelu}. */

@@ -1,3 +1,4 @@
+import { normalizeAxis } from "@kernlet/tensor-types";
 import { invalidShape, requireRank } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
 import { elementwise, FLOATS } from "../operator/families.ts";
@@ -18,4 +19,15 @@ export const scaleChannels = defineOpenOperator(
     const columns = terms.map((term) => reshaped(term, [channels, ...spatial.map(() => 1)]));
     return elementwise(trace, [input, ...columns], FLOATS, (x, scale, offset) => x.mulAdd(scale, offset), {});
   },
+);
+
+/** Adds axes of size 1 after a tensor's own, so that it broadcasts to `other` from `axis` on, and not from the end. */
+export const alignAt = defineOpenOperator(
+  "alignAt",
+  ["input", "other"],
+  (_, [input, other], { axis }: { readonly axis: number }) => {
+    const later = other.shape.slice(normalizeAxis(axis, other.shape.length) + input.shape.length);
+    return reshaped(input, [...input.shape, ...later.map(() => 1)]);
+  },
+  { options: ["axis"] },
 );

@@ -110,6 +110,8 @@ export const cast = defineOpenOperator("cast", ["input"], (trace, [input], optio
   });
 });
 
+const FLOAT_TYPES = ["float8_e4m3fn", "float8_e5m2", "float16", "bfloat16", "float32", "float64"] as const;
+
 /**
  * The same bytes as the type in `output`. A narrower type adds a last axis for the parts of each element, low bytes
  * first, and a wider type takes that axis away.
@@ -117,7 +119,7 @@ export const cast = defineOpenOperator("cast", ["input"], (trace, [input], optio
 export const bitcast = defineOperator("bitcast", ["input"], (trace, [input], options: Required<OutputOptions>) => {
   const { dtype } = outputType(options);
   const [from, to] = [input.dtype, dtype].map((name) => {
-    requireType("each type", { dtype: name }, "integer", "float16", "bfloat16", "float32", "float64", "complex64");
+    requireType("each type", { dtype: name }, "integer", ...FLOAT_TYPES, "complex64");
     return byteLength({ dtype: name, shape: [] });
   });
   if (from < to) requireShape("the input", input, [...input.shape.slice(0, -1), to / from]);

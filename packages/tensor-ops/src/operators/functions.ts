@@ -1,4 +1,5 @@
-import { constant, exp as exponential, log as logarithm } from "@kernlet/kerngen";
+import { constant } from "@kernlet/kerngen";
+import { exp as exponential, log as logarithm } from "../formulas/elementary.ts";
 import { floatPower, integerPower } from "../formulas/powers.ts";
 import { angleOf, sine } from "../formulas/trigonometry.ts";
 import { check } from "../kernels/check.ts";
@@ -20,10 +21,10 @@ export const sqrt = unary("sqrt", FLOATS, (x) => x.sqrt());
 export const rsqrt = unary("rsqrt", FLOATS, (x) => constant(x.element, 1).div(x.sqrt()));
 
 /** `e^x`. */
-export const exp = unary("exp", REALS, exponential);
+export const exp = unary("exp", FLOATS, exponential);
 
 /** The natural logarithm. */
-export const log = unary("log", REALS, (x) => logarithm(x));
+export const log = unary("log", FLOATS, logarithm);
 
 /** `a` to the power of `b`. Integers wrap, and a negative integer `b` is an error. */
 export const pow = defineOpenOperator("pow", PAIR, (trace, [a, b], options: OutputOptions) => {
@@ -38,10 +39,10 @@ export const pow = defineOpenOperator("pow", PAIR, (trace, [a, b], options: Outp
 });
 
 /** The sine of an angle in radians. */
-export const sin = unary("sin", REALS, (x) => x.eq(0).select(x, sine(x, 0)), { wide: true });
+export const sin = unary("sin", FLOATS, (x) => x.eq(0).select(x, sine(x, 0)), { wide: true });
 
 /** The cosine of an angle in radians. */
-export const cos = unary("cos", REALS, (x) => sine(x, 0.25), { wide: true });
+export const cos = unary("cos", FLOATS, (x) => sine(x, 0.25), { wide: true });
 
 /** The angle, from -π to π, of the point whose y is `a` and whose x is `b`. */
 export const atan2 = binary("atan2", FLOATS, angleOf);

@@ -1,12 +1,13 @@
-import { constant, expOfNegative, log } from "@kernlet/kerngen";
+import { constant } from "@kernlet/kerngen";
 import { normalizeAxis } from "@kernlet/tensor-types";
+import { expOfNegative, log } from "../formulas/elementary.ts";
 import { floatPower } from "../formulas/powers.ts";
 import { floatMax, floatSum } from "../formulas/reducers.ts";
 import { walk } from "../kernels/walk.ts";
 import { map } from "../layout/map.ts";
 import { requireIntegers, requireRank, requireType } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
-import { REALS } from "../operator/families.ts";
+import { FLOATS, REALS } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { fixedSoftmax } from "../quantization/fixed-point-curves.ts";
 import { clamp, mapReal, resultType, toReal } from "../quantization/real.ts";
@@ -16,8 +17,8 @@ import type { Operand } from "../trace/operand.ts";
 import type { Formula } from "../trace/steps.ts";
 
 /** Checks that an input holds vectors of real numbers, and gives their axis, which is the last by default. */
-function axisOf(input: Operand, axis = -1): number {
-  requireType("the input", input, ...REALS);
+function axisOf(input: Operand, axis = -1, types = REALS): number {
+  requireType("the input", input, ...types);
   requireRank("the input", input, 1, Infinity);
   return normalizeAxis(axis, input.shape.length);
 }
@@ -26,6 +27,13 @@ function axisOf(input: Operand, axis = -1): number {
 export interface LogSoftmaxOptions extends OutputOptions {
   /** The last by default. */
   readonly axis?: number;
+  /** Takes `axis` and all axes after it as one. */
+  readonly flattens?: boolean;
+}
+
+function softmaxAxes(input: Operand, { axis, flattens }: LogSoftmaxOptions): number[] {
+  const first = axisOf(input, axis, FLOATS);
+  return flattens ? [...input.shape.keys()].slice(first) : [first];
 }
 
 /** The options of {@link softmax}. */
@@ -40,17 +48,18 @@ export const softmax = defineOpenOperator(
   ["input"],
   (trace, [input], options: SoftmaxOptions) => {
     const { beta = 1 } = options;
-    const axes = [axisOf(input, options.axis)];
+    const axes = softmaxAxes(input, options);
     const fixed = axes[0] === input.shape.length - 1 && fixedSoftmax(trace, input, beta, options);
     if (fixed) return fixed;
     const real = toReal(trace, input);
     const logits = beta === 1 ? real : map(trace, [real], real, (x) => x.mul(beta));
-    const largest = reduce(trace, logits, axes, floatMax());
+    const largest = reduce(trace, logits, axes, floatMax(undefined, real.dtype));
     const powers = map(trace, [logits, largest], real, (x, top) => expOfNegative(x.sub(top)));
-    const factors = map(trace, [reduce(trace, powers, axes, floatSum())], real, (sum) => constant("f32", 1).div(sum));
+    const sums = reduce(trace, powers, axes, floatSum(undefined, real.dtype));
+    const factors = map(trace, [sums], real, (sum) => constant(sum.element, 1).div(sum));
     return mapReal(trace, [powers, factors], resultType(input, options), (power, factor) => power.mul(factor));
   },
-  { options: ["beta", "axis"] },
+  { options: ["beta", "axis", "flattens"] },
 );
 
 /** The logarithm of {@link softmax}, which stays finite where that is 0. */
@@ -58,13 +67,15 @@ export const logSoftmax = defineOpenOperator(
   "logSoftmax",
   ["input"],
   (trace, [input], options: LogSoftmaxOptions) => {
-    const axes = [axisOf(input, options.axis)];
+    const axes = softmaxAxes(input, options);
     const real = toReal(trace, input);
-    const shifted = map(trace, [real, reduce(trace, real, axes, floatMax())], real, (x, top) => x.sub(top));
-    const offsets = map(trace, [reduce(trace, shifted, axes, floatSum(expOfNegative))], real, (sum) => log(sum));
+    const shifted = map(trace, [real, reduce(trace, real, axes, floatMax(undefined, real.dtype))], real, (x, top) =>
+      x.sub(top),
+    );
+    const offsets = map(trace, [reduce(trace, shifted, axes, floatSum(expOfNegative, real.dtype))], real, log);
     return mapReal(trace, [shifted, offsets], resultType(input, options), (x, offset) => x.sub(offset));
   },
-  { options: ["axis"] },
+  { options: ["axis", "flattens"] },
 );
 
 /** Divides each vector along the last axis by its length, or by 1e-6 if that is more. */

@@ -1,14 +1,15 @@
 import { constant, expOfNegative, log, type Value } from "@kernlet/kerngen";
-import { checkShape, elementCount } from "@kernlet/tensor-types";
 import { floatMax } from "../formulas/reducers.ts";
 import { sine } from "../formulas/trigonometry.ts";
 import { randomWords } from "../kernels/philox.ts";
 import { map, mapViews } from "../layout/map.ts";
 import { invalidShape, requireIntegers, requireRank, requireType } from "../operator/checks.ts";
-import { defineOperator } from "../operator/define.ts";
+import { defineOpenOperator, defineOperator } from "../operator/define.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { reduce } from "../schedules/dispatch.ts";
-import { newOperand } from "../trace/operand.ts";
+import { plus, quotient } from "../sizes/arithmetic.ts";
+import { countOf } from "../sizes/shapes.ts";
+import { checkSizes, newOperand } from "../trace/operand.ts";
 import { viewOf } from "../trace/views.ts";
 
 // Words become samples in the way that TensorFlow Lite makes them, so that the same seeds give the same samples.
@@ -41,12 +42,12 @@ function unitDouble(high: Value, low: Value): Value {
  * Float32 samples from 0 up to, but without, 1, and the generator for the next call.
  * A generator is a uint64 tensor of `[seed, stream, position]`, whose position starts at 0.
  */
-export const randomUniform = defineOperator(
+export const randomUniform = defineOpenOperator(
   "randomUniform",
-  ["shape:ints", "generator"],
+  ["shape:sizes", "generator"],
   (trace, [shape, generator]) => {
-    const samples = newOperand({ dtype: "float32", shape: checkShape(shape) });
-    const count = elementCount(shape);
+    const samples = newOperand({ dtype: "float32", shape: checkSizes(shape) });
+    const count = countOf(shape);
     const [words, next] = randomWords(trace, generator, count);
     mapViews(trace, [count], [viewOf(words, [1])], viewOf(samples, [1]), unitFloat);
     return [samples, next] as const;
@@ -54,23 +55,27 @@ export const randomUniform = defineOperator(
 );
 
 /** Float32 samples of the standard normal distribution, and the next generator as from {@link randomUniform}. */
-export const randomNormal = defineOperator("randomNormal", ["shape:ints", "generator"], (trace, [shape, generator]) => {
-  const samples = newOperand({ dtype: "float32", shape: checkShape(shape) });
-  const count = elementCount(shape);
-  const [words, next] = randomWords(trace, generator, count);
-  const pairs = [0, 1].map((offset) => viewOf(words, [2], offset));
-  // Box and Muller's method: two words pick a point, whose coordinates are two samples.
-  for (const axis of [0, 1]) {
-    const coordinate = (first: Value, second: Value): Value => {
-      const radius = log(unitFloat(first).max(LEAST_UNIFORM)).mul(-2).sqrt();
-      return sine(unitFloat(second).mul(2 * Math.PI), axis / 4).mul(radius);
-    };
-    mapViews(trace, [Math.floor((count + 1 - axis) / 2)], pairs, viewOf(samples, [2], axis), coordinate, {
-      wide: true,
-    });
-  }
-  return [samples, next] as const;
-});
+export const randomNormal = defineOpenOperator(
+  "randomNormal",
+  ["shape:sizes", "generator"],
+  (trace, [shape, generator]) => {
+    const samples = newOperand({ dtype: "float32", shape: checkSizes(shape) });
+    const count = countOf(shape);
+    const [words, next] = randomWords(trace, generator, count);
+    const pairs = [0, 1].map((offset) => viewOf(words, [2], offset));
+    // Box and Muller's method: two words pick a point, whose coordinates are two samples.
+    for (const axis of [0, 1]) {
+      const coordinate = (first: Value, second: Value): Value => {
+        const radius = log(unitFloat(first).max(LEAST_UNIFORM)).mul(-2).sqrt();
+        return sine(unitFloat(second).mul(2 * Math.PI), axis / 4).mul(radius);
+      };
+      mapViews(trace, [quotient(plus(count, 1 - axis), 2)], pairs, viewOf(samples, [2], axis), coordinate, {
+        wide: true,
+      });
+    }
+    return [samples, next] as const;
+  },
+);
 
 /**
  * Draws `count` classes for each row of `[batches, classes]`, and gives the next generator as {@link randomUniform}

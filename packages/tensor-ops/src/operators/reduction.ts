@@ -19,6 +19,8 @@ import type { Trace } from "../trace/trace.ts";
 export interface ReduceOptions extends OutputOptions {
   /** Keeps the reduced axes, with a size of 1. */
   readonly keepDims?: boolean;
+  /** An empty list of axes stands for all of them, and not for none. */
+  readonly allIfEmpty?: boolean;
 }
 
 interface Job {
@@ -72,13 +74,14 @@ function reduction(
       requireType("the input", input, ...types);
       const { shape } = input;
       // A scalar passes for a vector of one element.
-      const axes = given?.map((axis) => normalizeAxis(axis, shape.length || 1)) ?? [...shape.keys()];
+      const listed = options.allIfEmpty && given?.length === 0 ? undefined : given;
+      const axes = listed?.map((axis) => normalizeAxis(axis, shape.length || 1)) ?? [...shape.keys()];
       const type = resultType(input, options);
       const result = finish(trace, compute({ trace, input, axes, type }), type);
       const kept = shape.filter((_, axis) => !axes.includes(axis));
       return options.keepDims ? result : reshaped(result, kept);
     },
-    { options: ["keepDims"] },
+    { options: ["keepDims", "allIfEmpty"] },
   );
 }
 

@@ -1,14 +1,13 @@
 import { constant, type Value } from "@kernlet/kerngen";
 import { elementCount, formatShape, normalizeAxis } from "@kernlet/tensor-types";
 import { COMBINERS, type Reducer } from "../formulas/reducers.ts";
-import { walk } from "../kernels/walk.ts";
+import { runningTotals, walk } from "../kernels/walk.ts";
 import { map } from "../layout/map.ts";
 import { invalidArgument, invalidShape, requireIntegers, requireSameType, requireType } from "../operator/checks.ts";
 import { defineOpenOperator, defineOperator, type Operator } from "../operator/define.ts";
 import { NUMBERS } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { finish, resultType, toReal } from "../quantization/real.ts";
-import { minus } from "../sizes/arithmetic.ts";
 import { showShape } from "../sizes/shapes.ts";
 import { indexOf } from "../trace/loops.ts";
 import { elementOf, type Operand, reshaped } from "../trace/operand.ts";
@@ -20,33 +19,46 @@ function oneAxis({ shape }: Operand, axes: readonly number[] = [-1]): number {
   return normalizeAxis(axes[0], shape.length);
 }
 
+/** The options of {@link argMax} and {@link argMin}. */
+export interface SearchOptions extends OutputOptions {
+  /** Keeps the axis, with a size of 1. */
+  readonly keepDims?: boolean;
+  /** Of equal values, takes the last. */
+  readonly last?: boolean;
+}
+
 /** @__NO_SIDE_EFFECTS__ */
-function search(name: string, beats: (next: Value, best: Value) => Value): Operator<["input", "axis:ints?"]> {
-  return defineOpenOperator(name, ["input", "axis:ints?"], (trace, [input, axes], { output }: OutputOptions) => {
-    const { dtype } = output ?? { dtype: "int32" };
-    requireType("the input", input, ...NUMBERS, "bool");
-    requireType("the output", { dtype }, "int32", "int64");
-    const { shape } = input;
-    const axis = oneAxis(input, axes);
-    if (shape[axis] === 0) throw invalidShape(`axis ${axis} of ${showShape(shape)} has no element to choose`);
-    const positions = walk(trace, input, axis, { dtype, length: 1 }, (k, { lanes, read, write }) => {
-      const numberAt = (position: Value | 0): Value =>
-        input.dtype === "bool" ? read(position).to("i32") : read(position);
-      const best = k.variable(numberAt(0));
-      const found = k.variable(constant("i32", 0, lanes));
-      k.loop({ from: 1, to: indexOf(shape[axis]) }, (position) => {
-        const next = numberAt(position);
-        const isBetter = beats(next, best.get());
-        best.set(isBetter.select(next, best.get()));
-        found.set(isBetter.select(position, found.get()));
+function search(
+  name: string,
+  beats: (next: Value, best: Value) => Value,
+): Operator<["input", "axis:ints?"], SearchOptions> {
+  return defineOpenOperator(
+    name,
+    ["input", "axis:ints?"],
+    (trace, [input, axes], options: SearchOptions) => {
+      const { dtype } = options.output ?? { dtype: "int32" };
+      requireType("the input", input, ...NUMBERS, "bool");
+      requireType("the output", { dtype }, "int32", "int64");
+      const { shape } = input;
+      const axis = oneAxis(input, axes);
+      if (shape[axis] === 0) throw invalidShape(`axis ${axis} of ${showShape(shape)} has no element to choose`);
+      const positions = walk(trace, input, axis, { dtype, length: 1 }, (k, { lanes, read, write }) => {
+        const numberAt = (position: Value | 0): Value =>
+          input.dtype === "bool" ? read(position).to("i32") : read(position);
+        const best = k.variable(numberAt(0));
+        const found = k.variable(constant("i32", 0, lanes));
+        k.loop({ from: 1, to: indexOf(shape[axis]) }, (position) => {
+          const next = numberAt(position);
+          const isBetter = options.last ? beats(next, best.get()).or(next.eq(best.get())) : beats(next, best.get());
+          best.set(isBetter.select(next, best.get()));
+          found.set(isBetter.select(position, found.get()));
+        });
+        write(0, found.get().to(elementOf({ dtype })));
       });
-      write(0, found.get().to(elementOf({ dtype })));
-    });
-    return reshaped(
-      positions,
-      shape.filter((_, at) => at !== axis),
-    );
-  });
+      return options.keepDims ? positions : reshaped(positions, shape.toSpliced(axis, 1));
+    },
+    { options: ["keepDims", "last"] },
+  );
 }
 
 /** The position of the first greatest value along an axis, the last by default. It is int32, or int64 by `output`. */
@@ -70,18 +82,7 @@ export const cumulativeSum = defineOpenOperator(
   (trace, [input, axes], options: CumulativeSumOptions) => {
     requireType("the input", input, ...NUMBERS);
     const axis = oneAxis(input, axes);
-    const length = input.shape[axis];
-    const real = toReal(trace, input);
-    const sums = walk(trace, real, axis, { dtype: real.dtype, length }, (k, { element, lanes, read, write }) => {
-      const total = k.variable(constant(element, 0, lanes));
-      k.loop(indexOf(length), (step) => {
-        const position = options.reverse ? step.neg().add(indexOf(minus(length, 1))) : step;
-        const before = total.get();
-        const after = before.add(read(position));
-        total.set(after);
-        write(position, options.exclusive ? before : after);
-      });
-    });
+    const sums = runningTotals(trace, toReal(trace, input), axis, 0, COMBINERS.sum, options);
     return finish(trace, sums, resultType(input, options));
   },
   { options: ["exclusive", "reverse"] },

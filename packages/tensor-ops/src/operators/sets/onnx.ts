@@ -1,5 +1,6 @@
 // The operators that only .onnx files use.
 export * from "../axes.ts";
+export * from "../bits.ts";
 export * from "../channels.ts";
 export * from "../choosing.ts";
 export * from "../einsum.ts";
@@ -12,3 +13,10 @@ export * from "../pooled-positions.ts";
 export * from "../pooling-any-rank.ts";
 export * from "../resizing-any-rank.ts";
 export * from "../transposed-any-rank.ts";
+export * from "../classes.ts";
+export * from "../curves.ts";
+export * from "../guards.ts";
+export * from "../mixed-arithmetic.ts";
+export * from "../numerals.ts";
+export * from "../running.ts";
+export * from "../standardizing.ts";
