@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { compareOutputs } from "@kernlet/conformance";
-import { bytesOf, type Tensor } from "@kernlet/tensor-types";
+import { bytesOf } from "@kernlet/tensor-types";
 import type { ModelCase } from "../corpus.ts";
 import { type Column, measureEach, type Row, type Table } from "../report.ts";
 import { loadInKernlet } from "../runtimes/kernlet.ts";
