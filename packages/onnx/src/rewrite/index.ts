@@ -1,2 +1,4 @@
 // The patterns of several ONNX operators that are quicker as one.
+
+export { convolveBeforeEnlarging } from "./convolve-before-enlarging.ts";
 export { foldScaling } from "./fold-scaling.ts";
