@@ -14,7 +14,6 @@ export { movement } from "./movement.ts";
 export { normalization } from "./normalization.ts";
 export { pooling } from "./pooling.ts";
 export { random } from "./random.ts";
-export { pooling } from "./pooling.ts";
 export { recurrent } from "./recurrent.ts";
 export { reduction } from "./reduction.ts";
 export { resizing } from "./resizing.ts";
