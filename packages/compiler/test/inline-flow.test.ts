@@ -1,3 +1,4 @@
+import { portableWasmTarget, WasmModuleBuilder } from "@kernlet/kerngen";
 import { tensor } from "@kernlet/tensor-types";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -234,4 +235,43 @@ test("a list that gets its shape in either branch of a loop's body stays in one 
   const graph = g.graph([filled]);
   expect(kindsOf(graph, { general: true })).toEqual(["kernels"]);
   expect(on(load(graph), ints(1, 3, 4, 5, 6, 7))).toEqual([[2, 6, 16, 25, 36, 49]]);
+});
+
+describe("a branch on a model's input", () => {
+  const branching = (ifTrue, length) => {
+    const g = new GraphBuilder();
+    const [condition, x] = [g.input(BOOL), g.input(vector(length))];
+    const negated = (h, [y]) => [h.op("negate", [y])];
+    return g.graph(choose(g, condition, [x], (h, [y]) => [ifTrue(h, y)], negated));
+  };
+  const faulty = (g, x) => g.op("add", [x, g.ints([1, 2, 3])]);
+
+  test("stays in one run of kernels around any number of decided ones", () => {
+    const decided = (g, x, depth) => {
+      if (depth === 0) return g.op("abs", [x]);
+      const inner = (h, [y]) => [decided(h, y, depth - 1)];
+      return choose(g, g.constant(bool(true)), [x], inner, (_, values) => values)[0];
+    };
+    expect(kindsOf(branching((g, x) => decided(g, x, 8), 2))).toEqual(["kernels"]);
+  });
+
+  test("stays in one run of kernels if one side cannot take the shapes", () => {
+    expect(kindsOf(branching(faulty, 2))).toEqual(["kernels"]);
+  });
+
+  test.each([
+    ["gives another shape", (g, x) => g.op("concat", [x, x])],
+    ["cannot take the shapes", faulty],
+  ])("is not compiled for each length if the other side %s", (_, other) => {
+    let modules = 0;
+    const newCode = () => {
+      modules++;
+      return new WasmModuleBuilder(portableWasmTarget);
+    };
+    const model = load(branching(other, -1), { newCode });
+    for (let length = 4; length < 30; length++) {
+      expect(on(model, bool(false), new Int32Array(length).fill(length))).toEqual([Array(length).fill(-length)]);
+    }
+    expect(modules).toBeLessThanOrEqual(4);
+  });
 });

@@ -1,5 +1,6 @@
 // What a compiler needs to turn operators into steps, and steps into kernels. Sizes may be open here.
 export { countKeys, findInTable } from "./host/tables.ts";
+export { check } from "./kernels/check.ts";
 export { filled } from "./kernels/scatter.ts";
 export { mapViews, produce } from "./layout/map.ts";
 export { describe, type OperatorDefinition, prepare } from "./operator/prepare.ts";

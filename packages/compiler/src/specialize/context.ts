@@ -18,6 +18,10 @@ export interface Region {
   readonly results: readonly number[];
   /** What differs between the times that it is compiled, if it may be compiled more than once. */
   readonly varies?: Circumstances["varies"];
+  /** How many variants of it there have been before. Absent if it is compiled before any run. */
+  readonly variants?: number;
+  /** Whether it lies in a decided branch that could not be inlined. Those inside it are then not followed to any depth. */
+  readonly isInCalledBranch?: boolean;
 }
 
 /** The type of a result: `null` for a variable that has no value, and `undefined` if it differs from run to run. */
@@ -58,7 +62,10 @@ export interface Frame {
   readonly trace: Trace;
   /** The present value of each state tensor. */
   state: Slot[];
-  /** How many inline branches and loops it lies in. */
+  readonly region: Region;
+  /** Whether its steps may yet be thrown away, as those of an inline branch or loop. */
+  readonly isInline: boolean;
+  /** How many inline branches and loops it lies in, without the branches that are decided while tracing. */
   readonly depth: number;
 }
 

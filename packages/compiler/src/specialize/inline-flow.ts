@@ -2,10 +2,10 @@
 // tensors then never leave the arena, and they share the program's open sizes.
 import type { Graph, Subgraph } from "@kernlet/graph";
 import {
-  constantValue,
+  allFixed,
+  check,
   equalShapes,
   filled,
-  isConstant,
   newOperand,
   type Operand,
   readsOf,
@@ -32,8 +32,8 @@ class CallNeeded {}
  * To be called before callees are compiled. An enclosing inline flow would throw them away and compile them again,
  * which would double the work with each level.
  */
-export function leaveInlineFlow({ depth }: Frame): void {
-  if (depth > 0) throw new CallNeeded();
+export function leaveInlineFlow({ isInline }: Frame): void {
+  if (isInline) throw new CallNeeded();
 }
 
 /** Whether no step takes more memory than there is. One that does must not fail the runs that never reach it. */
@@ -43,45 +43,85 @@ function hasRoom({ steps, memoryLimit }: Trace): boolean {
   return steps.every((step) => bytesOf(step) <= memoryLimit);
 }
 
-/** Traces a subgraph apart from its caller, if it is kernels alone and leaves the state as it is. */
-function traceApart(frame: Frame, subgraph: Subgraph, args: readonly Operand[]): Traced | undefined {
+/**
+ * Traces a subgraph apart from its caller, if it is kernels alone and leaves the state as it is. It may never be called
+ * with these shapes, so a fault in it is returned.
+ */
+function tryApart(
+  frame: Frame,
+  subgraph: Subgraph,
+  args: readonly Operand[],
+  levels = 1,
+): Traced | KernletError | undefined {
   const { target, memoryLimit, circumstances, label } = frame.trace;
   const trace = new Trace(target, memoryLimit, circumstances);
-  const inner: Frame = { ...frame, trace, state: [...frame.state], depth: frame.depth + 1 };
+  const inner: Frame = { ...frame, trace, state: [...frame.state], isInline: true, depth: frame.depth + levels };
   try {
-    const results = frame.depth < DEEPEST ? frame.context.traceSubgraph(inner, subgraph, args) : undefined;
+    const results = inner.depth <= DEEPEST ? frame.context.traceSubgraph(inner, subgraph, args) : undefined;
     const isPlain = trace.steps.every((step) => step.kind !== "host" || flowOf(step)) && hasRoom(trace);
     trace.label = label;
     return results && isPlain && inner.state.every((slot, i) => slot === frame.state[i])
       ? { trace, results }
       : undefined;
   } catch (error) {
-    // It may never be called with these shapes, so a fault in it must wait until it is.
-    if (error instanceof KernletError || error instanceof CallNeeded) return undefined;
+    if (error instanceof KernletError) return error;
+    if (error instanceof CallNeeded) return undefined;
     throw error;
   }
+}
+
+function traceApart(frame: Frame, subgraph: Subgraph, args: readonly Operand[]): Traced | undefined {
+  const traced = tryApart(frame, subgraph, args);
+  return traced instanceof KernletError ? undefined : traced;
+}
+
+/** Adds what has been traced apart to the frame, to be carried out in every run. */
+function adopt({ trace }: Frame, traced: Traced): readonly Operand[] {
+  for (const step of traced.trace.steps) trace.steps.push(step);
+  return traced.results;
 }
 
 function fits(result: Operand, cell: Operand): boolean {
   return result.dtype === cell.dtype && result.dtype !== "string" && equalShapes(result.shape, cell.shape);
 }
 
-/** Adds a branch to the frame and returns its results, or adds nothing if it must be carried out by calls. */
+/** Whether a tensor's shape or data rests on an open size. */
+function isOpen({ shape, storage }: Operand): boolean {
+  return !allFixed(shape) || storage.follows !== undefined;
+}
+
+/** Adds the branch that a constant has chosen and returns its results, or adds nothing if it must be called. */
+export function inlineDecided(
+  frame: Frame,
+  branch: Subgraph,
+  args: readonly Operand[],
+): readonly Operand[] | undefined {
+  const taken = tryApart(frame, branch, args, frame.region.isInCalledBranch ? 1 : 0);
+  if (!(taken instanceof KernletError)) return taken && adopt(frame, taken);
+  if (frame.isInline) throw taken;
+  return undefined;
+}
+
+/** Adds a branch to the frame and returns its results. If it must be carried out by calls, it adds nothing. */
 export function inlineIf(
   frame: Frame,
   branches: readonly Subgraph[],
   condition: Operand,
   args: readonly Operand[],
-): readonly Operand[] | undefined {
+): readonly Operand[] | "shapes differ" | undefined {
   const { trace, context } = frame;
-  if (isConstant(condition)) {
-    const taken = traceApart(frame, branches[constantValue(condition).data[0] ? 0 : 1], args);
-    for (const step of taken?.trace.steps ?? []) trace.steps.push(step);
-    return taken?.results;
+  const ifTrue = tryApart(frame, branches[0], args);
+  const ifFalse = ifTrue && tryApart(frame, branches[1], args);
+  if (!ifTrue || !ifFalse) return undefined;
+  if (ifTrue instanceof KernletError || ifFalse instanceof KernletError) {
+    // Only with numbers for sizes is a fault sure to be one. All that is left of its branch is then to raise it.
+    const [fault, sound] = ifTrue instanceof KernletError ? [ifTrue, ifFalse] : [ifFalse as KernletError, ifTrue];
+    if (sound instanceof KernletError || args.some(isOpen)) return undefined;
+    const failure = { code: fault.code, message: fault.message.replaceAll("{}", "{ }") };
+    check(trace, condition, (flag) => (fault === ifTrue ? flag : flag.not()), failure);
+    return adopt(frame, sound);
   }
-  const ifTrue = traceApart(frame, branches[0], args);
-  const ifFalse = ifTrue && traceApart(frame, branches[1], args);
-  if (!ifTrue || !ifFalse?.results.every((result, i) => fits(result, ifTrue.results[i]))) return undefined;
+  if (!ifFalse.results.every((result, i) => fits(result, ifTrue.results[i]))) return "shapes differ";
   const cells = ifTrue.results.map((result) => newOperand(result));
   const blocks = [ifTrue, ifFalse].map((own) => blockOf(own.trace, own.results, cells, context)) as [Block, Block];
   trace.steps.push(flowStep(trace.label, { kind: "if", flag: copy(trace, condition).storage, blocks }, cells));

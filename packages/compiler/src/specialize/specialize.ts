@@ -75,7 +75,8 @@ export function specialize(
   const walk = new Walk(region.subgraph, [...region.known, ...bound]);
   const { target, memoryLimit, backend, affords } = context;
   const trace = new Trace(target, memoryLimit, { backend, affords, varies: region.varies });
-  const frame: Frame = { context, trace, state: parameters.slice(region.parameters.length), depth: 0 };
+  const state = parameters.slice(region.parameters.length);
+  const frame: Frame = { context, trace, state, region, isInline: false, depth: 0 };
   const cut = walk.trace(frame, region.start);
   if (!cut) {
     const results = [...region.results.map((value) => walk.operandOf(value)), ...frame.state];

@@ -63,6 +63,7 @@ function compileOpenly(
 export function defer(context: Context, region: Region, { reason, shapes, byValue = [] }: Deferral): Deferred {
   const positions = byValue.map((value) => region.parameters.indexOf(value));
   const variation = new Variation(shapes);
+  let variants = 0;
   const dataOf = (args: readonly Content[]): Tensor[] => positions.map((position) => args[position] as Tensor);
   return {
     reason,
@@ -74,7 +75,7 @@ export function defer(context: Context, region: Region, { reason, shapes, byValu
       const given = new Map(dataOf(args).map((tensor, i) => [byValue[i], copyTensor(tensor)]));
       const open = args.map((arg, i) => (arg ? variation.open(i, arg.shape) : undefined));
       const isWild = region.varies === "anything" || byValue.length > 0 || variation.variesBeyondBatch;
-      const variant: Region = { ...region, varies: isWild ? "anything" : "batch" };
+      const variant: Region = { ...region, varies: isWild ? "anything" : "batch", variants: variants++ };
       const types = args.map((arg) => arg && typeOf(arg));
       return compileOpenly(types, open, (naming) => context.specialize(variant, naming, given).program);
     },

@@ -19,3 +19,4 @@ export { reduction } from "./reduction.ts";
 export { resizing } from "./resizing.ts";
 export { sampling } from "./sampling.ts";
 export { signals } from "./signals.ts";
+export { sequences } from "./sequences.ts";

@@ -15,6 +15,8 @@ export interface Surroundings {
   readTensor(message: Message, isSparse: boolean): Constant;
   /** Writes one of the node's subgraphs for these arguments, and gives its results. */
   inline(graph: FileGraph, args: readonly (Item | undefined)[]): Item[];
+  /** The nodes of the same graph that take a name as an input. */
+  readersOf(name: string): readonly FileNode[];
 }
 
 /**
@@ -105,6 +107,14 @@ export class NodeReader extends AttributeReader {
   /** Writes one of the node's subgraphs where the writer stands, and gives its results. It sees the node's names. */
   inline(graph: FileGraph, args: readonly (Item | undefined)[] = []): Item[] {
     return this.#surroundings.inline(graph, args);
+  }
+
+  /** The axis along which the sequence in an output is joined end to end, if its only reader does that. */
+  joinAxisOf(position: number): number | undefined {
+    const [reader, ...others] = this.#surroundings.readersOf(this.outputs[position]);
+    if (reader?.operator !== "ConcatFromSequence" || others.length > 0) return undefined;
+    const attributes = new AttributeReader(reader.attributes);
+    return attributes.flag("new_axis") ? undefined : attributes.int("axis");
   }
 
   /** Adds a node with one result, which by default has the data type of the first value that it takes. */

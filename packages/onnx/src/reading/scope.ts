@@ -30,6 +30,8 @@ export class Scope implements Surroundings {
   readonly #outer: Scope | undefined;
   /** An input that a function's caller leaves out stands for nothing. */
   readonly #items = new Map<string, Item | undefined>();
+  #nodes: readonly FileNode[] = [];
+  #readers: Map<string, FileNode[]> | undefined;
 
   constructor(model: ModelReader, setting: Setting, depth = 1, outer?: Scope) {
     if (depth > graphLimits.nesting) throw overLimit("the nesting of subgraphs and functions", graphLimits.nesting);
@@ -44,6 +46,7 @@ export class Scope implements Surroundings {
   read(graph: FileGraph, args: Iterable<readonly [string, Item | undefined]>): Item[] {
     for (const [name, constant] of this.#model.initializersOf(graph)) this.#items.set(name, constant);
     for (const [name, item] of args) this.#items.set(name, item);
+    this.#nodes = graph.nodes;
     for (const node of graph.nodes) this.#readNode(node, graph);
     return graph.outputs.map((name) => {
       const item = this.#find(name);
@@ -70,6 +73,15 @@ export class Scope implements Surroundings {
     );
     Object.assign(this.writer, { label, name });
     return results;
+  }
+
+  readersOf(name: string): readonly FileNode[] {
+    if (!this.#readers) {
+      const readers = new Map(this.#nodes.flatMap(({ inputs }) => inputs.map((input) => [input, [] as FileNode[]])));
+      for (const node of this.#nodes) for (const input of node.inputs) readers.get(input)?.push(this.#resolved(node));
+      this.#readers = readers;
+    }
+    return this.#readers.get(name) ?? [];
   }
 
   #find(name: string): Item | undefined {

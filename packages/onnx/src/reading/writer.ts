@@ -45,6 +45,15 @@ class Frame {
   }
 }
 
+/** A value that goes round a loop. */
+export interface Carried {
+  /** Writes what it is at first, outside the loop. */
+  first(): Value;
+  /** One of the body's parameters. */
+  readonly current: Value;
+  readonly next: Value;
+}
+
 interface Body {
   readonly frame: Frame;
   readonly results: readonly Value[];
@@ -85,6 +94,12 @@ export class GraphWriter {
     return this.constant(tensor("string", [], [variable.name]));
   }
 
+  /** Counts work toward the limit on nodes. Each use of a sequence counts for all of its tensors. */
+  spend(nodes: number): void {
+    this.#nodeCount += nodes;
+    if (this.#nodeCount > graphLimits.nodes) throw overLimit("the number of nodes", graphLimits.nodes);
+  }
+
   /** Adds a node with results of these types, or that writes these values. */
   node(
     operator: string,
@@ -93,7 +108,7 @@ export class GraphWriter {
     types: readonly (ResultType | Value)[],
     subgraphs?: readonly number[],
   ): Value[] {
-    if (++this.#nodeCount > graphLimits.nodes) throw overLimit("the number of nodes", graphLimits.nodes);
+    this.spend(1);
     const frame = this.#frame;
     const inputs = args.map((argument) =>
       argument === undefined ? argument : frame.indexOf(this.#valueOf(argument, args)),
@@ -128,16 +143,29 @@ export class GraphWriter {
     return this.node("if", [condition, ...captured], {}, first, subgraphs);
   }
 
-  /** Replaces some values by what `step` makes of them, as long as `test` gives true, and returns the last ones. */
-  loop(
-    first: readonly Value[],
-    test: (carried: readonly Value[]) => Value,
-    step: (carried: readonly Value[]) => readonly Value[],
-  ): Value[] {
-    const carried = first.map((value) => this.#fresh(value));
-    const [head, body] = [this.#inside(carried, () => [test(carried)]), this.#inside(carried, () => step(carried))];
-    const [before, after] = [first, body.results].map((values) => values.map(({ dtype }) => dtype));
-    if (`${before}` !== `${after}`) throw damaged(`a loop takes [${before}], and gives [${after}]`);
+  /** A value that the body of the loop being written takes from the round before. */
+  parameter(dtype: DataType): Value {
+    const value = this.#fresh(dtype);
+    this.#frame.add(value);
+    return value;
+  }
+
+  /**
+   * Repeats the body that `step` writes, as long as `test` gives true, and returns the last of each carried value.
+   * The body says what is carried, since it may learn a value's type only on the way.
+   */
+  loop(step: () => readonly Carried[], test: (carried: readonly Value[]) => Value): Value[] {
+    let parts: readonly Carried[] = [];
+    const body = this.#inside([], () => {
+      parts = step();
+      return parts.map(({ next }) => next);
+    });
+    const [first, carried] = [parts.map((part) => part.first()), parts.map(({ current }) => current)];
+    const head = this.#inside(carried, () => [test(carried)]);
+    const [before, during, after] = [first, carried, body.results].map(
+      (values) => `${values.map(({ dtype }) => dtype)}`,
+    );
+    if (before !== during || during !== after) throw damaged(`a loop takes [${before}], and gives [${after}]`);
     const captured = [...new Set([...head.frame.captured, ...body.frame.captured])];
     const subgraphs = [
       this.#callees.push(head.frame.finish([...carried, ...captured], head.results)),
