@@ -13,6 +13,8 @@ export { matrices } from "./matrices.ts";
 export { movement } from "./movement.ts";
 export { normalization } from "./normalization.ts";
 export { pooling } from "./pooling.ts";
+export { quantization } from "./quantization.ts";
+export { quantizedOperators } from "./quantized-operators.ts";
 export { random } from "./random.ts";
 export { recurrent } from "./recurrent.ts";
 export { reduction } from "./reduction.ts";

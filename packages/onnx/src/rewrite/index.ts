@@ -2,3 +2,5 @@
 
 export { convolveBeforeEnlarging } from "./convolve-before-enlarging.ts";
 export { foldScaling } from "./fold-scaling.ts";
+export { convolveIntegers, multiplyIntegers } from "./integer-products.ts";
+export { dequantizeApart, moveIntegers, simplifyQuantization } from "./keep-integers.ts";

@@ -133,27 +133,31 @@ function hybrid(trace: Trace, linear: Linear, options: ActivationOptions): Opera
   return finish(trace, real, FLOAT32, options.activation);
 }
 
+/** The int32 sums of a quantized 8-bit input, bias included. They wrap if they do not fit. */
+function byteSums(trace: Trace, linear: Linear, weightZeroPoint: number): Operand {
+  const { input, bias } = linear;
+  const { zeroPoint } = perTensor("input", input);
+  const dtype = byteType(trace, linear, bias);
+  const shift = dtype ? integerRange(dtype)[0] - integerRange(input.dtype)[0] : -zeroPoint;
+  const type = dtype ? { dtype, quantization: { scale: 1, zeroPoint: zeroPoint + shift } } : INT16;
+  const moved = shift || !dtype ? map(trace, [input], type, (x) => x.add(shift), { overflow: "none" }) : input;
+  return linear.sums(moved, weightZeroPoint, bias);
+}
+
 /** The sums of a quantized input, bias included: as int32 where they fit, and else as floats, exact ones for int16. */
 function integerSums(trace: Trace, linear: Linear, weightZeroPoint: number): Operand {
   const { input, weights, bias } = linear;
   const depth = depthOf(linear);
   const { zeroPoint } = perTensor("input", input);
-  const sumsOf = (part: (x: Value) => Value, first?: Operand): Operand =>
+  const sumsOf = (part: (x: Value) => Value): Operand =>
     linear.sums(
       map(trace, [input], INT16, (x) => part(x.sub(zeroPoint)), { overflow: "none" }),
       weightZeroPoint,
-      first,
+      undefined,
     );
   const largestWeight = weights.dtype === "int16" ? 32768 : weightZeroPoint ? 255 : 128;
   const fits = (largestInput: number): boolean => largestInput * largestWeight * depth <= INT32_MAX;
-  if (input.dtype !== "int16" && fits(255) && bias?.dtype !== "int64") {
-    const dtype = byteType(trace, linear, bias);
-    if (!dtype) return sumsOf((x) => x, bias);
-    const shift = integerRange(dtype)[0] - integerRange(input.dtype)[0];
-    const type = { dtype, quantization: { scale: 1, zeroPoint: zeroPoint + shift } };
-    const bytes = shift ? map(trace, [input], type, (x) => x.add(shift), { overflow: "none" }) : input;
-    return linear.sums(bytes, weightZeroPoint, bias);
-  }
+  if (input.dtype !== "int16" && fits(255) && bias?.dtype !== "int64") return byteSums(trace, linear, weightZeroPoint);
 
   // Cut the input into digits that are small enough for their sums not to overflow.
   const bits = Math.min(16, Math.floor(Math.log2(INT32_MAX / (largestWeight * Math.max(1, depth)))));
@@ -203,7 +207,19 @@ function quantized(trace: Trace, linear: Linear, options: ActivationOptions): Op
   return map(trace, [sums, scales], type, requantize, { overflow: "none" });
 }
 
-/** Runs a linear operator in the way that its types ask for: float, quantized, or float with quantized weights. */
+/** The sums with no scale applied. An int16 input has had its zero point taken off. */
+function plainSums(trace: Trace, linear: Linear): Operand {
+  const { zeroPoint } = weightQuantization(linear);
+  if (linear.bias) requireType("the bias", linear.bias, "int32");
+  return linear.input.dtype === "int16"
+    ? linear.sums(linear.input, zeroPoint, linear.bias)
+    : byteSums(trace, linear, zeroPoint);
+}
+
+/**
+ * Runs a linear operator in the way that its types ask for: float, quantized, or float with quantized weights.
+ * A quantized input and an `output` of plain int32 give the sums of the integers, each less its zero point.
+ */
 export function applyLinear(trace: Trace, given: Linear, options: ActivationOptions): Operand {
   const { input, weights, channelAxis } = given;
   const channels = weights.shape[channelAxis];
@@ -215,7 +231,9 @@ export function applyLinear(trace: Trace, given: Linear, options: ActivationOpti
   if (input.dtype !== "float32") {
     requireType("the weights", weights, "int8", "uint8", "int4", "int16");
     if (linear.bias) requireType("the bias", linear.bias, "int32", "int64");
-    return quantized(trace, linear, options);
+    const { output, activation } = options;
+    const isPlain = output?.dtype === "int32" && !output.quantization && !activation;
+    return isPlain ? plainSums(trace, linear) : quantized(trace, linear, options);
   }
   requireType("the weights", weights, "float32", "int8", "uint8", "int4");
   if (linear.bias) requireType("the bias", linear.bias, "float32");

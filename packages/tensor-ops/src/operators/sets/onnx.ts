@@ -1,6 +1,7 @@
 // The operators that only .onnx files use.
 export * from "../axes.ts";
 export * from "../bits.ts";
+export * from "../block-quantization.ts";
 export * from "../channels.ts";
 export * from "../choosing.ts";
 export * from "../einsum.ts";
@@ -24,6 +25,9 @@ export * from "../guards.ts";
 export * from "../indexing.ts";
 export * from "../items.ts";
 export * from "../linear-algebra.ts";
+export * from "../integer-products.ts";
+export * from "../linear-algebra.ts";
+export * from "../linear-quantization.ts";
 export * from "../margins.ts";
 export * from "../mixed-arithmetic.ts";
 export * from "../numerals.ts";

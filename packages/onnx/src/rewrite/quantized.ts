@@ -1,0 +1,57 @@
+// What the rules for quantized models ask of a graph.
+import type { Draft, Node, Value } from "@kernlet/graph";
+import { elementCount } from "@kernlet/tensor-types";
+
+/** No layer has more channels. It keeps a rule from decoding the scales of blocks. */
+const MOST_PARAMETERS = 2 ** 20;
+
+/** The numbers of a constant scalar or vector. */
+export function numbersOf(value: Value | undefined): Float32Array | undefined {
+  const count = value?.read ? elementCount(value.shape) : Infinity;
+  const isList = count === 1 || (count > 1 && count <= MOST_PARAMETERS && value?.shape.length === 1);
+  return isList && /^(float32|u?int(8|16|32))$/.test(value?.dtype ?? "")
+    ? (value?.read?.().data as Float32Array)
+    : undefined;
+}
+
+/** The same, if they are float32. */
+export function floatsOf(value: Value | undefined): Float32Array | undefined {
+  return value?.dtype === "float32" ? numbersOf(value) : undefined;
+}
+
+/** The constant scales and zero points of a `quantizeLinear` or `dequantizeLinear` node that has no blocks. */
+export interface Scaling {
+  readonly node: Node;
+  /** The value that holds the integers. */
+  readonly stored: number;
+  readonly scales: Float32Array;
+  readonly zeroPoints: ArrayLike<number> & Iterable<number>;
+  /** Missing if one scale and zero point serve all elements. */
+  readonly axis?: number;
+}
+
+export function scalingOf(draft: Draft, node: Node | undefined): Scaling | undefined {
+  if (!node) return undefined;
+  const { operator, inputs, outputs, attributes } = node;
+  const scales = floatsOf(draft.values[inputs[1] ?? -1]);
+  const zeroPoints = inputs[2] === undefined ? [0] : numbersOf(draft.values[inputs[2]]);
+  if (!scales || !zeroPoints || (attributes.precision ?? "float32") !== "float32") return undefined;
+  const stored = (operator === "quantizeLinear" ? outputs[0] : inputs[0]) as number;
+  if (scales.length * zeroPoints.length === 1) return { node, stored, scales, zeroPoints };
+  return attributes.blockSize ? undefined : { node, stored, scales, zeroPoints, axis: attributes.axis as number };
+}
+
+export function isBytes(draft: Draft, value: number): boolean {
+  return /^u?int8$/.test(draft.values[value].dtype);
+}
+
+/** How a value comes from 8-bit integers, if it does. */
+export function bytesBehind(draft: Draft, value: number | undefined): Scaling | undefined {
+  const scaling = scalingOf(draft, draft.writer(value, "dequantizeLinear"));
+  return scaling && isBytes(draft, scaling.stored) ? scaling : undefined;
+}
+
+/** Whether there is one scale and zero point, and greater integers stand for greater numbers. */
+export function isPerTensor(scaling: Scaling | undefined): scaling is Scaling {
+  return scaling !== undefined && scaling.axis === undefined && scaling.scales[0] > 1e-30 && scaling.scales[0] < 1e30;
+}
