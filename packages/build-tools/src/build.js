@@ -2,7 +2,7 @@
 // Builds the package in the working directory: each `dist/NAME.js` that its manifest names is bundled from
 // `src/NAME.ts`, and a package with an exports map also gets declarations.
 //
-// `--inline NAME` builds that entry with the dependencies that are pinned to an exact version inside it. That is for
+// `--inline NAME` builds that file with the dependencies that are pinned to an exact version inside it. That is for
 // hosts that run it with no bundler, where each further module to load takes milliseconds.
 //
 // `--standalone FOLDER/NAME` builds that file too, minified and with all that it imports inside it.
@@ -11,8 +11,8 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { build, transform } from "esbuild";
 
-const { inline, standalone = [] } = parseArgs({
-  options: { inline: { type: "string" }, standalone: { type: "string", multiple: true } },
+const { inline = [], standalone = [] } = parseArgs({
+  options: { inline: { type: "string", multiple: true }, standalone: { type: "string", multiple: true } },
 }).values;
 const { exports, bin, main, dependencies = {} } = JSON.parse(readFileSync("package.json", "utf8"));
 const entries = new Set(
@@ -39,9 +39,10 @@ async function bundle(names, options) {
 
 rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist");
-if (entries.delete(inline)) {
+for (const name of inline) {
+  entries.delete(name);
   const shared = Object.keys(dependencies).filter((name) => dependencies[name] !== "workspace:*");
-  await bundle([inline], { external: ["node:*", ...shared] });
+  await bundle([name], { external: ["node:*", ...shared] });
 }
 await bundle([...entries], { packages: "external" });
 for (const name of standalone) {

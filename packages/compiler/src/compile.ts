@@ -8,7 +8,7 @@ import {
   type Deferred,
   type Entry,
 } from "@kernlet/runtime";
-import { hasKnownShape, operatorRegistry } from "@kernlet/tensor-ops/steps";
+import { hasKnownShape } from "@kernlet/tensor-ops/steps";
 import { KernletError, quote, type Shape, type TensorType, typeOf } from "@kernlet/tensor-types";
 import { type CustomOperator, defineCustom } from "./custom-operators.ts";
 import { whyCalleeDeferred, whyShapesVary } from "./deferred.ts";
@@ -38,8 +38,11 @@ export interface CompileOptions extends Partial<Settings> {
   readonly general?: boolean;
 }
 
-function registryWith(customOps: CompileOptions["customOps"] = {}): Context["operators"] {
-  const operators = operatorRegistry();
+/** Makes a registry of operators, to which a compilation adds the custom ones. */
+export type NewRegistry = () => Context["operators"];
+
+function registryWith(newRegistry: NewRegistry, customOps: CompileOptions["customOps"] = {}): Context["operators"] {
+  const operators = newRegistry();
   for (const [name, custom] of Object.entries(customOps)) operators.set(`custom:${name}`, defineCustom(name, custom));
   return operators;
 }
@@ -52,14 +55,14 @@ function missingFrom(operators: Context["operators"], graph: Graph): string[] {
   return [...new Set(missingNodes(operators, graph).map(({ label }) => label))].sort();
 }
 
-/** The operators that keep a graph from running, by the names that its file gives them. */
-export function missingOperators(graph: Graph, { customOps }: Pick<CompileOptions, "customOps"> = {}): string[] {
-  return missingFrom(registryWith(customOps), graph);
+/** The labels of the nodes whose operators are neither in the registry nor custom ones. */
+export function missingWith(newRegistry: NewRegistry, graph: Graph, customOps: CompileOptions["customOps"]): string[] {
+  return missingFrom(registryWith(newRegistry, customOps), graph);
 }
 
-function contextFor(given: Graph, options: CompileOptions): Context {
+function contextFor(newRegistry: NewRegistry, given: Graph, options: CompileOptions): Context {
   const { target = hostWasmTarget(), memoryLimit = DEFAULT_MEMORY_LIMIT, optimize = true } = options;
-  const operators = registryWith(options.customOps);
+  const operators = registryWith(newRegistry, options.customOps);
   const missing = missingFrom(operators, given);
   if (missing.length > 0) {
     const names = missing.map((label) => quote(label).slice(1, -1)).join(", ");
@@ -88,12 +91,9 @@ function contextFor(given: Graph, options: CompileOptions): Context {
   return context;
 }
 
-/**
- * Compiles a graph: now as far as its shapes are fixed, and the rest when it runs.
- * @throws `UnsupportedOperator`, listing every operator that is missing; or what an operator says of its inputs.
- */
-export function compile(given: Graph, options: CompileOptions = {}): CompiledModel {
-  const context = contextFor(given, options);
+/** Like `compile`, with only the operators that `newRegistry` gives. */
+export function compileWith(newRegistry: NewRegistry, given: Graph, options: CompileOptions = {}): CompiledModel {
+  const context = contextFor(newRegistry, given, options);
   const { subgraphs, signatures, initializers } = context.graph;
   let state: Specialized["types"] = context.state.tensors.map(({ initial }) => initial && typeOf(initial));
   const faults = new Map<number, string>();

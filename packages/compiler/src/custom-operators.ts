@@ -1,3 +1,4 @@
+import type { Attributes } from "@kernlet/graph";
 import type { KernelBuffer, KernelBuilder, Target } from "@kernlet/kerngen";
 import {
   type FixedOperand,
@@ -26,23 +27,33 @@ export interface CustomKernelContext {
   readonly inputTypes: readonly TensorType[];
   readonly outputTypes: readonly TensorType[];
   readonly options: Uint8Array;
+  readonly attributes: Attributes;
   readonly target: Target;
 }
 
-/** An operator that a model names and Kernlet lacks. `options` are the bytes that the model stores with each use of it. */
+/**
+ * An operator that a model names and Kernlet lacks. With each use of it, a `.tflite` file stores the bytes `options`,
+ * and an ONNX file stores `attributes`: numbers, strings, lists of either, and tensors. The other of the two is empty.
+ */
 export type CustomOperator = {
   /** The types of its outputs. With `run`, a dimension that depends on data may be -1. */
-  outputs(inputs: readonly TensorType[], options: Uint8Array): readonly TensorType[];
+  outputs(inputs: readonly TensorType[], options: Uint8Array, attributes: Attributes): readonly TensorType[];
 } & (
   | {
       /** Computes the outputs. */
-      run(inputs: readonly Tensor[], options: Uint8Array): readonly Tensor[];
+      run(inputs: readonly Tensor[], options: Uint8Array, attributes: Attributes): readonly Tensor[];
     }
   | {
       /** Writes the body of a kernel that computes the outputs. It must stay inside its buffers. */
       kernel(k: KernelBuilder, context: CustomKernelContext): void;
     }
 );
+
+/** The attributes of a custom operator's node. */
+interface Stored {
+  readonly options?: Uint8Array;
+  readonly attributes?: Attributes;
+}
 
 /** Users' code is held to its own shape function, since the kernels after it trust those shapes. */
 function checkResults(results: readonly Tensor[], types: readonly TensorType[]): Tensor[] {
@@ -63,10 +74,10 @@ export function defineCustom(name: string, custom: CustomOperator): OperatorDefi
   if (typeof custom?.outputs !== "function" || typeof ("run" in custom ? custom.run : custom.kernel) !== "function") {
     throw new KernletError("InvalidArgument", `${name} needs an outputs function, and a run or kernel function`);
   }
-  const prepare = (trace: Trace, [inputs = []]: [FixedOperand[]?], attributes: { options: Uint8Array }): Operand[] => {
-    const options = new Uint8Array(attributes.options);
+  const prepare = (trace: Trace, [inputs = []]: [FixedOperand[]?], stored: Stored): Operand[] => {
+    const [options, attributes] = [new Uint8Array(stored.options ?? []), stored.attributes ?? {}];
     const inputTypes = inputs.map(typeOf);
-    const outputTypes = custom.outputs(inputTypes, options);
+    const outputTypes = custom.outputs(inputTypes, options, attributes);
     if (
       !Array.isArray(outputTypes) ||
       !outputTypes.every((type) => isDataType(type?.dtype) && Array.isArray(type.shape))
@@ -76,7 +87,7 @@ export function defineCustom(name: string, custom: CustomOperator): OperatorDefi
     if ("run" in custom) {
       const host: HostFunction<null> = {
         name,
-        run: (args) => checkResults(custom.run(args.map(copyTensor), options), outputTypes),
+        run: (args) => checkResults(custom.run(args.map(copyTensor), options, attributes), outputTypes),
       };
       return trace.host(host, inputs, null, outputTypes);
     }
@@ -88,6 +99,7 @@ export function defineCustom(name: string, custom: CustomOperator): OperatorDefi
         inputTypes,
         outputTypes,
         options,
+        attributes,
         target: trace.target,
       });
     trace.kernel({ name: "custom", inputs, outputs, build });

@@ -20,9 +20,9 @@ export {
   type TensorType,
   tensor,
 } from "@kernlet/tensor-types";
+export type { ModelSource, Progress, ReadOptions } from "./files/source.ts";
 export * from "./helpers/index.ts";
-export type { Model } from "./model.ts";
+export type { Model, ModelGraph } from "./model.ts";
 export type { LoadOptions, WorkerLoadOptions } from "./options.ts";
-export type { ModelSource, Progress } from "./source.ts";
 export type { ModelTypes } from "./stated-types.ts";
 export type { WorkerModel, WorkerResidentTensor, WorkerSignature, WorkerStream } from "./worker/types.ts";

@@ -1,62 +1,75 @@
-import { compile, whyDeferred } from "@kernlet/compiler";
-import { readOnnx } from "@kernlet/onnx";
-import { type CompiledModel, instantiate, type SpawnWorker, ThreadPool } from "@kernlet/runtime";
-import { readTflite, readTfliteMetadata } from "@kernlet/tflite";
 import { untilAborted } from "./abort.ts";
-import type { Model } from "./model.ts";
-import { checkOptions, type LoadOptions } from "./options.ts";
-import { checkHostCompiles, explainRefusalsInRuns } from "./refusal.ts";
-import { borrowedBytes, type ModelSource, type ReadSource, reportWhole } from "./source.ts";
-import { checkTypes } from "./stated-types.ts";
+import type { Engine, FindEngine } from "./engines/engine.ts";
+import type { ModelSource, ReadOptions, ReadSource } from "./files/source.ts";
+import { type Identified, likelyFormat, supplyOf } from "./files/supply.ts";
+import type { Model, ModelGraph } from "./model.ts";
+import { checkOptions, type LoadOptions, type WorkerLoadOptions } from "./options.ts";
+import type { Platform } from "./platforms/platform.ts";
+import { checkHostCompiles } from "./refusal.ts";
+import type { ModelTypes } from "./stated-types.ts";
+import { withThreads } from "./threads.ts";
+import type { Workers } from "./worker/connection.ts";
+import { loadInWorker } from "./worker/load.ts";
+import type { WorkerModel } from "./worker/types.ts";
 
-/** Copying a file up to this size is quicker than finding out whether it needs a copy. */
-const SMALL_FILE_BYTES = 2 ** 21;
-
-/** What differs between Node and other hosts. */
-export interface Platform {
+/** What differs between the package's entries. */
+export interface Host {
+  readonly platform: Platform;
   readonly read: ReadSource;
-  /** How many threads can share memory and run at once. */
-  mostThreads(): number;
-  readonly spawnWorker: SpawnWorker;
+  readonly workers: Workers;
+  readonly engine: FindEngine;
 }
 
-/** A model that compiles more later goes on reading its file, which the caller may change. Others need no copy. */
-function compileBorrowed(bytes: Uint8Array, compileFile: (bytes: Uint8Array) => CompiledModel): CompiledModel {
-  const trial = bytes.length > SMALL_FILE_BYTES && compileFile(bytes);
-  return trial && !whyDeferred(trial) ? trial : compileFile(bytes.slice());
+/** The type of `loadModel`. */
+export interface LoadModel {
+  /**
+   * Loads an ONNX or `.tflite` model and generates kernels for it.
+   * @throws `KernletError` if the source cannot be read, is no valid model, or uses operators that Kernlet lacks.
+   */
+  <const Types extends ModelTypes = ModelTypes>(
+    source: ModelSource,
+    options?: LoadOptions<Types>,
+  ): Promise<Model<Types>>;
+  /** With `worker: true`, the model is compiled and run in a worker, and has no `runSync` or `profile`. */
+  <const Types extends ModelTypes = ModelTypes>(
+    source: ModelSource,
+    options: WorkerLoadOptions<Types>,
+  ): Promise<WorkerModel<Types>>;
 }
 
-/** A protocol buffer that starts with a small version number. */
-function isOnnx(bytes: Uint8Array): boolean {
-  return bytes[0] === 8 && bytes[1] < 32 && String.fromCharCode(...bytes.subarray(4, 8)) !== "TFL3";
+/** The type of `loadGraph`. */
+export type LoadGraph = (source: ModelSource, options?: ReadOptions) => Promise<ModelGraph>;
+
+/** Reads a model's file and loads the code for it: both at once, if its name says which. */
+async function fetchBoth(host: Host, source: ModelSource, options: ReadOptions): Promise<[Engine, Identified]> {
+  const supplying = supplyOf(host.read, source, options);
+  const likely = likelyFormat(source);
+  if (likely) Promise.resolve(host.engine(likely)).catch(() => {});
+  const supply = await supplying;
+  return [await untilAborted(host.engine(supply.format), options.signal), supply];
 }
 
-export async function load(
-  platform: Platform,
-  source: ModelSource,
-  options: Omit<LoadOptions, "worker">,
-): Promise<Model> {
-  const { customOps, memoryLimit, seed, shapes, signal, threads: wanted = 1 } = options;
+async function load(host: Host, source: ModelSource, options: Omit<LoadOptions, "worker">): Promise<Model> {
   checkOptions(options);
   checkHostCompiles();
-  const threads = wanted < 2 ? 1 : Math.min(Math.floor(wanted), platform.mostThreads());
-  const pool = threads > 1 ? new ThreadPool(threads, platform.spawnWorker) : undefined;
-  try {
-    const settings = { customOps, memoryLimit, shapes, sharedMemory: threads > 1 };
-    const seeds = { seed, fallbackSeed: Math.floor(Math.random() * Number.MAX_SAFE_INTEGER) };
-    const compileFile = (bytes: Uint8Array): CompiledModel =>
-      compile(isOnnx(bytes) ? readOnnx(bytes, seeds) : readTflite(bytes, seeds), settings);
-    const borrowed = borrowedBytes(source);
-    const file = borrowed ? reportWhole(borrowed, options) : await platform.read(source, options);
-    const compiled = borrowed ? compileBorrowed(file, compileFile) : compileFile(file);
-    checkTypes(compiled.main, options.types);
-    const model = instantiate(compiled, options, pool);
-    if (whyDeferred(compiled)) explainRefusalsInRuns(model);
-    const metadata = isOnnx(file) ? undefined : await readTfliteMetadata(file);
-    await untilAborted(pool?.started, signal);
-    return Object.assign(model, { metadata });
-  } catch (error) {
-    pool?.stop();
-    throw error;
-  }
+  return withThreads(host.platform, options, async (pool) => {
+    const [engine, supply] = await fetchBoth(host, source, options);
+    return engine.build(supply, options, { open: host.platform.open, pool });
+  });
+}
+
+/** Makes an entry's `loadModel`. */
+export function modelLoader(host: Host): LoadModel {
+  const loadModel = (source: ModelSource, options: LoadOptions | WorkerLoadOptions = {}): Promise<WorkerModel> =>
+    options.worker ? loadInWorker(host.workers, host.read, source, options) : load(host, source, options);
+  return loadModel as LoadModel;
+}
+
+/** Makes an entry's `loadGraph`. */
+export function graphLoader(host: Host): LoadGraph {
+  return async (source, options = {}) => {
+    checkOptions(options);
+    const [engine, supply] = await fetchBoth(host, source, options);
+    return { format: supply.format, ...(await engine.read(supply, host.platform.open)) };
+  };
 }

@@ -1,4 +1,5 @@
-import type { Metadata } from "@kernlet/graph";
+import type { Graph, Metadata } from "@kernlet/graph";
+import type { FileFormat } from "@kernlet/graph/files";
 import type { Model as Instance } from "@kernlet/runtime";
 import type { ModelTypes, TypedInputs, TypedOutputs } from "./stated-types.ts";
 
@@ -7,4 +8,17 @@ export interface Model<Types extends ModelTypes = ModelTypes>
   extends Instance<TypedInputs<Types>, TypedOutputs<Types>> {
   /** What the file says about itself, its inputs and its outputs, if anything. */
   readonly metadata?: Metadata;
+}
+
+/** A model that has been read, and not compiled. */
+export interface ModelGraph {
+  readonly format: FileFormat;
+  /** It reads its constants from the model's files, so bytes that were given must not change while it is in use. */
+  readonly graph: Graph;
+  readonly metadata: Metadata | undefined;
+  /** The size of the model's file and its external data. */
+  readonly fileBytes: number;
+  /** Closes the files now instead of when the graph is dropped. */
+  dispose(): void;
+  [Symbol.dispose](): void;
 }

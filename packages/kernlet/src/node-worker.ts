@@ -1,6 +1,7 @@
-// The script of a model's worker in Node. It is built with all that it imports inside it.
+// The script of a model's worker in Node.
 import { parentPort } from "node:worker_threads";
+import { importEngine } from "./engines/import-engine.ts";
 import { nodePlatform } from "./platforms/node.ts";
 import { type Port, serve } from "./worker/serve.ts";
 
-serve(parentPort as unknown as Port, nodePlatform);
+serve(parentPort as unknown as Port, nodePlatform, importEngine);

@@ -1,26 +1,18 @@
-import { load } from "./load.ts";
-import type { Model } from "./model.ts";
-import type { LoadOptions, WorkerLoadOptions } from "./options.ts";
-import { nodePlatform, startNodeWorker } from "./platforms/node.ts";
-import type { ModelSource } from "./source.ts";
-import type { ModelTypes } from "./stated-types.ts";
-import { loadInWorker } from "./worker/load.ts";
-import type { WorkerModel } from "./worker/types.ts";
+import { importEngine } from "./engines/import-engine.ts";
+import { graphLoader, type Host, type LoadGraph, type LoadModel, modelLoader } from "./load.ts";
+import { nodePlatform, readInNode, startNodeWorker } from "./platforms/node.ts";
 
 export * from "./api.ts";
 
-/** The Node form of `loadModel`, which also reads paths and `file:` URLs. */
-export function loadModel<const Types extends ModelTypes = ModelTypes>(
-  source: ModelSource,
-  options?: LoadOptions<Types>,
-): Promise<Model<Types>>;
-/** With `worker: true`, the model is compiled and run in a worker, and has no `runSync` or `profile`. */
-export function loadModel<const Types extends ModelTypes = ModelTypes>(
-  source: ModelSource,
-  options: WorkerLoadOptions<Types>,
-): Promise<WorkerModel<Types>>;
-export function loadModel(source: ModelSource, options: LoadOptions | WorkerLoadOptions = {}): Promise<WorkerModel> {
-  return options.worker
-    ? loadInWorker(startNodeWorker, nodePlatform.read, source, options)
-    : load(nodePlatform, source, options);
-}
+const host: Host = {
+  platform: nodePlatform,
+  read: readInNode,
+  workers: { tflite: startNodeWorker, onnx: startNodeWorker, unknown: startNodeWorker },
+  engine: importEngine,
+};
+
+/** Loads an ONNX or `.tflite` model and generates kernels for it. In Node, it also reads paths and `file:` URLs. */
+export const loadModel: LoadModel = /* @__PURE__ */ modelLoader(host);
+
+/** Reads a model as `loadModel` does, but only as far as its graph, which `@kernlet/aot` takes. */
+export const loadGraph: LoadGraph = /* @__PURE__ */ graphLoader(host);

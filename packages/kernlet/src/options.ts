@@ -1,7 +1,8 @@
 import type { CustomOperator } from "@kernlet/compiler";
-import { checkLimit, type RuntimeOptions } from "@kernlet/runtime";
+import type { RuntimeOptions } from "@kernlet/runtime";
+import { checkLimit } from "@kernlet/runtime/caller";
 import { KernletError, type Shape } from "@kernlet/tensor-types";
-import type { ReadOptions } from "./source.ts";
+import type { ReadOptions } from "./files/source.ts";
 import type { ModelTypes } from "./stated-types.ts";
 
 /** The options that are plain data, and so can be sent to a worker. */
@@ -38,6 +39,7 @@ export function checkOptions({
   maxLoopIterations,
   signal,
   onProgress,
+  externalData,
 }: PlainOptions & ReadOptions): void {
   if (threads !== undefined) checkLimit("threads", threads, 1);
   if (memoryLimit !== undefined) checkLimit("memoryLimit", memoryLimit);
@@ -47,6 +49,9 @@ export function checkOptions({
   }
   if (signal && typeof signal.throwIfAborted !== "function") {
     throw new KernletError("InvalidArgument", "signal must be an AbortSignal");
+  }
+  if (externalData && (typeof externalData !== "object" || Symbol.iterator in externalData)) {
+    throw new KernletError("InvalidArgument", "externalData must be an object with sources by their locations");
   }
   signal?.throwIfAborted();
 }

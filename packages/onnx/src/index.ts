@@ -1,2 +1,3 @@
-export type { Bytes } from "./format/file.ts";
+export type { Bytes } from "@kernlet/graph/files";
 export { type OnnxOptions, readOnnx } from "./read-model.ts";
+export { externalFiles } from "./tensors/external.ts";

@@ -1,9 +1,9 @@
 import { checkGraph, checkSeeds, type Graph, rewriteGraph, type Seeds } from "@kernlet/graph";
+import type { Bytes } from "@kernlet/graph/files";
 import { KernletError, quote } from "@kernlet/tensor-types";
 import { damaged } from "./errors.ts";
 import { ENTRY, GRAPH, MODEL, VALUE_INFO } from "./format/fields.ts";
-import { type Bytes, Cursor } from "./format/file.ts";
-import { Message } from "./format/message.ts";
+import { openModel } from "./format/message.ts";
 import { parseFunctions, parseGraph, parseOpsets } from "./format/structure.ts";
 import * as families from "./operators/index.ts";
 import { readInput, widened, writeOutput } from "./reading/edges.ts";
@@ -42,12 +42,9 @@ function unsupportedGraph(model: ModelReader, graph: Graph): Graph {
  * @throws `InvalidModel` if the file is damaged, and `LimitExceeded`.
  */
 export function readOnnx(bytes: Bytes, { externalData = refuseExternal, seed, fallbackSeed }: OnnxOptions = {}): Graph {
-  if (typeof bytes?.subarray !== "function")
-    throw new KernletError("InvalidType", "expected a model's bytes as a Uint8Array");
-  const cursor = new Cursor(bytes);
-  const file = new Message(cursor, 0, cursor.bytes.length);
+  const file = openModel(bytes);
   const message = file.message(MODEL.graph);
-  if (!message) throw damaged("the file holds no graph");
+  if (!message) throw damaged("the ONNX file holds no graph, and may be truncated");
   const main = parseGraph(message);
   const rows = new Map(Object.values(families).flatMap(Object.entries));
   const model = new ModelReader(rows, parseFunctions(file.messages(MODEL.functions)), externalData);

@@ -1,8 +1,8 @@
 export { destinationsOf, type RunOptions } from "./destinations.ts";
 export { disposer } from "./disposal.ts";
 export { type Input, InputScope, type Inputs } from "./inputs.ts";
+export { checkLimit } from "./limits.ts";
 export {
-  checkLimit,
   DEFAULT_MEMORY_LIMIT,
   instantiate,
   type Model,

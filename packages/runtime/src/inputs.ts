@@ -32,6 +32,11 @@ function fitsShape({ shape, anyRank }: Port, given: Shape): boolean {
   return anyRank || (given.length === shape.length && shape.every((size, axis) => size === -1 || size === given[axis]));
 }
 
+/** A copy of a given shape. Code that was written for ONNX Runtime passes a scalar as a list of one. */
+function shapeAs({ shape, anyRank }: Port, given: Shape): Shape {
+  return shape.length === 0 && !anyRank && given.length === 1 && given[0] === 1 ? [] : given.slice();
+}
+
 /** Finds what stands behind an input, if it is resident in this model. */
 type FindHeld = (input: Input) => Held | undefined;
 
@@ -48,10 +53,11 @@ function checkInput(port: Port, given: Input, findHeld?: FindHeld): Tensor | Hel
     const tensor =
       held ?? checkTensor(isBare ? { dtype: port.dtype, shape: settledShape(port, given.length), data: given } : given);
     if (tensor.dtype !== port.dtype) throw new KernletError("InvalidType", `got ${formatType(tensor)}`);
-    if (!fitsShape(port, tensor.shape)) throw new KernletError("InvalidShape", `got ${formatType(tensor)}`);
+    const shape = shapeAs(port, tensor.shape);
+    if (!fitsShape(port, shape)) throw new KernletError("InvalidShape", `got ${formatType(tensor)}`);
     const { dtype, quantization } = port;
-    if (held) return { dtype, shape: held.shape, quantization, buffer: held.buffer };
-    const [shape, { data }] = [tensor.shape.slice(), tensor as Tensor];
+    if (held) return { dtype, shape, quantization, buffer: held.buffer };
+    const { data } = tensor as Tensor;
     return (quantization ? { dtype, shape, quantization, data } : { dtype, shape, data }) as Tensor;
   } catch (error) {
     if (!(error instanceof KernletError)) throw error;

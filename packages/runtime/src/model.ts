@@ -1,6 +1,7 @@
 import { KernletError } from "@kernlet/tensor-types";
 import { type Disposer, disposer } from "./disposal.ts";
 import type { Input, Inputs } from "./inputs.ts";
+import { checkLimit } from "./limits.ts";
 import type { Outputs } from "./ports.ts";
 import type { CompiledModel } from "./program.ts";
 import { Lease, openSession, type Session } from "./session.ts";
@@ -40,12 +41,6 @@ export interface Model<In = Inputs | Input, Out = Outputs> extends Stream<In, Ou
 }
 
 type Entries = Pick<CompiledModel, "main" | "signatures">;
-
-/** Checks that an option is a number of at least `least`. */
-export function checkLimit(name: string, value: number, least = 0): number {
-  if (typeof value === "number" && value >= least) return value;
-  throw new KernletError("InvalidArgument", `${name} must be a number of ${least} or more, got ${String(value)}`);
-}
 
 function membersOf(
   { main, signatures }: Entries,

@@ -3,6 +3,7 @@ import type { Kernel, Target } from "@kernlet/kerngen";
 import type { TensorType } from "@kernlet/tensor-types";
 import * as open from "./steps.ts";
 
+export { operatorRegistry } from "./registry.ts";
 export {
   bindingsOf,
   constantOf,
@@ -21,7 +22,6 @@ export {
   needsValue,
   type OperatorDefinition,
   type Overflow,
-  operatorRegistry,
   readsOf,
   type Sink,
   type Storage,

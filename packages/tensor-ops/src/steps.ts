@@ -5,7 +5,6 @@ export { filled } from "./kernels/scatter.ts";
 export { mapViews, produce } from "./layout/map.ts";
 export { describe, type OperatorDefinition, prepare } from "./operator/prepare.ts";
 export { nameAt, needsValue } from "./operator/signature.ts";
-export { operatorRegistry } from "./registry.ts";
 export { exampleOf, isFixed, leastOf, pin, plus, type Size, times } from "./sizes/arithmetic.ts";
 export type { Atom, Polynomial } from "./sizes/polynomial.ts";
 export { dependsOn, type OpenSize, SizeNeeded, SizeScope } from "./sizes/scope.ts";

@@ -1,9 +1,8 @@
 import { checkGraph, type Graph, type Port, type Seeds, type Signature } from "@kernlet/graph";
-import { KernletError } from "@kernlet/tensor-types";
+import { type Bytes, identify } from "@kernlet/graph/files";
 import { damaged, itemAt } from "./errors.ts";
 import { BUFFER, METADATA, MODEL, SIGNATURE, TENSOR_MAP } from "./format/fields.ts";
 import { Table } from "./format/flatbuffer.ts";
-import { checkIdentifier } from "./format/identify.ts";
 import { ModelFile } from "./format/model-file.ts";
 import { lowerLists } from "./lists/lower-lists.ts";
 import { ModelState } from "./model-state.ts";
@@ -37,11 +36,9 @@ function readSignature(table: Table, subgraphs: readonly ReadSubgraph[]): Signat
  * @throws `InvalidModel` if the file is damaged or of another format, `UnsupportedModel` for a type or an option that
  * Kernlet lacks, and `LimitExceeded`.
  */
-export function readTflite(bytes: Uint8Array, { seed, fallbackSeed }: Seeds = {}): Graph {
-  if (!ArrayBuffer.isView(bytes)) throw new KernletError("InvalidType", "expected a model's bytes as a Uint8Array");
-  // A plain view, since the `slice` of Node's Buffer does not copy.
-  const file = new ModelFile(new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength));
-  checkIdentifier(file.bytes);
+export function readTflite(bytes: Bytes, { seed, fallbackSeed }: Seeds = {}): Graph {
+  const file = new ModelFile(bytes);
+  identify(file.bytes, ["tflite"]);
   const model = new Table(file, 0);
   const version = model.int32(MODEL.version);
   if (version !== SCHEMA_VERSION) throw damaged(`the schema version must be ${SCHEMA_VERSION}, got ${version}`);
@@ -54,7 +51,7 @@ export function readTflite(bytes: Uint8Array, { seed, fallbackSeed }: Seeds = {}
     .map((table, index) => readSubgraph(table, index, { buffers, kinds, state }));
   const metadata = new Map<string, Uint8Array>();
   for (const entry of model.tables(MODEL.metadata)) {
-    metadata.set(entry.string(METADATA.name), itemAt(buffers, entry.int32(METADATA.buffer), "buffer"));
+    metadata.set(entry.string(METADATA.name), file.read(itemAt(buffers, entry.int32(METADATA.buffer), "buffer")));
   }
   const graph = checkGraph({
     subgraphs: subgraphs.map(({ subgraph }) => subgraph),

@@ -31,7 +31,7 @@ export function readOperator(
   const inputs = table.numbers(OPERATOR.inputs).map((tensor) => (tensor === LEFT_OUT ? undefined : tensor));
   const outputs = table.numbers(OPERATOR.outputs);
   table.file.spend((inputs.length + outputs.length) * OPERAND_COST);
-  const customOptions = table.payload(OPERATOR.customOptions, OPERATOR.customOptionsOffset);
+  const customOptions = table.file.read(table.payload(OPERATOR.customOptions, OPERATOR.customOptionsOffset));
   const options = given.options2
     ? table.union(OPERATOR.options2, given.options2)
     : table.union(OPERATOR.options, given.options);

@@ -1,4 +1,5 @@
 import type { Subgraph } from "@kernlet/graph";
+import type { Bytes } from "@kernlet/graph/files";
 import { quote } from "@kernlet/tensor-types";
 import { itemAt, within } from "./errors.ts";
 import { OPERATOR, SUBGRAPH, TENSOR } from "./format/fields.ts";
@@ -11,7 +12,7 @@ import { type Origin, readTensor } from "./tensors/read-tensor.ts";
 
 /** What all subgraphs of a model refer to. */
 export interface ModelParts {
-  readonly buffers: readonly Uint8Array[];
+  readonly buffers: readonly Bytes[];
   readonly kinds: readonly OperatorKind[];
   readonly state: ModelState;
 }

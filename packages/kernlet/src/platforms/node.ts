@@ -1,30 +1,20 @@
-import { createRequire } from "node:module";
-import { download } from "../download.ts";
-import type { Platform } from "../load.ts";
-import { reading, reportWhole } from "../source.ts";
+import { download } from "../files/download.ts";
+import type { ReadSource } from "../files/source.ts";
 import type { StartWorker } from "../worker/connection.ts";
+import { builtin } from "./builtin.ts";
+import { openOnDisk, readFromDisk } from "./disk.ts";
+import type { Platform } from "./platform.ts";
 
-interface Builtins {
-  "node:fs/promises": typeof import("node:fs/promises");
-  "node:os": typeof import("node:os");
-  "node:worker_threads": typeof import("node:worker_threads");
-}
-
-/** Loads a module of Node's when it is first needed. Importing them all would take longer than importing Kernlet. */
-function builtin<Name extends keyof Builtins>(name: Name): Builtins[Name] {
-  return createRequire(process.execPath)(name);
-}
+export const readInNode: ReadSource = (source, options, mostBytes) => {
+  const isUrl = typeof source === "string" && /^(https?|file|data|blob):/i.test(source) && URL.canParse(source);
+  const place = isUrl ? new URL(source) : source;
+  const isOnDisk = typeof place === "string" || (place instanceof URL && place.protocol === "file:");
+  return isOnDisk ? readFromDisk(place, options, mostBytes) : download(place, options);
+};
 
 /** Node, and hosts that offer its modules. */
 export const nodePlatform: Platform = {
-  async read(source, options) {
-    const isUrl = typeof source === "string" && /^(https?|file|data|blob):/i.test(source) && URL.canParse(source);
-    const place = isUrl ? new URL(source) : source;
-    if (typeof place !== "string" && !(place instanceof URL && place.protocol === "file:"))
-      return download(place, options);
-    const readFile = (): Promise<Uint8Array> => builtin("node:fs/promises").readFile(place, { signal: options.signal });
-    return reportWhole(await reading(source, options, readFile), options);
-  },
+  open: openOnDisk,
   mostThreads: () => (typeof SharedArrayBuffer === "function" ? builtin("node:os").availableParallelism() : 1),
   spawnWorker(source, onReady, onEnd) {
     const { Worker } = builtin("node:worker_threads");

@@ -1,9 +1,7 @@
-import { download } from "../download.ts";
-import type { Platform } from "../load.ts";
+import type { Platform } from "./platform.ts";
 
 /** Browsers, workers, and any other host with the web's APIs. */
 export const webPlatform: Platform = {
-  read: download,
   mostThreads() {
     const canShare = typeof SharedArrayBuffer === "function" && globalThis.crossOriginIsolated !== false;
     return canShare && typeof Worker === "function" ? (globalThis.navigator?.hardwareConcurrency ?? 1) : 1;

@@ -1,3 +1,4 @@
+import type { FileFormat } from "@kernlet/graph/files";
 import { KernletError } from "@kernlet/tensor-types";
 import { movableBuffers, type Reply, type Request, type Results, type Status } from "./protocol.ts";
 
@@ -11,6 +12,9 @@ export interface ModelWorker {
 
 /** Starts a model's worker in the host's way. `onEnd` is to be told if it fails to start, or ends. */
 export type StartWorker = (onReply: (reply: Reply) => void, onEnd: (reason: string) => void) => ModelWorker;
+
+/** How to start the worker for a format, and for a file that has not come yet, where one worker serves all formats. */
+export type Workers = Readonly<Record<FileFormat, StartWorker>> & { readonly unknown?: StartWorker };
 
 interface Waiter {
   resolve(result: Reply["result"]): void;

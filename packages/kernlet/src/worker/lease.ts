@@ -1,4 +1,4 @@
-import { disposer } from "@kernlet/runtime";
+import { disposer } from "@kernlet/runtime/caller";
 import { KernletError } from "@kernlet/tensor-types";
 import type { Connection } from "./connection.ts";
 import type { Request, Results } from "./protocol.ts";

@@ -1,14 +1,15 @@
 import { KernletError } from "@kernlet/tensor-types";
 import { untilAborted } from "../abort.ts";
+import { type ModelSource, owned, type ReadSource } from "../files/source.ts";
+import { likelyFormat, supplyOf } from "../files/supply.ts";
 import { checkOptions, type WorkerLoadOptions } from "../options.ts";
-import { borrowedBytes, type ModelSource, type ReadSource, reportWhole } from "../source.ts";
-import { Connection, type StartWorker } from "./connection.ts";
+import { Connection, type Workers } from "./connection.ts";
 import { proxyOf } from "./proxy.ts";
 import type { WorkerModel } from "./types.ts";
 
-/** Loads a model in a worker. The calling thread reads the file meanwhile, so a source means the same as without one. */
+/** Loads a model in a worker. The calling thread reads the files, so a source means the same as without one. */
 export async function loadInWorker(
-  start: StartWorker,
+  workers: Workers,
   read: ReadSource,
   source: ModelSource,
   options: WorkerLoadOptions,
@@ -21,15 +22,24 @@ export async function loadInWorker(
       "customOps cannot be sent to a worker: leave the worker option out, and call loadModel in a worker of your own",
     );
   }
-  const connection = new Connection(start);
+  // The worker starts while the file is on its way, if it is known which.
+  const early = workers[likelyFormat(source) ?? "unknown"];
+  let connection = early && new Connection(early);
   try {
-    const borrowed = borrowedBytes(source);
-    const file = borrowed ? reportWhole(borrowed.slice(), options) : await read(source, options);
-    const plain = { threads, memoryLimit, maxLoopIterations, seed, shapes, types };
-    const loading = connection.ask({ kind: "load", file, options: plain }, [file]);
+    const supply = await supplyOf(read, source, options);
+    const { format } = supply;
+    if (!connection || workers[format] !== early) {
+      connection?.close();
+      connection = new Connection(workers[format]);
+    }
+    const [file, plain] = [owned(supply.file), { threads, memoryLimit, maxLoopIterations, seed, shapes, types }];
+    const answer = await untilAborted(connection.ask({ kind: "load", format, file, options: plain }, [file]), signal);
+    if (!("wanted" in answer)) return proxyOf(connection, answer);
+    const external = new Map([...(await supply.external(answer.wanted))].map(([at, content]) => [at, owned(content)]));
+    const loading = connection.ask({ kind: "supply", external }, [...external.values()]);
     return proxyOf(connection, await untilAborted(loading, signal));
   } catch (error) {
-    connection.close();
+    connection?.close();
     throw error;
   }
 }

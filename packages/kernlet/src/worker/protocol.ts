@@ -1,5 +1,7 @@
+import type { FileFormat } from "@kernlet/graph/files";
 import type { Signature } from "@kernlet/runtime";
 import type { Tensor, TensorType, TypedArray } from "@kernlet/tensor-types";
+import type { Content } from "../files/source.ts";
 import type { Model } from "../model.ts";
 import type { PlainOptions } from "../options.ts";
 
@@ -25,7 +27,8 @@ export interface RunRequest {
 
 /** What a model's worker is asked to do. It answers each request, in order. */
 export type Request =
-  | { readonly kind: "load"; readonly file: Uint8Array; readonly options: PlainOptions }
+  | { readonly kind: "load"; readonly format: FileFormat; readonly file: Content; readonly options: PlainOptions }
+  | { readonly kind: "supply"; readonly external: ReadonlyMap<string, Content> }
   | RunRequest
   | { readonly kind: "open" | "reset" | "close"; readonly stream: number }
   | { readonly kind: "read"; readonly id: number }
@@ -40,9 +43,15 @@ export interface Description {
   readonly signatures: readonly (readonly [name: string, ports: Ports])[];
 }
 
+/** The external data that a load waits for: the least size of the file at each location. */
+export interface Wanted {
+  readonly wanted: ReadonlyMap<string, number>;
+}
+
 /** What each kind of request results in. */
 export interface Results {
-  readonly load: Description;
+  readonly load: Description | Wanted;
+  readonly supply: Description;
   readonly run: { readonly outputs: readonly (Tensor | Kept)[]; readonly parcel: ArrayBuffer };
   readonly open: undefined;
   readonly reset: undefined;

@@ -1,7 +1,12 @@
-import type { Signature } from "@kernlet/runtime";
+import type { Signature, ThreadPool } from "@kernlet/runtime";
 import { KernletError } from "@kernlet/tensor-types";
-import { load, type Platform } from "../load.ts";
+import type { FindEngine } from "../engines/engine.ts";
+import type { Content } from "../files/source.ts";
+import type { Supply } from "../files/supply.ts";
 import type { Model } from "../model.ts";
+import type { Platform } from "../platforms/platform.ts";
+import { checkHostCompiles } from "../refusal.ts";
+import { withThreads } from "../threads.ts";
 import { type Description, type Failure, movableBuffers, type Ports, type Reply, type Request } from "./protocol.ts";
 import { ServedModel } from "./served-model.ts";
 
@@ -27,19 +32,32 @@ function failureOf(error: unknown): Failure {
   return error instanceof KernletError ? { code: error.code, message: error.message } : { message: String(error) };
 }
 
-/** The whole life of a model's worker. Only loading waits, and nothing is sent during it, so answers keep their order. */
-export function serve(port: Port, platform: Platform): void {
+/** The whole life of a model's worker. Only loading waits, and it is sent only what it asks for, so answers keep their order. */
+export function serve(port: Port, platform: Platform, findEngine: FindEngine): void {
   let served: ServedModel | undefined;
+  let receive: ((external: ReadonlyMap<string, Content>) => void) | undefined;
   const answer = (reply: Reply, arrays: readonly unknown[] = []): void => {
     const status = served && { threads: served.model.threads, memoryBytes: served.model.memoryBytes };
     port.postMessage({ ...reply, status }, movableBuffers(arrays));
   };
+  const external: Supply["external"] = (wanted) =>
+    new Promise((resolve) => {
+      receive = resolve;
+      answer({ result: { wanted } });
+    });
   port.addEventListener("message", async ({ data: request }) => {
     try {
       if (request.kind === "load") {
-        // The file is this worker's own, so it is passed as if just read, which spares a copy.
-        served = new ServedModel(await load({ ...platform, read: async () => request.file }, "", request.options));
+        checkHostCompiles();
+        const { format, file, options } = request;
+        const build = async (pool?: ThreadPool): Promise<Model> =>
+          (await findEngine(format)).build({ file, external }, options, { open: platform.open, pool });
+        served = new ServedModel(await withThreads(platform, options, build));
         answer({ result: describe(served.model) });
+      } else if (request.kind === "supply") {
+        // The load gives the answer. The promise would hold on to the files.
+        receive?.(request.external);
+        receive = undefined;
       } else {
         const { result, arrays } = (served as ServedModel).handle(request);
         answer({ result }, arrays);

@@ -21,7 +21,7 @@ export class ServedModel {
     this.streams.set(OWN_STREAM, model);
   }
 
-  handle(request: Exclude<Request, { kind: "load" }>): Answer {
+  handle(request: Exclude<Request, { kind: "load" | "supply" }>): Answer {
     switch (request.kind) {
       case "run":
         return this.run(request);

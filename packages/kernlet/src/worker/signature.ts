@@ -1,15 +1,5 @@
-import {
-  destinationsOf,
-  type Held,
-  type Input,
-  InputScope,
-  type Inputs,
-  infoOf,
-  type Outputs,
-  type RunOptions,
-  type Signature,
-  withAliases,
-} from "@kernlet/runtime";
+import type { Held, Input, Inputs, Outputs, RunOptions, Signature } from "@kernlet/runtime";
+import { destinationsOf, InputScope, infoOf, withAliases } from "@kernlet/runtime/caller";
 import { KernletError, quote, type Tensor, type TypedArray, typeOf } from "@kernlet/tensor-types";
 import { type Handle, unavailable } from "./lease.ts";
 import { Parcel } from "./parcel.ts";

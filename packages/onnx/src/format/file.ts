@@ -1,10 +1,5 @@
+import { type Bytes, plainBytes } from "@kernlet/graph/files";
 import { damaged } from "../errors.ts";
-
-/** A file's bytes: a `Uint8Array`, or anything that reads a range of them when it is asked to. */
-export interface Bytes {
-  readonly length: number;
-  subarray(start: number, end: number): Uint8Array;
-}
 
 /** Bytes that are read only when they are needed. */
 export interface Stored {
@@ -25,10 +20,8 @@ export class Cursor {
   #start = 0;
 
   constructor(bytes: Bytes) {
-    // A plain view, since Node's Buffer is slower to cut, and its `slice` does not copy.
-    const whole = ArrayBuffer.isView(bytes) && new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-    this.bytes = whole || bytes;
-    this.#window = whole || new Uint8Array();
+    this.bytes = plainBytes(bytes);
+    this.#window = this.bytes instanceof Uint8Array ? this.bytes : new Uint8Array();
   }
 
   /** The lower 32 bits of a varint, with no sign. */

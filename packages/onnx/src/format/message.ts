@@ -1,5 +1,6 @@
+import { type Bytes, identify } from "@kernlet/graph/files";
 import { damaged } from "../errors.ts";
-import type { Cursor } from "./file.ts";
+import { Cursor } from "./file.ts";
 
 const VARINT = 0;
 const FIXED64 = 1;
@@ -125,4 +126,11 @@ export class Message {
       if (cursor.at > end) throw damaged(`the integers at byte ${start} end in a part of one`);
     });
   }
+}
+
+/** The `ModelProto` that a file is. */
+export function openModel(bytes: Bytes): Message {
+  const cursor = new Cursor(bytes);
+  identify(cursor.bytes, ["onnx"]);
+  return new Message(cursor, 0, cursor.bytes.length);
 }

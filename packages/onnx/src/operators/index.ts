@@ -20,5 +20,5 @@ export { recurrent } from "./recurrent.ts";
 export { reduction } from "./reduction.ts";
 export { resizing } from "./resizing.ts";
 export { sampling } from "./sampling.ts";
-export { signals } from "./signals.ts";
 export { sequences } from "./sequences.ts";
+export { signals } from "./signals.ts";

@@ -16,7 +16,7 @@ import { damaged } from "../errors.ts";
 import { TENSOR } from "../format/fields.ts";
 import type { Stored } from "../format/file.ts";
 import type { Message, Span } from "../format/message.ts";
-import { externalBytes, type FindExternal } from "./external.ts";
+import { externalBytes, type FindExternal, isExternal } from "./external.ts";
 import { checkRank, dataTypeOf, workingType } from "./types.ts";
 
 /** A constant up to this size is decoded once and kept. A larger one is read from the file whenever it is needed. */
@@ -41,8 +41,7 @@ function storedVarints(message: Message, { dtype }: TensorType): Stored {
   return { length: data.byteLength, read: () => new Uint8Array(data.buffer) };
 }
 
-function storedOf(message: Message, type: TensorType, find: FindExternal): Stored {
-  if (message.integer(TENSOR.location) === 1) return externalBytes(message, find);
+function storedOf(message: Message, type: TensorType): Stored {
   const raw = message.span(TENSOR.raw);
   if (raw && raw[1] > raw[0]) return storedAt(message, [raw]);
   if (type.dtype === "float64") return storedAt(message, message.floatSpans(TENSOR.doubles, 8));
@@ -71,8 +70,8 @@ export function readTensor(message: Message, find: FindExternal, name = message.
     if (strings.length !== elementCount(shape)) throw fault(`has ${strings.length} strings`);
     return { name, ...type, read: () => tensor("string", shape, strings) };
   }
-  const stored = storedOf(message, type, find);
   const needed = typeInfo(dtype).bits === 4 ? Math.ceil(elementCount(shape) / 2) : byteLength(type);
+  const stored = isExternal(message) ? externalBytes(message, find, needed) : storedOf(message, type);
   if (stored.length !== needed) throw fault(`needs ${needed} bytes, and has ${stored.length}`);
   let kept: Tensor | undefined;
   const read = (): Tensor => {

@@ -1,3 +1,4 @@
+import type { Bytes } from "@kernlet/graph/files";
 import { type DataArrays, type DataType, tensorFromBytes, typeInfo } from "@kernlet/tensor-types";
 import { damaged } from "../errors.ts";
 import type { ModelFile } from "./model-file.ts";
@@ -23,7 +24,7 @@ export class Table {
     file.spend(TABLE_COST);
     this.#start = pointer + file.uint32(pointer);
     const vtable = this.#start - (file.uint32(this.#start) | 0);
-    const vtableSize = file.view.getUint16(file.check(vtable, 2), true);
+    const vtableSize = file.uint16(vtable);
     if (vtableSize < 4 || vtableSize % 2) throw damaged(`the table at byte ${this.#start} is malformed`);
     this.#offsets = file.check(vtable, vtableSize) + 4;
     this.#fieldCount = vtableSize / 2 - 2;
@@ -31,7 +32,7 @@ export class Table {
 
   /** Where a field of `size` bytes lies, if it is present. */
   #find(field: number, size: number): number | undefined {
-    const offset = field < this.#fieldCount && this.file.view.getUint16(this.#offsets + 2 * field, true);
+    const offset = field < this.#fieldCount && this.file.uint16(this.#offsets + 2 * field);
     return offset ? this.file.check(this.#start + offset, size) : undefined;
   }
 
@@ -42,7 +43,7 @@ export class Table {
   /** A one-byte field, such as an enum. */
   byte(field: number, fallback = 0): number {
     const at = this.#find(field, 1);
-    return at === undefined ? fallback : this.file.bytes[at];
+    return at === undefined ? fallback : this.file.uint8(at);
   }
 
   bool(field: number, fallback = false): boolean {
@@ -51,17 +52,17 @@ export class Table {
 
   int32(field: number, fallback = 0): number {
     const at = this.#find(field, 4);
-    return at === undefined ? fallback : this.file.view.getInt32(at, true);
+    return at === undefined ? fallback : this.file.uint32(at) | 0;
   }
 
   int64(field: number): bigint {
     const at = this.#find(field, 8);
-    return at === undefined ? 0n : this.file.view.getBigInt64(at, true);
+    return at === undefined ? 0n : this.file.int64(at);
   }
 
   float32(field: number, fallback = 0): number {
     const at = this.#find(field, 4);
-    return at === undefined ? fallback : this.file.view.getFloat32(at, true);
+    return at === undefined ? fallback : this.file.float32(at);
   }
 
   /** Where a vector lies whose elements take `width` bytes each. */
@@ -73,18 +74,22 @@ export class Table {
     return { start, end: this.file.check(start, length) + length };
   }
 
-  /** A view of a vector whose elements take `width` bytes each. */
-  bytes(field: number, width = 1): Uint8Array {
+  #part(field: number, width: number): Bytes {
     const { start, end } = this.#vector(field, width);
-    return this.file.bytes.subarray(start, end);
+    return this.file.part(start, end - start);
+  }
+
+  /** A vector whose elements take `width` bytes each. It may share the file's memory. */
+  bytes(field: number, width = 1): Uint8Array {
+    return this.file.read(this.#part(field, width));
   }
 
   /** A vector of bytes, or the data after the flatbuffer that the fields `offsetField` and the next one point to. */
-  payload(field: number, offsetField: number): Uint8Array {
-    if (!this.has(offsetField)) return this.bytes(field);
+  payload(field: number, offsetField: number): Bytes {
+    if (!this.has(offsetField)) return this.#part(field, 1);
     const [offset, size] = [offsetField, offsetField + 1].map((own) => Number(BigInt.asUintN(64, this.int64(own))));
     // Writers leave an offset of 1 as a placeholder.
-    return offset > 1 ? this.file.range(offset, size) : this.bytes(field);
+    return offset > 1 ? this.file.part(offset, size) : this.#part(field, 1);
   }
 
   /** A vector as a typed array, which may share the file's memory. */
@@ -97,14 +102,14 @@ export class Table {
 
   /** A vector as a plain array. */
   numbers(field: number, dtype: "int32" | "int64" | "float32" = "int32"): number[] {
-    const { view } = this.file;
+    const { file } = this;
     const width = dtype === "int64" ? 8 : 4;
     const { start, end } = this.#vector(field, width);
     this.file.spend((NUMBER_COST * (end - start)) / width);
     const numbers: number[] = [];
     for (let at = start; at < end; at += width) {
-      if (dtype === "int64") numbers.push(view.getUint32(at, true) + view.getInt32(at + 4, true) * 2 ** 32);
-      else numbers.push(dtype === "int32" ? view.getInt32(at, true) : view.getFloat32(at, true));
+      if (dtype === "int64") numbers.push(file.uint32(at) + (file.uint32(at + 4) | 0) * 2 ** 32);
+      else numbers.push(dtype === "int32" ? file.uint32(at) | 0 : file.float32(at));
     }
     return numbers;
   }

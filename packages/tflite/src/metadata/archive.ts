@@ -1,4 +1,5 @@
 import { quote } from "@kernlet/tensor-types";
+import type { ModelFile } from "../format/model-file.ts";
 import { unpack } from "./unpack.ts";
 
 /** The most bytes that the files read from one archive may unpack to, together. */
@@ -49,32 +50,28 @@ function decodeText(bytes: Uint8Array): string {
  * it misreads an archive whose offsets leave the model out, and checks no checksum.
  */
 export class Archive {
-  readonly #bytes: Uint8Array;
-  readonly #view: DataView;
+  readonly #file: ModelFile;
   #entries?: Map<string, number>;
   /** Offsets count from the start of the model or from that of the archive, as the writer pleased. */
   #origin = 0;
   #spent = 0;
 
-  constructor(bytes: Uint8Array) {
-    this.#bytes = bytes;
-    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  }
-
-  #u16(at: number): number {
-    return this.#view.getUint16(at, true);
-  }
-
-  #u32(at: number): number {
-    return this.#view.getUint32(at, true);
+  constructor(file: ModelFile) {
+    this.#file = file;
   }
 
   #u64(at: number): number {
-    return Number(this.#view.getBigUint64(at, true));
+    return Number(BigInt.asUintN(64, this.#file.int64(at)));
+  }
+
+  /** A copy of some bytes, or of as many as the file has there. */
+  #slice(start: number, end: number): Uint8Array {
+    const { bytes } = this.#file;
+    return bytes.subarray(Math.min(start, bytes.length), Math.min(end, bytes.length)).slice();
   }
 
   #holds(at: number, record: { signature: number; size: number }): boolean {
-    return at >= 0 && at + record.size <= this.#bytes.length && this.#u32(at) === record.signature;
+    return at >= 0 && at + record.size <= this.#file.bytes.length && this.#file.uint32(at) === record.signature;
   }
 
   #check(at: number, record: { signature: number; size: number }): number {
@@ -83,14 +80,14 @@ export class Archive {
   }
 
   #directory(): Directory {
-    const last = this.#bytes.length - END.size;
+    const last = this.#file.bytes.length - END.size;
     let end = last;
     while (!this.#holds(end, END)) {
       if (--end < Math.max(0, last - LONGEST_COMMENT)) throw new Error("the model's file ends in no archive");
     }
     if (!this.#holds(end - LOCATOR_64.size, LOCATOR_64)) {
-      const [size, offset] = [END.directorySize, END.directoryOffset].map((field) => this.#u32(end + field));
-      return { end, entries: this.#u16(end + END.entries), size, offset };
+      const [size, offset] = [END.directorySize, END.directoryOffset].map((field) => this.#file.uint32(end + field));
+      return { end, entries: this.#file.uint16(end + END.entries), size, offset };
     }
     // The locator's own offset is of no use while the origin is unknown.
     end = this.#check(end - LOCATOR_64.size - END_64.size, END_64);
@@ -109,8 +106,8 @@ export class Archive {
     const decoder = new TextDecoder();
     for (let left = directory.entries; left > 0; left--) {
       const name = this.#check(at, ENTRY) + ENTRY.size;
-      const [nameLength, extra, comment] = [0, 2, 4].map((field) => this.#u16(at + ENTRY.lengths + field));
-      entries.set(decoder.decode(this.#bytes.slice(name, name + nameLength)), at);
+      const [nameLength, extra, comment] = [0, 2, 4].map((field) => this.#file.uint16(at + ENTRY.lengths + field));
+      entries.set(decoder.decode(this.#slice(name, name + nameLength)), at);
       at = name + nameLength + extra + comment;
     }
     return entries;
@@ -118,10 +115,10 @@ export class Archive {
 
   /** An entry's unpacked size, packed size and header's offset, which is the order of ZIP64's extra field too. */
   #extentOf(entry: number): number[] {
-    const numbers = [ENTRY.unpacked, ENTRY.packed, ENTRY.header].map((field) => this.#u32(entry + field));
-    let at = entry + ENTRY.size + this.#u16(entry + ENTRY.lengths);
-    const end = Math.min(at + this.#u16(entry + ENTRY.lengths + 2), this.#bytes.length);
-    while (at + 4 <= end && this.#u16(at) !== EXTRA_64) at += 4 + this.#u16(at + 2);
+    const numbers = [ENTRY.unpacked, ENTRY.packed, ENTRY.header].map((field) => this.#file.uint32(entry + field));
+    let at = entry + ENTRY.size + this.#file.uint16(entry + ENTRY.lengths);
+    const end = Math.min(at + this.#file.uint16(entry + ENTRY.lengths + 2), this.#file.bytes.length);
+    while (at + 4 <= end && this.#file.uint16(at) !== EXTRA_64) at += 4 + this.#file.uint16(at + 2);
     at += 4;
     return numbers.map((number) => {
       if (number !== SEE_EXTRA) return number;
@@ -140,9 +137,17 @@ export class Archive {
     if (spent > MOST_UNPACKED) throw new Error(`the archive unpacks to over the limit of ${MOST_UNPACKED} bytes`);
     this.#spent = spent;
     const header = this.#check(this.#origin + offset, HEADER);
-    const start = header + HEADER.size + this.#u16(header + HEADER.lengths) + this.#u16(header + HEADER.lengths + 2);
-    const packed = this.#bytes.slice(start, start + packedSize);
-    return unpack(packed, { method: this.#u16(entry + ENTRY.method), crc: this.#u32(entry + ENTRY.crc), size });
+    const start =
+      header +
+      HEADER.size +
+      this.#file.uint16(header + HEADER.lengths) +
+      this.#file.uint16(header + HEADER.lengths + 2);
+    const packed = this.#slice(start, start + packedSize);
+    return unpack(packed, {
+      method: this.#file.uint16(entry + ENTRY.method),
+      crc: this.#file.uint32(entry + ENTRY.crc),
+      size,
+    });
   }
 
   /** The lines of a UTF-8 file, with any line ends, and without a byte order mark. */

@@ -1,4 +1,5 @@
 import type { Metadata, TensorMetadata } from "@kernlet/graph";
+import type { Bytes } from "@kernlet/graph/files";
 import { itemAt } from "../errors.ts";
 import { BUFFER, METADATA, MODEL, SUBGRAPH } from "../format/fields.ts";
 import { Table } from "../format/flatbuffer.ts";
@@ -36,8 +37,8 @@ function rootOf(block: Uint8Array): Table {
  * Reads the metadata of a file that `readTflite` accepts, with the labels and vocabularies in its archive, if it has any.
  * Damage to the metadata is no error: `problems` says what is left out. The result shares nothing with `bytes`.
  */
-export async function readTfliteMetadata(bytes: Uint8Array): Promise<Metadata | undefined> {
-  const file = new ModelFile(new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength));
+export async function readTfliteMetadata(bytes: Bytes): Promise<Metadata | undefined> {
+  const file = new ModelFile(bytes);
   const model = new Table(file, 0);
   const entry = model.tables(MODEL.metadata).find((own) => own.string(METADATA.name) === "TFLITE_METADATA");
   if (!entry) return undefined;
@@ -50,7 +51,7 @@ export async function readTfliteMetadata(bytes: Uint8Array): Promise<Metadata | 
   const blanks = (field: number): TensorMetadata[] => main.numbers(field).map(() => ({}));
   const problems: string[] = [];
   const metadata: Metadata = { inputs: blanks(SUBGRAPH.inputs), outputs: blanks(SUBGRAPH.outputs), problems };
-  const archive = new Archive(file.bytes);
+  const archive = new Archive(file);
 
   const readSide = async (subgraph: Table, side: "inputs" | "outputs"): Promise<void> => {
     const [tables, tensors] = [subgraph.tables(ABOUT_SUBGRAPH[side]), metadata[side]];
@@ -67,7 +68,7 @@ export async function readTfliteMetadata(bytes: Uint8Array): Promise<Metadata | 
   };
 
   await collect(metadata, problems, "model", async () => {
-    const root = rootOf(block);
+    const root = rootOf(file.read(block));
     for (const key of ["name", "description", "version", "author", "license"] as const) {
       await collect(metadata, problems, key, () => ({ [key]: root.string(ABOUT_MODEL[key]) || undefined }));
     }

@@ -1,3 +1,4 @@
+import type { Bytes } from "@kernlet/graph/files";
 import {
   byteLength,
   elementCount,
@@ -13,19 +14,20 @@ import { damaged } from "../errors.ts";
 import type { ModelFile } from "../format/model-file.ts";
 
 /** Checks that `bytes` start with a tensor of this type, and returns the function that decodes it. */
-export function denseReader(file: ModelFile, type: TensorType, bytes: Uint8Array): () => Tensor {
+export function denseReader(file: ModelFile, type: TensorType, bytes: Bytes): () => Tensor {
   const { dtype } = type;
   const count = elementCount(type.shape);
   if (dtype === "string") {
     if (count === 0) return () => ({ ...type, dtype, data: [] });
     file.spend(bytes.length);
-    unpackStringBytes(bytes, count);
-    return () => ({ ...type, dtype, data: unpackStrings(bytes, count) });
+    const packed = file.read(bytes);
+    unpackStringBytes(packed, count);
+    return () => ({ ...type, dtype, data: unpackStrings(packed, count) });
   }
   const needed = dtype === "int4" ? Math.ceil(count / 2) : byteLength(type);
   if (bytes.length < needed) throw damaged(`${formatType(type)} needs ${needed} bytes, but has ${bytes.length}`);
-  const own = bytes.subarray(0, needed);
-  if (dtype === "int4") return () => ({ ...type, dtype, data: unpackNibbles(dtype, own, count) });
-  if (dtype === "bool") return () => ({ ...type, dtype, data: own.map(Math.sign) });
-  return () => tensorFromBytes(type, own);
+  const own = (): Uint8Array => bytes.subarray(0, needed);
+  if (dtype === "int4") return () => ({ ...type, dtype, data: unpackNibbles(dtype, own(), count) });
+  if (dtype === "bool") return () => ({ ...type, dtype, data: own().map(Math.sign) });
+  return () => tensorFromBytes(type, own());
 }

@@ -1,4 +1,5 @@
 import { graphLimits, type Value } from "@kernlet/graph";
+import type { Bytes } from "@kernlet/graph/files";
 import { checkShape, type DataType, elementCount, KernletError, quote, typeOf } from "@kernlet/tensor-types";
 import { itemAt, unsupported, within } from "../errors.ts";
 import { TENSOR } from "../format/fields.ts";
@@ -41,7 +42,7 @@ function dataType(code: number): DataType {
   return dtype === "handle" ? "string" : dtype;
 }
 
-function readContents(table: Table, buffers: readonly Uint8Array[], origin: Origin): Omit<Value, "name"> {
+function readContents(table: Table, buffers: readonly Bytes[], origin: Origin): Omit<Value, "name"> {
   const code = table.byte(TENSOR.type);
   const dtype = dataType(code);
   if (TYPES[code] === "handle") {
@@ -83,7 +84,7 @@ function readContents(table: Table, buffers: readonly Uint8Array[], origin: Orig
 }
 
 /** A tensor of the file as a value. A constant's data is checked now, and decoded when it is asked for. */
-export function readTensor(table: Table, buffers: readonly Uint8Array[], origin: Origin): Value {
+export function readTensor(table: Table, buffers: readonly Bytes[], origin: Origin): Value {
   const name = table.string(TENSOR.name);
   return within(
     () => `tensor ${quote(name)}`,

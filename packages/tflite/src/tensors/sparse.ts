@@ -1,3 +1,4 @@
+import type { Bytes } from "@kernlet/graph/files";
 import {
   byteLength,
   bytesOf,
@@ -93,7 +94,7 @@ function scatter(levels: readonly Level[], width: number, stored: Uint8Array, de
 }
 
 /** Checks a sparse tensor whose stored values are `bytes`, and returns the function that makes it dense. */
-export function sparseReader(sparsity: Table, type: TensorType, bytes: Uint8Array): () => Tensor {
+export function sparseReader(sparsity: Table, type: TensorType, bytes: Bytes): () => Tensor {
   const { dtype, shape, quantization } = type;
   if (elementCount(shape) === 0 || shape.length === 0) return denseReader(sparsity.file, type, bytes);
   if (dtype === "string") throw unsupported("a sparse tensor of strings");

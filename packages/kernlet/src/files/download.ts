@@ -1,5 +1,6 @@
 import { KernletError, quote } from "@kernlet/tensor-types";
-import { type ModelSource, type ReadOptions, reading, reportWhole } from "./source.ts";
+import { Pieces } from "./pieces.ts";
+import { type Fetched, type ModelSource, type ReadOptions, reading, reportWhole, SMALL_FILE_BYTES } from "./source.ts";
 
 async function open(source: ModelSource, signal?: AbortSignal): Promise<Response | Blob> {
   const body = await (typeof source === "string" || source instanceof URL ? fetch(source, { signal }) : source);
@@ -28,14 +29,12 @@ async function readInChunks(
 ): Promise<Uint8Array> {
   const reader = await reading(source, options, () => stream.getReader());
   const declared = declaredLength(response);
-  const chunks: Uint8Array[] = [];
-  let loaded = 0;
+  const pieces = new Pieces(declared);
   try {
     for (;;) {
       const { done, value } = await reading(source, options, () => reader.read());
       if (done) break;
-      chunks.push(value);
-      loaded += value.length;
+      const loaded = pieces.add(value);
       // Another origin hides its encoding, which shows only when more comes than was declared.
       if (loaded !== declared) options.onProgress?.({ loaded, total: loaded < declared ? declared : undefined });
     }
@@ -43,22 +42,24 @@ async function readInChunks(
     reader.cancel(error).catch(() => {});
     throw error;
   }
-  const bytes = new Uint8Array(loaded);
-  let offset = 0;
-  for (const chunk of chunks) {
-    bytes.set(chunk, offset);
-    offset += chunk.length;
-  }
-  return bytes;
+  return reading(source, options, () => pieces.joined());
+}
+
+/** The address that was asked for counts, since a redirect often leads to a store where files have no neighbours. */
+function besideOf(source: ModelSource, body: Response | Blob): Fetched["beside"] {
+  const url = typeof source === "string" || source instanceof URL ? source : "url" in body && body.url;
+  if (!url || /^\s*(data|blob):/i.test(String(url))) return undefined;
+  return async (names) => new URL(names.map(encodeURIComponent).join("/"), new Request(url).url);
 }
 
 /** Reads a URL, a `Response` or a `Blob`. */
-export async function download(source: ModelSource, options: ReadOptions): Promise<Uint8Array> {
+export async function download(source: ModelSource, options: ReadOptions): Promise<Fetched> {
   const { signal, onProgress } = options;
   const body = await reading(source, options, () => open(source, signal));
+  // Of a large response, `arrayBuffer` holds all chunks and then the whole.
   const bytes =
-    (signal || onProgress) && "body" in body && body.body
+    "body" in body && body.body && (signal || onProgress || declaredLength(body) > SMALL_FILE_BYTES)
       ? await readInChunks(source, body, body.body, options)
       : new Uint8Array(await reading(source, options, () => body.arrayBuffer()));
-  return reportWhole(bytes, options);
+  return { content: reportWhole(bytes, options), beside: besideOf(source, body) };
 }

@@ -1,0 +1,22 @@
+// The entry for hosts that have no `import()`, such as service workers and worklets. It holds both formats' code.
+import { engine as onnx } from "./engines/onnx.ts";
+import { engine as tflite } from "./engines/tflite.ts";
+import { download } from "./files/download.ts";
+import { graphLoader, type Host, type LoadGraph, type LoadModel, modelLoader } from "./load.ts";
+import { webWorkers } from "./platforms/start-web-worker.ts";
+import { webPlatform } from "./platforms/web.ts";
+
+export * from "./api.ts";
+
+const host: Host = {
+  platform: webPlatform,
+  read: download,
+  workers: webWorkers,
+  engine: (format) => ({ onnx, tflite })[format],
+};
+
+/** Loads an ONNX or `.tflite` model and generates kernels for it. */
+export const loadModel: LoadModel = /* @__PURE__ */ modelLoader(host);
+
+/** Reads a model as `loadModel` does, but only as far as its graph, which `@kernlet/aot` takes. */
+export const loadGraph: LoadGraph = /* @__PURE__ */ graphLoader(host);
