@@ -143,6 +143,14 @@ export const OPEN_GRAPHS = {
     [3, -1],
     (g, x) => g.op("sliceAxes", [x, g.ints([-1]), g.ints([-(2 ** 31)]), g.ints([-1]), g.ints([-2])]),
   ],
+  "groups of channels": [
+    [-1, 6, -1],
+    (g, x) => g.op("groupNormalize", [x, weights(g, [6]), weights(g, [2])], { groups: 2 }),
+  ],
+  "nearby channels": [
+    [-1, 6, -1],
+    (g, x) => g.op("normalizeAcrossChannels", [x], { size: 4, bias: 1, alpha: 0.5, beta: 0.75 }),
+  ],
   "softmax down the rows": [[-1, 5], (g, x) => g.op("softmax", [x], { axis: 0 })],
   "depthwise over one axis": sliding("convolution", [2, -1, 5], [10, 3, 1], { padding: [[2, 0]] }),
   "transposed groups over one axis": sliding("transposeConvolution", [2, -1, 4], [6, 3, 2], {

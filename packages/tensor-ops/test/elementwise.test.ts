@@ -3,6 +3,7 @@ import { tensor } from "@kernlet/tensor-types";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 
+const operators = { ...ops };
 const vector = (dtype, values) => tensor(dtype, [values.length], values);
 const floats = (values) => vector("float32", values);
 const list = ({ data }) => [...data];
@@ -35,6 +36,38 @@ describe("float formulas over the whole range", () => {
     ["cos", 1, ops.cos],
   ])("%s is within %i ulps", (name, ulps, operator) => {
     expect(misses(operator(floats(xs)), Math[name], ulps)).toEqual([]);
+  });
+
+  describe.each(["float32", "float64"])("in %s", (dtype) => {
+    test.each("acos acosh asin asinh atanh cosh exp expm1 log log1p sinh tanh".split(" "))(
+      "%s is within 8 ulps",
+      (name) => {
+        expect(misses(operators[name](vector(dtype, xs)), Math[name], 8, dtype)).toEqual([]);
+      },
+    );
+
+    test("erf follows its series, and reaches 1", () => {
+      const exact = (x) => {
+        if (!(Math.abs(x) < 6)) return Math.sign(x);
+        let sum = 1;
+        for (let n = 200; n > 0; n--) sum = 1 + (sum * x * x) / (n + 0.5);
+        return (2 / Math.sqrt(Math.PI)) * x * sum * Math.exp(-x * x);
+      };
+      expect(misses(ops.erf(vector(dtype, xs)), exact, dtype === "float32" ? 4 : 32, dtype)).toEqual([]);
+      expect(list(ops.erf(vector(dtype, [-1e9, -6, 6, 1e9])))).toEqual([-1, -1, 1, 1]);
+    });
+
+    test("floatRemainder is exact", () => {
+      expect(misses(ops.floatRemainder(vector(dtype, xs), vector(dtype, ys)), (x, y) => x % y, 0, dtype)).toEqual([]);
+    });
+  });
+
+  test.each(["sin", "cos"])("%s in float64 is within 1e-14", (name) => {
+    const angles = spread(1e12, 1).map((x, i) => x / 1.01 ** i);
+    const errors = list(operators[name](vector("float64", angles))).map((got, i) =>
+      Math.abs(got - Math[name](angles[i])),
+    );
+    expect(Math.max(...errors)).toBeLessThan(1e-14);
   });
 
   test.each(["float32", "float64"])("atan2 in %s is within 3 ulps", (dtype) => {
@@ -131,7 +164,7 @@ test("bucketize counts the boundaries that are not above each value", () => {
 });
 
 test.each([
-  ["InvalidType", () => ops.log(vector("float64", [1]))],
+  ["InvalidType", () => ops.log(vector("int32", [1]))],
   ["InvalidType", () => ops.less(vector("string", ["a"]), vector("string", ["b"]))],
   ["InvalidType", () => ops.bitcast(floats([1]), { output: { dtype: "bool" } })],
   ["InvalidShape", () => ops.bitcast(floats([1, 2, 3]), { output: { dtype: "int64" } })],

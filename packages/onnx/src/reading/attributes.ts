@@ -35,7 +35,8 @@ export class AttributeReader {
   }
 
   float(name: string, fallback?: number): number {
-    return this.#get(name, "float", fallback, (message) => message.floats(ATTRIBUTE.float).at(-1) ?? 0);
+    // A default is a float32 like any value in a file, which shows in arithmetic on float64.
+    return Math.fround(this.#get(name, "float", fallback, (message) => message.floats(ATTRIBUTE.float).at(-1) ?? 0));
   }
 
   string(name: string, fallback?: string): string {

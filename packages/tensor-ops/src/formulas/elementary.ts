@@ -80,5 +80,5 @@ export function log1p(x: Value): Value {
   const sum = x.add(1);
   // The logarithm's slope carries over what the sum has rounded away.
   const lost = x.sub(sum.sub(1)).div(sum);
-  return log(sum).add(lost.eq(lost).select(lost, 0));
+  return sum.eq(1).select(x, log(sum).add(lost.eq(lost).select(lost, 0)));
 }

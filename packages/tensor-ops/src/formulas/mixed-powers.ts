@@ -18,8 +18,13 @@ export function quickPower(y: number, isOfFloats: boolean): ((x: Value) => Value
   return (x) => {
     const one = constant(x.element, 1);
     const factors = new Array<Value>(Math.floor(size)).fill(x);
-    if (size % 1 >= 0.5) factors.push(x.sqrt());
-    if (size % 0.5 > 0) factors.push(x.sqrt().sqrt());
+    if (size % 1 > 0) {
+      // As in C, -0 and -Infinity have the roots of their opposites.
+      const root = x.eq(-Infinity).select(Infinity, x).sqrt().abs();
+      factors.fill(x.abs());
+      if (size % 1 >= 0.5) factors.push(root);
+      if (size % 0.5 > 0) factors.push(root.sqrt());
+    }
     const power = size === 0 ? one : factors.reduce((product, factor) => product.mul(factor));
     return y < 0 ? one.div(power) : power;
   };
