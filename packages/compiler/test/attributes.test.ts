@@ -8,7 +8,7 @@ function graphOf(shape, build) {
 
 test("a node with an attribute that its operator lacks is refused", () => {
   const graph = graphOf([2, 2], (g, x) => g.op("softmax", [x], { dim: 0 }));
-  const message = expect.stringMatching(/node 0.*no option "dim", only beta, axis, output/);
+  const message = expect.stringMatching(/node 0.*no option "dim", only beta, axis, flattens, output/);
   expect(() => compilePortably(graph)).toThrow(expect.objectContaining({ code: "InvalidArgument", message }));
 });
 

@@ -9,7 +9,7 @@ const refusal = (message) => expect.objectContaining({ code: "InvalidArgument", 
 
 test("a call names the option that it refuses, and lists the operator's own", () => {
   expect(() => ops.softmax(x, { dim: 0 })).toThrow(
-    refusal('softmax: there is no option "dim", only beta, axis, output'),
+    refusal('softmax: there is no option "dim", only beta, axis, flattens, output'),
   );
   expect(() => ops.relu(x, { alpha: 0 })).toThrow(refusal('relu: there is no option "alpha", only output'));
 });
