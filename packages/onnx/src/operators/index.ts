@@ -1,6 +1,7 @@
 // Every table of rows.
 
 export { activations } from "./activations.ts";
+export { attention } from "./attention.ts";
 export { batchNormalization } from "./batch-normalization.ts";
 export { casts } from "./casts.ts";
 export { constants } from "./constants.ts";

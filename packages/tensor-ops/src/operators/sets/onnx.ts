@@ -1,4 +1,7 @@
 // The operators that only .onnx files use.
+
+export * from "../attention.ts";
+export * from "../attention-inputs.ts";
 export * from "../axes.ts";
 export * from "../bits.ts";
 export * from "../block-quantization.ts";
