@@ -18,7 +18,7 @@ const FITS = { stretch: undefined, not_larger: "within", not_smaller: "cover" };
 
 /** Before version 11, nothing says where the positions lie. This is what ONNX Runtime does. */
 function scale(n: NodeReader, scales: Value): Value {
-  const options = { mode: n.choice("mode", MODES, "nearest"), placement: "origin", rounding: "upIfShrinking" };
+  const options = { mode: n.choice("mode", MODES, "nearest"), placement: "origin", rounding: "upIfShrinking", truncates: true };
   return n.op("resize", [n.input(), undefined, scales], options);
 }
 
@@ -35,6 +35,8 @@ export const resizing: Rows = {
       filler: n.float("extrapolation_value", 0),
       cubicSlope: n.float("cubic_coeff_a", -0.75),
       antialias: n.flag("antialias"),
+      // So ONNX Runtime does, and quantized models were checked with it.
+      truncates: !n.flag("antialias"),
       excludeOutside: n.flag("exclude_outside"),
     });
   },

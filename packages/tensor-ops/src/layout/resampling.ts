@@ -23,7 +23,7 @@ export const PLACEMENTS = {
   halfPixel,
   halfPixelOrFirst: (at, axis) => (axis.to > 1 ? halfPixel(at, axis) : 0),
   halfPixelCentred: (at, { from, to, scale }) =>
-    fround((from / 2) * (1 - fround(to / fround(scale * from))) + (at + 0.5) / scale - 0.5),
+    fround(fround((from / 2) * (1 - fround(to / fround(scale * from)))) + (at + 0.5) / scale - 0.5),
   halfPixelUnshifted: (at, { scale }) => fround((at + 0.5) / scale),
   origin: (at, { scale }) => fround(at / scale),
   corners: (at, { from, to }) => (to > 1 ? fround(fround(at * (from - 1)) / (to - 1)) : 0),

@@ -1,4 +1,4 @@
-import { constant } from "@kernlet/kerngen";
+import { constant, type Value } from "@kernlet/kerngen";
 import { normalizeAxis, type Tensor, tensor } from "@kernlet/tensor-types";
 import { blend } from "../kernels/blend.ts";
 import { gatherRows } from "../kernels/gather.ts";
@@ -24,6 +24,8 @@ import type { Trace } from "../trace/trace.ts";
 
 /** Beyond this, float32 places lose their fractions. */
 const LARGEST_SIZE = 2 ** 22;
+/** How far short of a whole number a blend of equal bytes may fall. */
+const NOISE = 1e-4;
 
 /** The options of {@link resize}. */
 export interface AnyResizeOptions extends FilterOptions, OutputOptions {
@@ -42,6 +44,8 @@ export interface AnyResizeOptions extends FilterOptions, OutputOptions {
   readonly fit?: "within" | "cover";
   /** What `"crop"` gives beyond the input. 0 by default. */
   readonly filler?: number;
+  /** Interpolated integers that stand for themselves are rounded toward zero, not to the nearest. */
+  readonly truncates?: boolean;
 }
 
 /** What is asked of one axis. Without a scale, that is the ratio of the sizes. */
@@ -175,11 +179,12 @@ function resizeAxes(
 }
 
 /** Interpolates in float32. Integers are rounded, and kept within their range. */
-function inFloats(trace: Trace, input: Operand, work: (floats: Operand) => Operand): Operand {
+function inFloats(trace: Trace, input: Operand, { truncates }: AnyResizeOptions, work: (floats: Operand) => Operand): Operand {
   requireType("the input", input, ...REALS, "int8", "uint8", "int32");
   if (input.dtype === "float32" || isQuantized(input)) return work(toReal(trace, input));
   const floats = work(map(trace, [input], { dtype: "float32" }, (x) => x.to("f32")));
-  return map(trace, [floats], input, (x) => x.round().to("i32"), { overflow: "clamp" });
+  const whole = (x: Value): Value => (truncates ? x.add(x.lt(0).select(constant("f32", -NOISE), NOISE)) : x.round());
+  return map(trace, [floats], input, (x) => whole(x).to("i32"), { overflow: "clamp" });
 }
 
 /**
@@ -203,10 +208,10 @@ export const resize = defineOpenOperator(
     const moved = channelsFirst ? [undefined, ...requests.slice(2), undefined] : requests;
     const work = (image: Operand): Operand => resizeAxes(trace, image, moved, options);
     return withChannelsLast(trace, input, { channelsFirst }, (image) =>
-      finish(trace, mode === "nearest" ? work(image) : inFloats(trace, image, work), type),
+      finish(trace, mode === "nearest" ? work(image) : inFloats(trace, image, options, work), type),
     );
   },
   {
-    options: ["mode", "axes", "placement", "rounding", "fit", "filler", "cubicSlope", "antialias", "excludeOutside"],
+    options: ["mode", "axes", "placement", "rounding", "fit", "filler", "cubicSlope", "antialias", "excludeOutside", "truncates"],
   },
 );
