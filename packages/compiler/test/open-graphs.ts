@@ -160,6 +160,23 @@ export const OPEN_GRAPHS = {
   }),
   "pool over one axis": sliding("maxPool", [2, -1, 5], undefined, { window: [3], padding: "same" }),
   "pool over three axes": sliding("averagePool", [1, -1, 3, 4, 2], undefined, { window: [3, 2, 2], padding: "same" }),
+  "pool that rounds up": sliding("maxPool", [1, 3, -1], undefined, {
+    window: [3],
+    strides: [2],
+    roundsUp: true,
+    padding: [[1, 1]],
+    channelsFirst: true,
+  }),
+  "transposed depthwise": sliding("transposeConvolution", [1, 5, -1], [5, 1, 4], {
+    strides: [2],
+    groups: 5,
+    channelsFirst: true,
+  }),
+  "each sample repeated": [
+    [1, 3, -1],
+    (g, x) => g.op("resize", [x, undefined, g.constant(tensor("float32", [3], [1, 1, 3]))]),
+  ],
+  "spectra of frames": [[-1, 30], (g, x) => g.op("stft", [x, g.ints(5), weights(g, [12])], { oneSided: true })],
   "a table's first rows": [
     [-1, 3],
     (g, x) => g.op("add", [x, g.op("slice", [weights(g, [64, 3]), g.ints([0, 0]), g.op("shapeOf", [x], {}, INT)])]),

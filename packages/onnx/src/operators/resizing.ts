@@ -18,7 +18,12 @@ const FITS = { stretch: undefined, not_larger: "within", not_smaller: "cover" };
 
 /** Before version 11, nothing says where the positions lie. This is what ONNX Runtime does. */
 function scale(n: NodeReader, scales: Value): Value {
-  const options = { mode: n.choice("mode", MODES, "nearest"), placement: "origin", rounding: "upIfShrinking", truncates: true };
+  const options = {
+    mode: n.choice("mode", MODES, "nearest"),
+    placement: "origin",
+    rounding: "upIfShrinking",
+    truncates: true,
+  };
   return n.op("resize", [n.input(), undefined, scales], options);
 }
 

@@ -27,6 +27,10 @@ export interface AveragePoolOptions extends AnyPoolOptions {
 
 const OPTIONS = ["window", "padding", "strides", "dilations", "roundsUp", "activation", "channelsFirst"] as const;
 
+function coversAll({ input, output, taps, before, after }: Slide): boolean {
+  return output === 1 && taps === input && before === 0 && after === 0;
+}
+
 /** @param whole The reduction that stands for a window as large as the image. */
 function poolWith(
   trace: Trace,
@@ -41,9 +45,10 @@ function poolWith(
     const spatial = image.shape.slice(1, -1);
     const slides = options.window && poolSlides(spatial, options);
     const axes = spatial.map((_, axis) => axis + 1);
-    const pooled = slides?.some(({ input, taps, before, after }) => taps !== input || before || after)
-      ? overWindows(image, slides)
-      : whole.on(trace, image, axes, { keepDims: true, output })[0];
+    const pooled =
+      slides && !slides.every(coversAll)
+        ? overWindows(image, slides)
+        : whole.on(trace, image, axes, { keepDims: true, output })[0];
     return finish(trace, pooled, output, options.activation);
   });
 }

@@ -179,7 +179,12 @@ function resizeAxes(
 }
 
 /** Interpolates in float32. Integers are rounded, and kept within their range. */
-function inFloats(trace: Trace, input: Operand, { truncates }: AnyResizeOptions, work: (floats: Operand) => Operand): Operand {
+function inFloats(
+  trace: Trace,
+  input: Operand,
+  { truncates }: AnyResizeOptions,
+  work: (floats: Operand) => Operand,
+): Operand {
   requireType("the input", input, ...REALS, "int8", "uint8", "int32");
   if (input.dtype === "float32" || isQuantized(input)) return work(toReal(trace, input));
   const floats = work(map(trace, [input], { dtype: "float32" }, (x) => x.to("f32")));
@@ -212,6 +217,17 @@ export const resize = defineOpenOperator(
     );
   },
   {
-    options: ["mode", "axes", "placement", "rounding", "fit", "filler", "cubicSlope", "antialias", "excludeOutside", "truncates"],
+    options: [
+      "mode",
+      "axes",
+      "placement",
+      "rounding",
+      "fit",
+      "filler",
+      "cubicSlope",
+      "antialias",
+      "excludeOutside",
+      "truncates",
+    ],
   },
 );

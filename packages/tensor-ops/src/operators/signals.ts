@@ -1,7 +1,6 @@
 // Spectra of signals. A last axis of 1 holds real numbers, and one of 2 their real and imaginary parts.
 import { normalizeAxis, type Tensor, type TypedArray } from "@kernlet/tensor-types";
 import { anyFourier } from "../kernels/chirp.ts";
-import { LONGEST_TRANSFORM } from "../kernels/fourier.ts";
 import { copyStrided, map } from "../layout/map.ts";
 import { requireSingle } from "../layout/moved.ts";
 import {
@@ -19,6 +18,9 @@ import { atLeast, minus, pin, plus, quotient, times } from "../sizes/arithmetic.
 import { denseStrides, showShape } from "../sizes/shapes.ts";
 import { deriveConstant, type Operand, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
+
+/** Bounds the tables and the scratch memory that a few bytes of a model can ask for. */
+const LONGEST = 2 ** 22;
 
 /** The options of {@link stft}. */
 export interface SpectrumOptions {
@@ -42,7 +44,7 @@ export interface CosineWindowOptions extends OutputOptions {
 
 function lengthOf(name: string, given: readonly number[], least = 1): number {
   requireIntegers(name, given, 1, least);
-  if (given[0] > LONGEST_TRANSFORM) throw invalidArgument(`${name} may be at most ${LONGEST_TRANSFORM}, got ${given}`);
+  if (given[0] > LONGEST) throw invalidArgument(`${name} may be at most ${LONGEST}, got ${given}`);
   return given[0];
 }
 

@@ -66,7 +66,9 @@ function slidesBack(spatial: Sizes, taps: readonly number[], options: TransposeC
   requireIntegers("outputPadding", outputPadding, taps.length, 0);
   if (size) requireIntegers("the size", size, taps.length, 0);
   const isSame = padding === "same" || padding === "sameLower";
-  return slidesOf(spatial, taps, options).map((step, axis) => {
+  // The window does not slide over the input, so it must not bound an open length. Any sizes will check the options.
+  return slidesOf(taps, taps, options).map((checked, axis) => {
+    const step = { ...checked, input: spatial[axis] };
     if (outputPadding[axis] >= Math.max(step.stride, step.dilation)) {
       throw invalidArgument(`outputPadding [${outputPadding}] must be less than the strides or the dilations`);
     }
