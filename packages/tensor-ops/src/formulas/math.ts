@@ -1,11 +1,13 @@
 import { constant, polynomial, type Value } from "@kernlet/kerngen";
-import { expOfNegative } from "./elementary.ts";
+import { exp } from "./elementary.ts";
 
 /** Adding this to a float32 of under 2^22 rounds it to a whole number, which then lies in its low bits. */
 const ROUNDER = 1.5 * 2 ** 23;
 const ROUNDER_BITS = 0x4b400000;
 /** Rounding to this many binary places first drops the noise that float32 leaves around a tie. */
 const FRACTION_BITS = 12;
+/** The polynomial nearest to 2^x from -0.5 to 0.5: within 1e-7 of it. */
+const POWER_OF_TWO = [1, 0.693146978, 0.240222421, 0.0555073375, 0.00967151288, 0.00132647274];
 
 /**
  * `round(x) + offset` as an i32, with ties to even. It is exact up to 2^22 and
@@ -37,10 +39,14 @@ export function roundProduct(x: Value, factor: Value, offset: number, least: num
     .sub(ROUNDER_BITS - offset);
 }
 
-/** The logistic function. */
+/** The logistic function. Networks spend much of their time in it, so float32 takes the shortest way to 1e-5. */
 export function sigmoid(x: Value): Value {
-  const e = expOfNegative(x.abs().neg());
-  return x.lt(0).select(e, 1).div(e.add(1));
+  if (x.element !== "f32") return constant("f64", 1).div(exp(x.neg()).add(1));
+  // At 128 the exponent field is an infinity's, which makes the result 0.
+  const power = constant("f32", 128).min(constant("f32", -64).max(x.mul(-Math.LOG2E)));
+  const rounded = power.add(ROUNDER + 127);
+  const fraction = polynomial(power.sub(rounded.sub(ROUNDER + 127)), POWER_OF_TWO);
+  return constant("f32", 1).div(fraction.mulAdd(rounded.bitcast("i32").shl(23).bitcast("f32"), 1));
 }
 
 /** The normal distribution function, (1 + erf(x / sqrt 2)) / 2, to 1e-6: Abramowitz and Stegun's formula 7.1.28. */

@@ -1,8 +1,8 @@
 import type { Value } from "@kernlet/kerngen";
-import { isFixed, type Size, times } from "../sizes/arithmetic.ts";
+import { atLeast, isFixed, type Size, times } from "../sizes/arithmetic.ts";
 import { countOf, type Sizes } from "../sizes/shapes.ts";
 import { indexOf, sizeValue } from "../trace/loops.ts";
-import { newOperand, type Operand } from "../trace/operand.ts";
+import { constantValue, isConstant, newOperand, type Operand } from "../trace/operand.ts";
 import type { Failure } from "../trace/steps.ts";
 import type { Trace } from "../trace/trace.ts";
 
@@ -41,6 +41,14 @@ export function check(
  * The message's second `{}` stands for that size.
  */
 export function checkIndices(trace: Trace, indices: Operand, size: Size, message: string, fromEnd?: boolean): void {
+  if (isConstant(indices)) {
+    const data = constantValue(indices).data as Int32Array;
+    const reach = data.reduce(
+      (most, at) => Math.max(most, at < 0 ? (fromEnd ? -Number(at) : Infinity) : Number(at) + 1),
+      0,
+    );
+    if (reach < 2 ** 31 && atLeast(size, reach)) return;
+  }
   const isOutside = (index: Value): Value =>
     index
       .lt(fromEnd ? sizeValue(times(size, -1)).to(index.element) : 0)

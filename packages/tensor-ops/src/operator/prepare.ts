@@ -2,6 +2,7 @@ import { portableWasmTarget } from "@kernlet/kerngen";
 import { KernletError, type Tensor, type TensorType } from "@kernlet/tensor-types";
 import type { OpenSize } from "../sizes/arithmetic.ts";
 import { pinned } from "../sizes/shapes.ts";
+import { copiedConstants, isPlainCopy } from "../trace/carry-copy.ts";
 import { evaluate } from "../trace/evaluate.ts";
 import { Executable } from "../trace/execute.ts";
 import {
@@ -22,6 +23,8 @@ import { type InputName, integersOf, nameAt, needsValue, plainName, takesInteger
 
 /** A folded constant up to this size is kept. A larger one is computed when it is read, and then let go. */
 const MOST_KEPT_BYTES = 4096;
+/** Up to this size, JavaScript has moved a constant's elements before a kernel would be ready to. */
+const MOST_COPIED_BYTES = 2 ** 17;
 /** Past this many constants made one from another, a result is kept whatever its size. */
 const DEEPEST_FOLD = 4;
 
@@ -101,7 +104,9 @@ function fold(trace: Trace, operator: OperatorDefinition, inputs: Inputs, option
   if (bytes > trace.memoryLimit) {
     throw new KernletError("MemoryLimit", `a constant needs ${bytes} bytes, and memoryLimit is ${trace.memoryLimit}`);
   }
-  const compute = (): Tensor[] => new Executable(own, [], outputs).run([]);
+  const isCopying = bytes <= MOST_COPIED_BYTES && own.steps.every(isPlainCopy);
+  const compute = (): Tensor[] =>
+    isCopying ? copiedConstants(own.steps, outputs) : new Executable(own, [], outputs).run([]);
   const depth = 1 + inputs.reduce((deepest, input) => Math.max(deepest, input?.storage.depth ?? 0), 0);
   if (bytes <= MOST_KEPT_BYTES || depth > DEEPEST_FOLD || outputs.length > 1 || !outputs.every(hasKnownShape)) {
     return compute().map(constantOf);

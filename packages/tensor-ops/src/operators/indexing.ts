@@ -2,19 +2,20 @@ import type { Value } from "@kernlet/kerngen";
 import { normalizeAxis } from "@kernlet/tensor-types";
 import { checkIndices } from "../kernels/check.ts";
 import { gatherRows } from "../kernels/gather.ts";
+import { knownBlock } from "../kernels/known-block.ts";
 import { countedFromStart, type IndexOptions, positionsOf, requireIndices, scatterRows } from "../kernels/scatter.ts";
 import { sequence } from "../kernels/sequence.ts";
 import { sizeList } from "../kernels/size-list.ts";
-import { copyOf, map } from "../layout/map.ts";
+import { copyOf, map, mapViews } from "../layout/map.ts";
 import { invalidArgument, invalidShape, requireRank, requireSameType, requireShape } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
 import { movement } from "../operator/families.ts";
-import { atLeast, pin } from "../sizes/arithmetic.ts";
+import { atLeast, pin, times } from "../sizes/arithmetic.ts";
 import { countOf, denseStrides, type Sizes, showShape } from "../sizes/shapes.ts";
 import { coordinatesOf, indexOf, offsetOf, parallel } from "../trace/loops.ts";
 import { newOperand, type Operand, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
-import { denseOf } from "../trace/views.ts";
+import { denseOf, viewOf } from "../trace/views.ts";
 import { floorMod } from "./arithmetic.ts";
 import { broadcastTo } from "./filling.ts";
 
@@ -110,7 +111,14 @@ export const updateNd = movement(
     const depth = pin(indices.shape[indices.shape.length - 1]);
     requireRank("the input", input, depth, Infinity);
     requireShape("the updates", updates, [...indices.shape.slice(0, -1), ...input.shape.slice(depth)]);
-    return updated(trace, input, positionsOf(trace, indices, input.shape.slice(0, depth), options), updates, options);
+    const [sizes, slice] = [input.shape.slice(0, depth), input.shape.slice(depth)];
+    const block = (options.combine ?? "replace") === "replace" && knownBlock(indices, sizes);
+    if (!block) return updated(trace, input, positionsOf(trace, indices, sizes, options), updates, options);
+    requireSameType([input, updates]);
+    const output = copyOf(trace, denseOf(input));
+    const [offset, ...strides] = [block.offset, ...block.strides].map((rows) => times(rows, countOf(slice)));
+    mapViews(trace, updates.shape, [viewOf(updates)], viewOf(output, [...strides, ...denseStrides(slice)], offset));
+    return output;
   },
   { options: ["combine", "fromEnd"] },
 );

@@ -18,6 +18,7 @@ import {
   times,
 } from "../sizes/arithmetic.ts";
 import { allFixed, pinAll, type Sizes } from "../sizes/shapes.ts";
+import { carryCopy, isPlainCopy } from "./carry-copy.ts";
 import { bindingsOf, emit } from "./emit.ts";
 import { constantOf, elementOf, isConstant, type Operand, type Storage } from "./operand.ts";
 import { type KernelStep, type MapStep, readsOf, type Step, writesOf } from "./steps.ts";
@@ -93,6 +94,10 @@ export function elementsOf(storage: Storage): (Size | undefined)[] {
 }
 
 function carryOut(step: MapStep | KernelStep, memoryOf: (storage: Storage) => (Size | undefined)[]): boolean {
+  if (isPlainCopy(step)) {
+    carryCopy(step, memoryOf);
+    return true;
+  }
   const bindings = bindingsOf(step);
   const { kernel, sizes } = emit(step, SCALAR);
   if (sizes.length > 0) return false;

@@ -22,9 +22,18 @@ export function viewOf(operand: Operand, strides: Sizes = denseStrides(operand.s
   return { storage: operand.storage, element: elementOf(operand), offset, strides };
 }
 
-/** A view that repeats an operand to fill `shape`. */
+/** A view that repeats an operand to fill `shape`. Of a slice or a transpose that keeps its runs, it shows the original. */
 export function broadcastView(operand: Operand, shape: Sizes): View {
-  return viewOf(operand, repeatingStrides(operand.shape, shape));
+  const repeating = repeatingStrides(operand.shape, shape);
+  const { source, strides, offset } = operand.storage.origin ? stridedOf(operand) : denseOf(operand);
+  const last = operand.shape.findLastIndex((size) => size !== 1);
+  if (source === operand || (last >= 0 && strides[last] !== 1)) return viewOf(operand, repeating);
+  const added = shape.length - strides.length;
+  return viewOf(
+    source,
+    repeating.map((stride, axis) => stride && strides[axis - added]),
+    offset,
+  );
 }
 
 /** Pairs sizes with strides. */
