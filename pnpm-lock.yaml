@@ -154,9 +154,6 @@ importers:
       '@kernlet/tensor-types':
         specifier: workspace:^
         version: link:../tensor-types
-      '@kernlet/tflite':
-        specifier: workspace:^
-        version: link:../tflite
       commander:
         specifier: ^14.0.3
         version: 14.0.3
@@ -173,6 +170,9 @@ importers:
       '@kernlet/build-tools':
         specifier: workspace:*
         version: link:../build-tools
+      '@kernlet/tflite':
+        specifier: workspace:^
+        version: link:../tflite
 
   packages/compiler:
     dependencies:
@@ -201,9 +201,15 @@ importers:
 
   packages/conformance:
     dependencies:
+      '@kernlet/graph':
+        specifier: workspace:^
+        version: link:../graph
       '@kernlet/npy':
         specifier: workspace:^
         version: link:../npy
+      '@kernlet/onnx':
+        specifier: workspace:^
+        version: link:../onnx
       '@kernlet/tensor-types':
         specifier: workspace:^
         version: link:../tensor-types

@@ -19,7 +19,10 @@ export function compileWhole(
   general = false,
 ): CompiledModel {
   if (!Array.isArray(graph?.subgraphs)) {
-    throw new KernletError("InvalidArgument", "expected a graph, such as readTflite makes of a file's bytes");
+    throw new KernletError(
+      "InvalidArgument",
+      "expected a graph, such as loadGraph, readOnnx or readTflite makes of a file",
+    );
   }
   if (memoryLimit !== undefined) checkLimit("memoryLimit", memoryLimit);
   const newCode = (): CodeBuilder => ({ add: (kernel) => code.add(kernel), finish: () => new Uint8Array() });

@@ -9,7 +9,7 @@ import { printError, type Terminal } from "./terminal/report.ts";
 
 const HELP = `
 Examples:
-  kernlet inspect model.tflite
+  kernlet inspect model.onnx
   kernlet run model.tflite photo.jpg
   kernlet bench model.tflite --profile
   kernlet compile model.tflite --out compiled
@@ -25,7 +25,7 @@ Exit codes:
 function createProgram(terminal: Terminal, writeUsageError: Terminal["error"]): Command {
   const { version } = createRequire(import.meta.url)("@kernlet/cli/package.json");
   const program = new Command("kernlet")
-    .description("Run, inspect, time and compile .tflite models.")
+    .description("Run, inspect, time and compile ONNX and .tflite models.")
     .version(version)
     .addHelpText("after", HELP)
     .configureOutput({ writeOut: terminal.out, writeErr: terminal.error, outputError: writeUsageError })

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Command, InvalidArgumentError } from "commander";
 import { runCampaign } from "./fuzz/campaign.ts";
@@ -10,23 +11,27 @@ function wholeNumber(text: string): number {
   throw new InvalidArgumentError("It must be a whole number of up to 9 digits.");
 }
 
-const { count, seed } = new Command("pnpm fuzz")
+const command = new Command("pnpm fuzz")
   .description("Loads and runs damaged copies of the operator cases' models.")
   .option("--count <n>", "how many files to try", wholeNumber, 10_000)
   .option("--seed <n>", "the first file's seed; each further file takes the next", wholeNumber, 0)
-  .parse()
-  .opts<{ count: number; seed: number }>();
-const cases = [...loadCases(fileURLToPath(new URL("../cases", import.meta.url)))];
+  .option("--onnx", "damage the ONNX cases instead of the .tflite ones")
+  .argument("[paths...]", "further cases to damage")
+  .parse();
+const { count, seed, onnx } = command.opts<{ count: number; seed: number; onnx?: boolean }>();
+const own = fileURLToPath(new URL(onnx ? "../onnx-cases" : "../cases", import.meta.url));
+const paths = [own, ...command.args.map((path) => resolve(process.env.INIT_CWD ?? "", path))];
+const cases = paths.flatMap((path) => [...loadCases(path)]);
 
-// The sandbox starts this same script, with a channel to its parent.
-if (process.send) serveTrials((own) => trial(cases, own));
+// The sandbox starts this same script with the same arguments, with a channel to its parent.
+if (process.send) serveTrials((each) => trial(cases, each));
 else {
   const sandbox = new Sandbox(fileURLToPath(import.meta.url));
   const faults = await runCampaign({
     first: seed,
     count,
-    run: (own) => sandbox.run(own),
-    nameOf: (own) => caseOf(cases, own).name,
+    run: (each) => sandbox.run(each),
+    nameOf: (each) => caseOf(cases, each).name,
     print: console.log,
   }).finally(() => sandbox.stop());
   process.exitCode = faults > 0 ? 1 : 0;

@@ -91,4 +91,6 @@ export interface Graph {
   readonly initializers: readonly number[];
   /** Named blocks of bytes that came with the model. */
   readonly metadata: ReadonlyMap<string, Uint8Array>;
+  /** How often the file uses each of its own operators, where it has not become one node for each. */
+  readonly operatorCounts?: ReadonlyMap<string, number>;
 }

@@ -4,7 +4,7 @@ import { KernletError, quote } from "@kernlet/tensor-types";
 import { damaged } from "./errors.ts";
 import { ENTRY, GRAPH, MODEL, VALUE_INFO } from "./format/fields.ts";
 import { openModel } from "./format/message.ts";
-import { parseFunctions, parseGraph, parseOpsets } from "./format/structure.ts";
+import { countOperators, parseFunctions, parseGraph, parseOpsets } from "./format/structure.ts";
 import * as families from "./operators/index.ts";
 import { readInput, widened, writeOutput } from "./reading/edges.ts";
 import { ModelReader } from "./reading/model.ts";
@@ -23,17 +23,17 @@ function refuseExternal(location: string): never {
 
 /** A graph that cannot run, with a node for each thing that it lacks, so that a compiler lists them in one error. */
 function unsupportedGraph(model: ModelReader, graph: Graph): Graph {
+  const [{ values, inputs, outputs }] = graph.subgraphs;
   const custom = graph.subgraphs.flatMap(({ nodes }) => nodes).filter(({ operator }) => operator.startsWith("custom:"));
   const lacking = [...model.lacking].map((label) => ({ operator: `unsupported:${label}`, label }));
-  const nodes = [...lacking, ...custom].map(({ operator, label }) => ({
+  const nodes = [...lacking, ...custom].map(({ operator, label }, i) => ({
     operator,
     label,
     inputs: [],
-    outputs: [],
+    outputs: i === 0 ? outputs : [],
     attributes: {},
   }));
-  const [{ values, inputs }] = graph.subgraphs;
-  return { ...graph, subgraphs: [{ name: "", values, nodes, inputs, outputs: [] }] };
+  return { ...graph, subgraphs: [{ name: "", values, nodes, inputs, outputs }] };
 }
 
 /**
@@ -76,7 +76,8 @@ export function readOnnx(bytes: Bytes, { externalData = refuseExternal, seed, fa
     initializers: [],
     metadata,
   };
-  return model.lacksAny
-    ? checkGraph(unsupportedGraph(model, graph))
-    : rewriteGraph(checkGraph(graph), Object.values(rules));
+  file.cursor.budget.lift();
+  const checked = checkGraph(model.lacksAny ? unsupportedGraph(model, graph) : graph);
+  const operatorCounts = countOperators([main, ...model.functions.values()]);
+  return { ...(model.lacksAny ? checked : rewriteGraph(checked, Object.values(rules))), operatorCounts };
 }

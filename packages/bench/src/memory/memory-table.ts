@@ -1,16 +1,20 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Shape } from "@kernlet/tensor-types";
 import { loadModel, type Model } from "kernlet";
 import { convolutions, upsampler } from "../generated/convolutional.ts";
 import { noise } from "../generated/noise.ts";
 import { type Column, measureEach, type Row, type Table } from "../report.ts";
 import { median } from "../statistics.ts";
+import { type Stack, writeStack } from "./large-onnx.ts";
+import { peakOf } from "./peak.ts";
 
 const MIB = 2 ** 20;
 const FRAMES = 21;
 /** From too small for a tile of fast convolution to large enough for any. The largest comes last. */
 const SIDES = [3, 6, 8, 12, 17, 24, 32, 40];
 
-type Figure = "weights" | "memory" | "memoryAlone" | "frame" | "frameOut" | "frameKeep";
+type Figure = "weights" | "memory" | "memoryAlone" | "peak" | "peakShare" | "frame" | "frameOut" | "frameKeep";
 type Figures = Row<Figure>["figures"];
 
 /** Loads a model under the default limit, and gives what `use` finds out. */
@@ -70,10 +74,33 @@ function frames(shape: Shape, channels: readonly number[]): Promise<Figures> {
   });
 }
 
+/** The resident memory of a process that is given a model by its path. */
+async function byPath(write: (folder: string) => string): Promise<Figures> {
+  const { fileBytes, peakBytes } = peakOf(write);
+  return { weights: fileBytes / MIB, peak: peakBytes / MIB, peakShare: peakBytes / fileBytes };
+}
+
+function largeOnnx(form: Pick<Stack, "rows" | "isExternal">): Promise<Figures> {
+  return byPath((folder) => writeStack(folder, { layers: 60, width: 2048, ...form }));
+}
+
+function largeTflite(): Promise<Figures> {
+  return byPath((folder) => {
+    const path = join(folder, "model.tflite");
+    writeFileSync(path, convolutions([1, 4, 4, 512], Array(106).fill(512)));
+    return path;
+  });
+}
+
 /** Each makes its model when its turn comes, since one is too large to keep. */
 const TRIALS: Readonly<Record<string, () => Promise<Figures>>> = {
   "3-64-64-3 at 1080p": () => oneSize([1, 1080, 1920, 3], [64, 64, 3]),
   "60 convolutions of 512, 566 MB": () => oneSize([1, 16, 16, 512], Array(60).fill(512)),
+  "1 GB of ONNX": () => largeOnnx({ rows: 8, isExternal: false }),
+  "1 GB of ONNX, open rows": () => largeOnnx({ rows: -1, isExternal: false }),
+  "1 GB of external data": () => largeOnnx({ rows: 8, isExternal: true }),
+  "1 GB of external data, open rows": () => largeOnnx({ rows: -1, isExternal: true }),
+  "1 GB of .tflite": largeTflite,
   [`transposed, ${SIDES.length} image sizes`]: () => manySizes(upsampler(256), 256),
   [`3 by 3, ${SIDES.length} image sizes`]: () => manySizes(convolutions([1, -1, -1, 256], [256, 256]), 256),
   "3-16-3 at 256 by 256, each frame": () => frames([1, 256, 256, 3], [16, 3]),
@@ -85,6 +112,8 @@ export function memoryTable(): Table<Figure> {
     { figure: "weights", title: "file MiB" },
     { figure: "memory", title: "memory MiB" },
     { figure: "memoryAlone", title: "largest alone" },
+    { figure: "peak", title: "peak MiB" },
+    { figure: "peakShare", title: "peak / file" },
     { figure: "frame", title: "new KiB", isCount: true },
     { figure: "frameOut", title: "with out", isCount: true },
     { figure: "frameKeep", title: "with keep", isCount: true },

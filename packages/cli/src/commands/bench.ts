@@ -1,5 +1,4 @@
 import { formatType } from "@kernlet/tensor-types";
-import { readTflite } from "@kernlet/tflite";
 import { type Command, InvalidArgumentError } from "commander";
 import { type RatedProfile, rateProfile } from "kernlet";
 import { exampleInputs } from "../inputs/examples.ts";
@@ -7,7 +6,7 @@ import { readInputs } from "../inputs/read.ts";
 import { formatProfile } from "../measure/profile.ts";
 import { type Timing, timeOnce, timeRepeatedly } from "../measure/timing.ts";
 import { addModelFlags, type ModelFlags } from "../models/flags.ts";
-import { loadOptionsOf, openModel, pickSignature, readModelFile } from "../models/open.ts";
+import { findModelFile, loadOptionsOf, openModel, pickSignature } from "../models/open.ts";
 import { printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
 import { formatBytes, formatCount, formatMilliseconds, table } from "../terminal/text.ts";
 
@@ -37,16 +36,16 @@ interface BenchReport {
 
 async function bench(path: string, files: readonly string[], options: BenchOptions): Promise<BenchReport> {
   const milliseconds = 1000 * options.seconds;
-  const file = await readModelFile(path);
+  const file = await findModelFile(path);
   const settings = { ...(await loadOptionsOf(file, options)), threads: options.threads };
   const start = performance.now();
   const model = await openModel(file, settings);
   const load = performance.now() - start;
   try {
-    const signature = pickSignature(file, model, options.signature);
+    const signature = await pickSignature(file, model, options.signature);
     const generated = files.length === 0;
     const inputs = generated
-      ? exampleInputs(readTflite(file.bytes), signature, options.signature)
+      ? exampleInputs((await file.read()).graph, signature, options.signature)
       : await readInputs(signature, files);
     const run = (): unknown => signature.runSync(inputs);
     const firstRun = timeOnce(run);
@@ -100,7 +99,7 @@ export function addBench(program: Command, terminal: Terminal): void {
   const command = program
     .command("bench")
     .description("Time a model's load, first run and warm runs.")
-    .argument("<model>", "a .tflite file")
+    .argument("<model>", "an ONNX or .tflite file")
     .argument("[inputs...]", "a file for each input, in order or as NAME=FILE; generated if there are none")
     .option("-s, --signature <name>", "time this signature instead of the main graph")
     .option("-t, --threads <count>", "how many threads to run on", parseThreads, 1)

@@ -9,12 +9,11 @@ import {
   writeFiles,
 } from "@kernlet/aot";
 import { KernletError, quote, typeOf } from "@kernlet/tensor-types";
-import { readTflite, readTfliteMetadata } from "@kernlet/tflite";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { TensorInfo } from "kernlet";
+import type { ModelGraph, TensorInfo } from "kernlet";
 import { EXIT, Failure, stage } from "../failure.ts";
 import { addModelFlags, type ModelFlags } from "../models/flags.ts";
-import { readModelFile } from "../models/open.ts";
+import { findModelFile } from "../models/open.ts";
 import { withGivenShapes } from "../models/shapes.ts";
 import { tensorCells } from "../outputs/types.ts";
 import { printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
@@ -52,17 +51,17 @@ function checkFlags(options: CompileOptions): void {
   throw new Failure(EXIT.usage, "InvalidArgument", `--${flag} is not for --target ${options.target}`);
 }
 
-async function compileBytes(bytes: Uint8Array, options: CompileOptions): Promise<Compiled & Partial<CompiledC>> {
-  const graph = withGivenShapes(readTflite(bytes), options.shape ?? []);
+async function compileGraph(model: ModelGraph, options: CompileOptions): Promise<Compiled & Partial<CompiledC>> {
+  const graph = withGivenShapes(model.graph, options.shape ?? []);
   if (options.target === "c") return compileToC(graph, options.scalar ? { ...options, vectorBits: 0 } : options);
-  return compileToJavaScript(graph, { ...options, metadata: await readTfliteMetadata(bytes) });
+  return compileToJavaScript(graph, { ...options, metadata: model.metadata });
 }
 
 async function compile(path: string, options: CompileOptions): Promise<CompileReport> {
   checkFlags(options);
-  const { bytes } = await readModelFile(path);
+  const model = await (await findModelFile(path)).read();
   const { inputs, outputs, files, target, needs } = await stage(EXIT.badModel, quote(path), () =>
-    compileBytes(bytes, options),
+    compileGraph(model, options),
   );
   const sizes = await writeFiles(options.out, files).catch((error: unknown) => {
     // Weights are decoded as they are written, so a fault in the model can show only now.
@@ -118,7 +117,7 @@ export function addCompile(program: Command, terminal: Terminal): void {
   const command = program
     .command("compile")
     .description("Compile a model ahead of time, to JavaScript and WebAssembly or to C.")
-    .argument("<model>", "a .tflite file")
+    .argument("<model>", "an ONNX or .tflite file")
     .requiredOption("-o, --out <folder>", "where to write the files")
     .addOption(new Option("--target <language>", "what to write").choices(["js", "c"]).default("js"));
   addModelFlags(command, "the shape of a dynamic input")

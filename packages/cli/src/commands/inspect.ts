@@ -3,7 +3,7 @@ import type { Ports } from "../models/declared.ts";
 import { type Description, describeModel } from "../models/describe.ts";
 import { addModelFlags, type ModelFlags } from "../models/flags.ts";
 import { formatMetadata } from "../models/metadata.ts";
-import { loadOptionsOf, readModelFile } from "../models/open.ts";
+import { findModelFile, loadOptionsOf } from "../models/open.ts";
 import { tensorCells } from "../outputs/types.ts";
 import { printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
 import { formatBytes, formatCount, formatName, section, table } from "../terminal/text.ts";
@@ -36,7 +36,7 @@ function format(model: Description): string[] {
   const operators = model.operators.map(({ name, count }) => [
     formatCount(count),
     formatName(name),
-    model.missingOperators.includes(name) ? "missing" : "",
+    model.missingOperators.some((missing) => missing === name || missing.startsWith(`${name} (`)) ? "missing" : "",
   ]);
   const constants = model.constants.map(({ dtype, values, bytes }) => [formatCount(values), formatBytes(bytes), dtype]);
   const blocks = model.blocks.map(({ name, bytes }) => [formatBytes(bytes), formatName(name)]);
@@ -56,11 +56,11 @@ export function addInspect(program: Command, terminal: Terminal): void {
   const command = program
     .command("inspect")
     .description("Describe a model, also one that cannot run.")
-    .argument("<model>", "a .tflite file");
+    .argument("<model>", "an ONNX or .tflite file");
   addModelFlags(command)
     .addHelpText("after", EXAMPLES)
     .action(async (path: string, options: ReportOptions & ModelFlags) => {
-      const file = await readModelFile(path);
+      const file = await findModelFile(path);
       printReport(terminal, options, await describeModel(file, await loadOptionsOf(file, options)), format);
     });
 }

@@ -8,7 +8,7 @@ import { readInput } from "../inputs/read.ts";
 import type { InputOptions, Prepared } from "../inputs/reader.ts";
 import { readLabels } from "../inputs/text.ts";
 import { addModelFlags, type ModelFlags } from "../models/flags.ts";
-import { loadOptionsOf, openModel, pickSignature, readModelFile } from "../models/open.ts";
+import { findModelFile, loadOptionsOf, openModel, pickSignature } from "../models/open.ts";
 import { formatAnswer } from "../outputs/answers.ts";
 import { type Destination, destinationsOf } from "../outputs/destinations.ts";
 import { onlyClassifies, type RunResult, runOnce } from "../outputs/run-once.ts";
@@ -66,9 +66,9 @@ function format(
 }
 
 async function run(terminal: Terminal, path: string, args: readonly string[], options: RunOptions): Promise<void> {
-  const modelFile = await readModelFile(path);
+  const modelFile = await findModelFile(path);
   const loaded = await openModel(modelFile, await loadOptionsOf(modelFile, options));
-  const model = pickSignature(modelFile, loaded, options.signature);
+  const model = await pickSignature(modelFile, loaded, options.signature);
   const { runs, varying } = assignFiles(model.inputs, args);
   const subjects = runs.map((files) => files[varying] ?? "");
   const destinations = destinationsOf(options.out, subjects, runs.flat());
@@ -126,7 +126,7 @@ export function addRun(program: Command, terminal: Terminal): void {
   const command = program
     .command("run")
     .description("Run a model, and print its classes, boxes or segments, or else a summary of its outputs.")
-    .argument("<model>", "a .tflite file")
+    .argument("<model>", "an ONNX or .tflite file")
     .argument(
       "[inputs...]",
       "an image, WAV, JSON or .npy file for each input, in order or as NAME=FILE; many files for one input make a run each",

@@ -4,6 +4,14 @@ import { type Shape, type Tensor, zeros } from "@kernlet/tensor-types";
 import type { Signature, TensorInfo } from "kernlet";
 
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
+/** The side of an image whose size is open. Networks halve it five times, and few take a single pixel. */
+const IMAGE_SIDE = 224;
+
+/** ONNX files give no example of their open sizes. */
+function guessShape(shape: Shape): Shape {
+  const channelAxis = shape.length === 4 ? [3, 1].find((axis) => shape[axis] === 1 || shape[axis] === 3) : undefined;
+  return shape.map((size, axis) => (size !== -1 ? size : axis > 0 && channelAxis ? IMAGE_SIDE : 1));
+}
 
 function exampleInput({ dtype, quantization }: TensorInfo, shape: Shape): Tensor {
   // Plain integers may be indices, for which only 0 is always safe.
@@ -19,7 +27,7 @@ function exampleInput({ dtype, quantization }: TensorInfo, shape: Shape): Tensor
 
 /**
  * Made-up inputs for the main graph, or for the signature called `name`: real numbers spread over 0 to 1, and
- * otherwise zeros. Dynamic dimensions take the sizes that the file gives as its example.
+ * otherwise zeros. Dynamic dimensions take the sizes that the file gives as its example, if it does.
  */
 export function exampleInputs(graph: Graph, { inputs }: Signature, name?: string): Tensor[] {
   const declared = graph.signatures.find((signature) => signature.name === name);
@@ -28,7 +36,7 @@ export function exampleInputs(graph: Graph, { inputs }: Signature, name?: string
   return inputs.map((input, i) =>
     exampleInput(
       input,
-      (input.shape.includes(-1) && subgraph.values[values[i]].exampleShape) || input.shape.map(Math.abs),
+      (input.shape.includes(-1) && subgraph.values[values[i]].exampleShape) || guessShape(input.shape),
     ),
   );
 }

@@ -28,7 +28,10 @@ function withType(given: Tensor, input: TensorInfo, misfit: (code: string, why?:
 export function fitInput(given: Tensor, input: TensorInfo): Tensor {
   const misfit = (code: string, why = ""): KernletError =>
     new KernletError(code, `input ${quote(input.name)} must be ${formatType(input)}, got ${formatType(given)}${why}`);
-  const shape = [given.shape, [1, ...given.shape]].find((shape) => input.anyRank || fits(shape, input.shape));
+  const scalar = given.shape.length === 1 && given.shape[0] === 1 ? [[]] : [];
+  const shape = [given.shape, [1, ...given.shape], ...scalar].find(
+    (shape) => input.anyRank || fits(shape, input.shape),
+  );
   if (!shape) throw misfit("InvalidShape");
   return { ...withType(given, input, misfit), shape };
 }

@@ -27,10 +27,10 @@ export function declaredPorts({ subgraphs, signatures }: Graph): Ports & { signa
 }
 
 /** How often each operator occurs, the commonest first. */
-export function countOperators({ subgraphs }: Graph): { name: string; count: number }[] {
+export function countOperators({ subgraphs, operatorCounts }: Graph): { name: string; count: number }[] {
   const counts = new Map<string, number>();
   for (const { label } of subgraphs.flatMap(({ nodes }) => nodes)) counts.set(label, (counts.get(label) ?? 0) + 1);
-  return [...counts]
+  return [...(operatorCounts ?? counts)]
     .map(([name, count]) => ({ name, count }))
     .sort((a, b) => b.count - a.count || (a.name < b.name ? -1 : 1));
 }

@@ -1,9 +1,8 @@
 import { missingOperators } from "@kernlet/compiler";
 import type { Graph } from "@kernlet/graph";
-import { KernletError, quote } from "@kernlet/tensor-types";
-import { readTflite, readTfliteMetadata } from "@kernlet/tflite";
-import { type LoadOptions, loadModel, type Metadata, type Model } from "kernlet";
-import { EXIT, messageOf, stage } from "../failure.ts";
+import { KernletError } from "@kernlet/tensor-types";
+import { type LoadOptions, loadModel, type Metadata, type Model, type ModelGraph } from "kernlet";
+import { messageOf } from "../failure.ts";
 import { exampleInputs } from "../inputs/examples.ts";
 import { countConstants, countOperators, declaredPorts, estimateMultiplyAdds, type Ports } from "./declared.ts";
 import type { ModelFile } from "./open.ts";
@@ -11,6 +10,7 @@ import type { ModelFile } from "./open.ts";
 /** All that `kernlet inspect` reports. */
 export interface Description extends Ports {
   readonly signatures: readonly (Ports & { readonly name: string })[];
+  readonly format: ModelGraph["format"];
   readonly loads: boolean;
   /** Why it does not load. */
   readonly problem?: { readonly code: string; readonly message: string };
@@ -19,6 +19,7 @@ export interface Description extends Ports {
   readonly constants: ReturnType<typeof countConstants>;
   /** Counted in one run where the model runs, and otherwise estimated from its declared shapes. */
   readonly multiplyAdds: { readonly count: number; readonly estimated: boolean };
+  /** With any external data. */
   readonly fileBytes: number;
   readonly memoryBytes?: number;
   readonly metadata?: Metadata;
@@ -43,13 +44,14 @@ function multiplyAddsOf(graph: Graph, model?: Model): Description["multiplyAdds"
 }
 
 /** Describes a model, whether or not it can run. */
-export async function describeModel({ path, bytes }: ModelFile, options?: LoadOptions): Promise<Description> {
-  const graph = await stage(EXIT.badModel, quote(path), () => readTflite(bytes));
-  const loaded = await loadModel(bytes, options).catch(refusal);
+export async function describeModel(file: ModelFile, options?: LoadOptions): Promise<Description> {
+  const { format, graph, metadata, fileBytes } = await file.read();
+  const loaded = await loadModel(file.source, options).catch(refusal);
   const model = loaded instanceof KernletError ? undefined : loaded;
   // A loaded model's output shapes are inferred, and a file's may be empty or wrong.
   const { inputs, outputs, signatures } = model ?? declaredPorts(graph);
   return {
+    format,
     loads: model !== undefined,
     problem: loaded instanceof KernletError ? { code: loaded.code, message: messageOf(loaded) } : undefined,
     missingOperators: missingOperators(graph),
@@ -59,9 +61,9 @@ export async function describeModel({ path, bytes }: ModelFile, options?: LoadOp
     operators: countOperators(graph),
     constants: countConstants(graph),
     multiplyAdds: multiplyAddsOf(graph, model),
-    fileBytes: bytes.length,
+    fileBytes,
     memoryBytes: model?.memoryBytes,
-    metadata: await readTfliteMetadata(bytes),
+    metadata,
     blocks: [...graph.metadata].map(([name, { length }]) => ({ name, bytes: length })),
   };
 }

@@ -58,7 +58,7 @@ export class Sandbox {
 
   private async start(): Promise<ChildProcess> {
     const execArgv = [...process.execArgv, `--max-old-space-size=${HEAP_MEGABYTES}`];
-    const child = fork(this.program, { execArgv, stdio: ["ignore", "ignore", "ignore", "ipc"] });
+    const child = fork(this.program, process.argv.slice(2), { execArgv, stdio: ["ignore", "ignore", "ignore", "ipc"] });
     const [first] = await Promise.race([once(child, "message"), once(child, "exit")]);
     if (first !== "ready") throw new Error(`${this.program} ended before its first trial`);
     return child;

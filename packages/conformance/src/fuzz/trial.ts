@@ -1,11 +1,13 @@
 import { elementCount, sameShape, type Tensor, tensor, zeros } from "@kernlet/tensor-types";
 import { KernletError, loadModel, type Model, type Signature, type TensorInfo } from "kernlet";
 import type { Case } from "../case.ts";
-import { edgeValue, isRefused, mutate } from "./mutate.ts";
+import { edgeValue } from "./edge-values.ts";
+import { isOnnx, isRefused, mutate } from "./mutate.ts";
 import { Random } from "./random.ts";
 
 const LIMITS = { memoryLimit: 2 ** 24, maxLoopIterations: 100 };
 const MOST_INPUT_ELEMENTS = 2 ** 20;
+const NEIGHBOURS = 40;
 
 /** How one mutant fared. */
 export interface Result {
@@ -19,10 +21,18 @@ export function caseOf(cases: readonly Case[], seed: number): Case {
   return cases[seed % cases.length];
 }
 
+/** Cases that lie near each other are of one family, so their parts often fit. */
+function donorsFor(cases: readonly Case[], seed: number): Uint8Array[] {
+  const near = Array.from({ length: NEIGHBOURS }, (_, i) => caseOf(cases, Math.abs(seed + i - NEIGHBOURS / 2)));
+  return near.map(({ model }) => model).filter(isOnnx);
+}
+
 /** The recorded input where it still fits, else data of the declared type. Integers, which may be sizes, get edge values. */
-function inputFor({ dtype, shape: declared }: TensorInfo, random: Random, recorded?: Tensor): Tensor | undefined {
+function inputFor(port: TensorInfo, random: Random, recorded?: Tensor): Tensor | undefined {
+  const { dtype } = port;
+  const declared = port.anyRank && recorded ? recorded.shape : port.shape;
   const shape = declared.map((size, axis) => (size === -1 ? (recorded?.shape[axis] ?? random.below(4)) : size));
-  if (elementCount(shape) > MOST_INPUT_ELEMENTS) return undefined;
+  if (elementCount(shape.map((size) => size || 1)) > MOST_INPUT_ELEMENTS) return undefined;
   if (dtype === "string") return tensor(dtype, shape, Array(elementCount(shape)).fill("a b"));
   const input =
     recorded?.dtype === dtype && sameShape(recorded.shape, shape) ? structuredClone(recorded) : zeros(dtype, shape);
@@ -35,7 +45,7 @@ function inputFor({ dtype, shape: declared }: TensorInfo, random: Random, record
 }
 
 function runOnce(signature: Signature, { runs }: Case, random: Random): boolean {
-  const recorded = random.pick(runs).inputs;
+  const recorded = runs.length > 0 ? random.pick(runs).inputs : [];
   const inputs = signature.inputs.map((port) =>
     inputFor(port, random, recorded.find(({ name }) => name === port.name)?.tensor),
   );
@@ -63,7 +73,7 @@ function faultOf(error: unknown): Result {
 export async function trial(cases: readonly Case[], seed: number): Promise<Result> {
   const original = caseOf(cases, seed);
   const random = new Random(seed);
-  const file = mutate(original.model, random);
+  const file = mutate(original.model, random, donorsFor(cases, seed));
   let model: Model | undefined;
   try {
     model = await loadModel(file, LIMITS);

@@ -1,5 +1,6 @@
 import { type Bytes, plainBytes } from "@kernlet/graph/files";
 import { damaged } from "../errors.ts";
+import { Budget } from "./budget.ts";
 
 /** Bytes that are read only when they are needed. */
 export interface Stored {
@@ -13,6 +14,7 @@ const WINDOW_BYTES = 2 ** 15;
 /** Reads the numbers of a protocol buffer from a position that moves on. */
 export class Cursor {
   readonly bytes: Bytes;
+  readonly budget: Budget;
   at = 0;
   /** The upper 32 bits of the last varint. */
   high = 0;
@@ -21,6 +23,7 @@ export class Cursor {
 
   constructor(bytes: Bytes) {
     this.bytes = plainBytes(bytes);
+    this.budget = new Budget(this.bytes.length);
     this.#window = this.bytes instanceof Uint8Array ? this.bytes : new Uint8Array();
   }
 
@@ -29,8 +32,7 @@ export class Cursor {
     let low = 0;
     this.high = 0;
     for (let shift = 0; shift < 70; shift += 7) {
-      const byte = this.#window[this.at - this.#start] ?? this.#moveWindow();
-      this.at++;
+      const byte = this.#byte();
       if (shift < 32) low |= (byte & 127) << shift;
       if (shift === 28) this.high = (byte & 127) >> 4;
       else if (shift > 28) this.high |= (byte & 127) << (shift - 32);
@@ -45,10 +47,21 @@ export class Cursor {
     return this.high === 0 ? low : this.high * 2 ** 32 + low;
   }
 
+  /** Four bytes, with the lowest first. */
+  fixed32(): number {
+    return this.#byte() | (this.#byte() << 8) | (this.#byte() << 16) | (this.#byte() << 24);
+  }
+
   /** Some bytes, which may share the file's memory. */
   range(start: number, end: number): Uint8Array {
     const isNear = start >= this.#start && end <= this.#start + this.#window.length;
     return isNear ? this.#window.subarray(start - this.#start, end - this.#start) : this.bytes.subarray(start, end);
+  }
+
+  #byte(): number {
+    const byte = this.#window[this.at - this.#start] ?? this.#moveWindow();
+    this.at++;
+    return byte;
   }
 
   #moveWindow(): number {

@@ -1,6 +1,8 @@
+import { graphLimits } from "@kernlet/graph";
 import { type Bytes, identify } from "@kernlet/graph/files";
-import { damaged } from "../errors.ts";
-import { Cursor } from "./file.ts";
+import { damaged, overLimit } from "../errors.ts";
+import { COST } from "./budget.ts";
+import { Cursor, type Stored } from "./file.ts";
 
 const VARINT = 0;
 const FIXED64 = 1;
@@ -9,8 +11,16 @@ const FIXED32 = 5;
 
 const utf8 = /* @__PURE__ */ new TextDecoder("utf-8", { ignoreBOM: true });
 
-/** Where a field's data lies in the file. */
-export type Span = readonly [start: number, end: number];
+/** Moves the cursor from a field's tag to its end, and returns where its data starts. */
+function passData(cursor: Cursor, tag: number): number {
+  const wire = tag & 7;
+  const length = wire === DELIMITED ? cursor.integer() : wire === FIXED32 ? 4 : wire === FIXED64 ? 8 : -1;
+  const start = cursor.at;
+  if (tag < 8 || (wire !== VARINT && length < 0)) throw damaged(`there is no valid field before byte ${start}`);
+  if (wire === VARINT) cursor.varint();
+  else cursor.at += length;
+  return start;
+}
 
 /**
  * One message of a protocol buffer. It notes where its fields lie, and decodes each when it is asked for.
@@ -18,75 +28,117 @@ export type Span = readonly [start: number, end: number];
  */
 export class Message {
   readonly cursor: Cursor;
-  /** For each field in turn: its tag, and where its data starts and ends. */
-  readonly #fields: number[] = [];
+  /** Where it starts in the file, which tells it from all others. */
+  readonly start: number;
+  /** For each run of fields with one tag: the tag, and where the run starts and ends. So a long list costs little. */
+  readonly #runs: number[] = [];
 
   constructor(cursor: Cursor, start: number, end: number) {
+    const runs = this.#runs;
     this.cursor = cursor;
+    this.start = start;
+    cursor.budget.spend(COST.message);
     for (cursor.at = start; cursor.at < end; ) {
-      const tag = cursor.varint();
-      const wire = tag & 7;
-      const length = wire === DELIMITED ? cursor.integer() : wire === FIXED32 ? 4 : wire === FIXED64 ? 8 : -1;
       const from = cursor.at;
-      if (wire === VARINT) cursor.varint();
-      else if (length >= 0) cursor.at += length;
-      if (tag < 8 || (wire !== VARINT && length < 0)) throw damaged(`there is no valid field before byte ${from}`);
+      const tag = cursor.varint();
+      passData(cursor, tag);
       if (cursor.at > end) {
         throw damaged(end < cursor.bytes.length ? `the field at byte ${from} is too long` : "the file is truncated");
       }
-      this.#fields.push(tag, from, cursor.at);
+      cursor.budget.walk(1);
+      if (runs.length > 0 && runs[runs.length - 3] === tag) runs[runs.length - 1] = cursor.at;
+      else {
+        cursor.budget.spend(COST.run);
+        runs.push(tag, from, cursor.at);
+      }
     }
   }
 
   has(field: number): boolean {
-    return this.#fields.some((tag, i) => i % 3 === 0 && tag >>> 3 === field);
+    this.cursor.budget.walk(this.#runs.length / 3);
+    return this.#runs.some((tag, i) => i % 3 === 0 && tag >>> 3 === field);
   }
 
-  /** Where the bytes of a field lie, without reading them. */
-  span(field: number): Span | undefined {
-    return this.#each(field, DELIMITED, (start, end): Span => [start, end]).at(-1);
+  /** The bytes of a field, without reading them. */
+  stored(field: number): Stored {
+    let [from, to] = [0, 0];
+    this.#each(field, DELIMITED, (start, end) => {
+      [from, to] = [start, end];
+    });
+    return { length: to - from, read: () => this.cursor.range(from, to) };
+  }
+
+  /** The bytes of a list of floats, without reading them. If it is packed, they may share the file's memory. */
+  storedFloats(field: number, width: 4 | 8): Stored {
+    const { cursor } = this;
+    const wire = width === 4 ? FIXED32 : FIXED64;
+    let [first, pieces, length] = [0, 0, 0];
+    this.#each(field, wire, (start, end) => {
+      if ((end - start) % width !== 0) throw damaged(`the floats at byte ${start} end in a part of one`);
+      if (pieces++ === 0) first = start;
+      length += end - start;
+    });
+    const gather = (): Uint8Array => {
+      const words = new Int32Array(length / 4);
+      let count = 0;
+      this.#each(field, wire, (start, end) => {
+        for (cursor.at = start; cursor.at < end; ) words[count++] = cursor.fixed32();
+      });
+      return new Uint8Array(words.buffer);
+    };
+    return { length, read: pieces === 1 ? () => cursor.range(first, first + length) : gather };
+  }
+
+  /** The bytes that a list of integers has in an array of this width, without reading them into one. */
+  storedIntegers(field: number, width: number): Stored {
+    const { cursor } = this;
+    let count = 0;
+    this.#eachVarint(field, () => {
+      cursor.varint();
+      count++;
+    });
+    const read = (): Uint8Array => {
+      const bytes = new Uint8Array(count * width);
+      const array = width === 1 ? bytes : new (width === 2 ? Uint16Array : Int32Array)(bytes.buffer);
+      let at = 0;
+      this.#eachVarint(field, () => {
+        array[at++] = cursor.varint();
+        if (width === 8) array[at++] = cursor.high;
+      });
+      return bytes;
+    };
+    return { length: count * width, read };
   }
 
   integer(field: number): number {
-    return this.integers(field).at(-1) ?? 0;
+    let last = 0;
+    this.#eachVarint(field, () => {
+      last = this.cursor.integer();
+    });
+    return last;
   }
 
   /** Signed integers, as the nearest doubles. */
   integers(field: number): number[] {
     const numbers: number[] = [];
-    this.#eachVarint(field, () => numbers.push(this.cursor.integer()));
+    this.#eachVarint(field, () => {
+      this.cursor.budget.spend(COST.number);
+      numbers.push(this.cursor.integer());
+    });
     return numbers;
   }
 
   /** Integers as their lower and upper 32 bits in turn, which is how a 64-bit array holds them. */
   words(field: number): Int32Array {
-    const words: number[] = [];
-    this.#eachVarint(field, () => words.push(this.cursor.varint(), this.cursor.high));
-    return Int32Array.from(words);
-  }
-
-  /** Where the floats of 4 or 8 bytes lie. A packed list is one span. */
-  floatSpans(field: number, bytes: 4 | 8): Span[] {
-    return this.#each(field, bytes === 4 ? FIXED32 : FIXED64, (start, end): Span => {
-      if ((end - start) % bytes !== 0) throw damaged(`the floats at byte ${start} end in a part of one`);
-      return [start, end];
-    });
-  }
-
-  /** The bytes of some spans, one after another. One span may share the file's memory. */
-  bytesAt(spans: readonly Span[]): Uint8Array {
-    if (spans.length === 1) return this.cursor.range(...spans[0]);
-    const bytes = new Uint8Array(spans.reduce((sum, [start, end]) => sum + end - start, 0));
-    let at = 0;
-    for (const [start, end] of spans) {
-      bytes.set(this.cursor.range(start, end), at);
-      at += end - start;
-    }
-    return bytes;
+    const { length, read } = this.storedIntegers(field, 8);
+    this.cursor.budget.spend(length);
+    return new Int32Array(read().buffer);
   }
 
   floats(field: number): number[] {
-    return Array.from(new Float32Array(new Uint8Array(this.bytesAt(this.floatSpans(field, 4))).buffer));
+    const { length, read } = this.storedFloats(field, 4);
+    this.cursor.budget.spend((length / 4) * COST.number);
+    return Array.from(new Float32Array(read().slice().buffer));
   }
 
   string(field: number): string {
@@ -94,8 +146,13 @@ export class Message {
   }
 
   strings(field: number): string[] {
-    // Browsers decode no shared memory, hence the copy.
-    return this.#each(field, DELIMITED, (start, end) => utf8.decode(this.cursor.range(start, end).slice()));
+    const strings: string[] = [];
+    this.#each(field, DELIMITED, (start, end) => {
+      this.cursor.budget.spend(COST.string + end - start);
+      // Browsers decode no shared memory, hence the copy.
+      strings.push(utf8.decode(this.cursor.range(start, end).slice()));
+    });
+    return strings;
   }
 
   message(field: number): Message | undefined {
@@ -103,25 +160,38 @@ export class Message {
   }
 
   messages(field: number): Message[] {
-    return this.#each(field, DELIMITED, (start, end) => new Message(this.cursor, start, end));
+    const messages: Message[] = [];
+    this.#each(field, DELIMITED, (start, end) => {
+      if (messages.push(new Message(this.cursor, start, end)) > graphLimits.nodes) {
+        throw overLimit("the number of nodes, tensors or other items in a list", graphLimits.nodes);
+      }
+    });
+    return messages;
   }
 
-  /** Decodes each occurrence of a field. Numbers of any kind may also come packed. */
-  #each<T>(field: number, wire: number, decode: (start: number, end: number) => T): T[] {
-    const fields = this.#fields;
-    const found: T[] = [];
-    for (let i = 0; i < fields.length; i += 3) {
-      if (fields[i] >>> 3 !== field) continue;
-      const own = fields[i] & 7;
-      if (own !== wire && own !== DELIMITED) throw damaged(`the field at byte ${fields[i + 1]} has the wrong type`);
-      found.push(decode(fields[i + 1], fields[i + 2]));
+  /** Visits the data of each occurrence of a field. Numbers of any kind may also come packed. */
+  #each(field: number, wire: number, visit: (start: number, end: number) => void): void {
+    const { cursor } = this;
+    const runs = this.#runs;
+    cursor.budget.walk(runs.length / 3);
+    for (let i = 0; i < runs.length; i += 3) {
+      if (runs[i] >>> 3 !== field) continue;
+      const own = runs[i] & 7;
+      if (own !== wire && own !== DELIMITED) throw damaged(`the field at byte ${runs[i + 1]} has the wrong type`);
+      for (let at = runs[i + 1]; at < runs[i + 2]; ) {
+        cursor.budget.walk(1);
+        cursor.at = at;
+        const start = passData(cursor, cursor.varint());
+        at = cursor.at;
+        visit(start, at);
+      }
     }
-    return found;
   }
 
   #eachVarint(field: number, readOne: () => void): void {
     const { cursor } = this;
     this.#each(field, VARINT, (start, end) => {
+      cursor.budget.walk(end - start);
       for (cursor.at = start; cursor.at < end; ) readOne();
       if (cursor.at > end) throw damaged(`the integers at byte ${start} end in a part of one`);
     });

@@ -80,11 +80,21 @@ function parseNodes(messages: readonly Message[], depth: number): readonly FileN
 
 /** The names that a node reads, in its subgraphs too. */
 function namesRead({ inputs, attributes }: FileNode): readonly string[] {
-  let names = inputs;
-  for (const { graph } of attributes.values()) {
-    if (graph) names = names.concat(graph.outputs, graph.nodes.flatMap(namesRead));
+  if (attributes.size === 0) return inputs;
+  const graphs = [...attributes.values()].flatMap(({ graph }) => graph ?? []);
+  return inputs.concat(graphs.flatMap(({ outputs, nodes }) => outputs.concat(nodes.flatMap(namesRead))));
+}
+
+/** How often each operator is written in some graphs and in their subgraphs. */
+export function countOperators(graphs: Iterable<FileGraph>, counts = new Map<string, number>()): Map<string, number> {
+  for (const { nodes } of graphs) {
+    for (const node of nodes) {
+      const name = fullName(node);
+      counts.set(name, (counts.get(name) ?? 0) + 1);
+      for (const { graph } of node.attributes.values()) if (graph) countOperators([graph], counts);
+    }
   }
-  return names;
+  return counts;
 }
 
 export function parseGraph(message: Message, depth = 1): FileGraph {

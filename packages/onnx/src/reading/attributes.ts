@@ -11,7 +11,7 @@ const KINDS = { float: 1, int: 2, string: 3, tensor: 4, graph: 5, floats: 6, int
 export class AttributeReader {
   readonly #attributes: FileNode["attributes"];
   /** The first opset gave many operators this hint on reusing memory. */
-  readonly #read: string[] = ["consumed_inputs"];
+  readonly #read = new Set(["consumed_inputs"]);
 
   constructor(attributes: FileNode["attributes"]) {
     this.#attributes = attributes;
@@ -23,7 +23,7 @@ export class AttributeReader {
 
   /** Accepts attributes that make no difference to the result. */
   ignore(...names: readonly string[]): void {
-    this.#read.push(...names);
+    for (const name of names) this.#read.add(name);
   }
 
   int(name: string, fallback?: number): number {
@@ -75,7 +75,7 @@ export class AttributeReader {
   checkAllRead(): void {
     // Tools keep notes of their own under names with an underscore.
     for (const name of this.#attributes.keys()) {
-      if (!this.#read.includes(name) && !name.startsWith("_")) throw new Unsupported(`the attribute ${name}`);
+      if (!this.#read.has(name) && !name.startsWith("_")) throw new Unsupported(`the attribute ${name}`);
     }
   }
 
@@ -90,7 +90,7 @@ export class AttributeReader {
     fallback: T | undefined,
     decode: (message: Message) => T | undefined,
   ): T {
-    this.#read.push(name);
+    this.#read.add(name);
     const message = this.#attributes.get(name)?.message;
     // The oldest files give no type.
     if (message && ![0, KINDS[kind]].includes(message.integer(ATTRIBUTE.type))) {

@@ -1,4 +1,5 @@
 import type { Value } from "@kernlet/graph";
+import { zeros } from "@kernlet/tensor-types";
 import { Unsupported } from "../errors.ts";
 import { ATTRIBUTE } from "../format/fields.ts";
 import type { Message } from "../format/message.ts";
@@ -15,7 +16,10 @@ const GETTERS = [undefined, "float", "int", "string", "tensor", undefined, "floa
  */
 export function writeCustom(reader: NodeReader, node: FileNode, declarations: ReadonlyMap<string, Message>): Value[] {
   if (node.domain === "" || node.domain.startsWith("ai.onnx.")) throw new Unsupported();
-  const inputs = node.inputs.map((_, position) => reader.optional(position));
+  // An input that is left out before another keeps its place, as an empty tensor.
+  const inputs = node.inputs
+    .slice(0, node.inputs.findLastIndex(Boolean) + 1)
+    .map((_, position) => reader.optional(position) ?? reader.writer.constant(zeros("float32", [0])));
   const attributes = [...node.attributes].map(([name, { message }]) => {
     const getter = GETTERS[message.integer(ATTRIBUTE.type)];
     if (!getter) throw new Unsupported();

@@ -20,6 +20,9 @@ export const NEWEST_VERSIONS: Opsets = /* @__PURE__ */ new Map([
 /** What all sparse tensors may take, once they are dense. */
 const MOST_DENSE_BYTES = 2 ** 30;
 
+/** The inputs, outputs, attributes and constants of all nodes and graphs, counted again at each call of a function. */
+const MOST_NAMES = 4_000_000;
+
 function remembered<Key, T>(known: Map<Key, T>, key: Key, make: () => T): T {
   const found = known.get(key) ?? make();
   known.set(key, found);
@@ -38,7 +41,9 @@ export class ModelReader {
   readonly #initializers = new Map<FileGraph, ReadonlyMap<string, Value>>();
   readonly #declarations = new Map<FileGraph, ReadonlyMap<string, Message>>();
   readonly #unknown = new Set<Item | undefined>();
+  readonly #constants = new Map<number, Constant>();
   #nodeCount = 0;
+  #nameCount = 0;
   #denseBytes = 0;
 
   constructor(rows: ModelReader["rows"], functions: ModelReader["functions"], findExternal: FindExternal) {
@@ -80,6 +85,11 @@ export class ModelReader {
     if (++this.#nodeCount > graphLimits.nodes) throw overLimit("the number of nodes", graphLimits.nodes);
   }
 
+  countNames(count: number): void {
+    this.#nameCount += count;
+    if (this.#nameCount > MOST_NAMES) throw overLimit("the number of inputs, outputs and attributes", MOST_NAMES);
+  }
+
   versionOf(domain: string, opsets: Opsets): number {
     // ONNX Runtime's optimiser writes its own operators without importing their domain.
     const version = opsets.get(domain) ?? (domain ? 1 : undefined);
@@ -89,11 +99,16 @@ export class ModelReader {
   }
 
   readTensor(message: Message, isSparse: boolean, name: string): Constant {
-    if (!isSparse) return readTensor(message, this.#findExternal, name);
-    return readSparseTensor(message, this.#findExternal, (bytes) => {
-      this.#denseBytes += bytes;
-      if (!(this.#denseBytes <= MOST_DENSE_BYTES)) throw overLimit("the size of the sparse tensors", MOST_DENSE_BYTES);
-    });
+    return remembered(this.#constants, message.start, () =>
+      isSparse
+        ? readSparseTensor(message, this.#findExternal, (bytes) => this.#spendDense(bytes))
+        : readTensor(message, this.#findExternal, name),
+    );
+  }
+
+  #spendDense(bytes: number): void {
+    this.#denseBytes += bytes;
+    if (!(this.#denseBytes <= MOST_DENSE_BYTES)) throw overLimit("the size of the sparse tensors", MOST_DENSE_BYTES);
   }
 
   initializersOf(graph: FileGraph): ReadonlyMap<string, Value> {

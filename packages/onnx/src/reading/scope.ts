@@ -46,6 +46,7 @@ export class Scope implements Surroundings {
   read(graph: FileGraph, args: Iterable<readonly [string, Item | undefined]>): Item[] {
     for (const [name, constant] of this.#model.initializersOf(graph)) this.#items.set(name, constant);
     for (const [name, item] of args) this.#items.set(name, item);
+    this.#model.countNames(this.#items.size + graph.inputs.length + graph.outputs.length);
     this.#nodes = graph.nodes;
     for (const node of graph.nodes) this.#readNode(node, graph);
     return graph.outputs.map((name) => {
@@ -112,6 +113,7 @@ export class Scope implements Surroundings {
       if (inputs.length > callee.inputs.length) throw damaged(`it takes ${callee.inputs.length} inputs at most`);
       const opsets = new Map([...this.#setting.opsets, ...callee.opsets]);
       const setting = { opsets, attributes: new Map([...callee.defaults, ...node.attributes]) };
+      model.countNames(opsets.size + callee.defaults.size);
       return new Scope(model, setting, this.#depth + 1).read(
         callee,
         callee.inputs.map((name, i) => [name, inputs[i]]),
@@ -128,6 +130,7 @@ export class Scope implements Surroundings {
     const [model, label] = [this.#model, fullName(given)];
     const name = given.outputs.find(Boolean) ?? "";
     model.countNode();
+    model.countNames(given.inputs.length + given.outputs.length + given.attributes.size);
     Object.assign(this.writer, { label, name });
     let outputs: readonly (Item | undefined)[] = [];
     let inputs: readonly (Item | undefined)[] = [];

@@ -15,7 +15,7 @@ import {
 import { damaged } from "../errors.ts";
 import { TENSOR } from "../format/fields.ts";
 import type { Stored } from "../format/file.ts";
-import type { Message, Span } from "../format/message.ts";
+import type { Message } from "../format/message.ts";
 import { externalBytes, type FindExternal, isExternal } from "./external.ts";
 import { checkRank, dataTypeOf, workingType } from "./types.ts";
 
@@ -27,28 +27,14 @@ export interface Constant extends Value {
   readonly read: () => Tensor;
 }
 
-function storedAt(message: Message, spans: readonly Span[]): Stored {
-  return { length: spans.reduce((sum, [start, end]) => sum + end - start, 0), read: () => message.bytesAt(spans) };
-}
-
-/** The data of the fields that are varints, laid out as raw data is. A small float is there as its bits. */
-function storedVarints(message: Message, { dtype }: TensorType): Stored {
-  const { bytes } = typeInfo(dtype);
+/** The data that a tensor holds itself, laid out as raw data is. A small float lies among the integers as its bits. */
+function storedOf(message: Message, { dtype }: TensorType): Stored {
+  const raw = message.stored(TENSOR.raw);
+  if (raw.length > 0) return raw;
+  if (dtype === "float64") return message.storedFloats(TENSOR.doubles, 8);
+  if (dtype === "float32" || dtype === "complex64") return message.storedFloats(TENSOR.floats, 4);
   const field = dtype === "int64" ? TENSOR.int64s : /^uint(32|64)$/.test(dtype) ? TENSOR.uint64s : TENSOR.int32s;
-  const words = message.words(field);
-  const narrow = bytes === 1 ? Uint8Array : bytes === 2 ? Uint16Array : Int32Array;
-  const data = bytes === 8 ? words : new narrow(words.length / 2).map((_, i) => words[2 * i]);
-  return { length: data.byteLength, read: () => new Uint8Array(data.buffer) };
-}
-
-function storedOf(message: Message, type: TensorType): Stored {
-  const raw = message.span(TENSOR.raw);
-  if (raw && raw[1] > raw[0]) return storedAt(message, [raw]);
-  if (type.dtype === "float64") return storedAt(message, message.floatSpans(TENSOR.doubles, 8));
-  if (type.dtype === "float32" || type.dtype === "complex64") {
-    return storedAt(message, message.floatSpans(TENSOR.floats, 4));
-  }
-  return storedVarints(message, type);
+  return message.storedIntegers(field, typeInfo(dtype).bytes);
 }
 
 function decode(type: TensorType, bytes: Uint8Array): Tensor {

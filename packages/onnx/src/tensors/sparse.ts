@@ -28,7 +28,8 @@ export function readSparseTensor(message: Message, find: FindExternal, spend: (b
   const count = elementCount(values.shape);
   const sizes = indices.shape.length === 1 ? [elementCount(shape)] : shape;
   const fits = indices.dtype === "int64" && elementCount(indices.shape) === count * sizes.length;
-  const coordinates = fits ? Array.from(indices.read().data as BigInt64Array, Number) : [-1];
+  message.cursor.budget.spend(byteLength(indices));
+  const coordinates = fits ? Float64Array.from(indices.read().data as BigInt64Array, Number) : Float64Array.of(-1);
   const isInside = coordinates.every((at, i) => at >= 0 && at < sizes[i % sizes.length]);
   if (!isInside || !shape.every((size) => size >= 0 && Number.isSafeInteger(size))) {
     throw damaged(`the indices of the sparse tensor ${quote(name)} do not fit it`);

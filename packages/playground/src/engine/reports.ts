@@ -49,7 +49,7 @@ export interface TimeReport {
 
 /** What the worker does for the page. It holds one model. */
 export interface Engine {
-  load(file: Blob): Promise<ModelReport>;
+  load(file: Blob, externalData?: Readonly<Record<string, Blob>>): Promise<ModelReport>;
   run(photo: ImageBitmap | undefined, settings: Settings): RunReport;
   /** Times the model on the inputs of its last run. */
   measure(): TimeReport;

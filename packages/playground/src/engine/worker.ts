@@ -1,5 +1,6 @@
 import { expose } from "comlink";
-import { loadModel, type Model, paintSegments, readAnswer, type Tensor } from "kernlet";
+// A worker that starts from text has no address to import more from.
+import { loadModel, type Model, paintSegments, readAnswer, type Tensor } from "kernlet/static";
 import { makeInputs, pixelsOf } from "./inputs.ts";
 import { timeOperators, timeRuns } from "./measure.ts";
 import type { Engine } from "./reports.ts";
@@ -11,9 +12,9 @@ let load = 0;
 let firstRun: number | undefined;
 
 const engine: Engine = {
-  async load(file) {
+  async load(file, externalData) {
     const start = performance.now();
-    model = await loadModel(file);
+    model = await loadModel(file, { externalData });
     load = performance.now() - start;
     return { inputs: model.inputs, outputs: model.outputs, metadata: model.metadata, fileBytes: file.size };
   },

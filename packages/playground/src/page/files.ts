@@ -4,12 +4,15 @@ import { byId } from "../views/dom.ts";
 export interface Choice {
   readonly name: string;
   read(): Promise<Blob>;
+  /** The files that were dropped along with a model, by name. */
+  readonly externalData?: Readonly<Record<string, Blob>>;
 }
 
 /** A model, a photo or both. */
 export type Choices = Partial<Record<"model" | "photo", Choice>>;
 
-const choiceOf = (file?: File): Choice | undefined => file && { name: file.name, read: async () => file };
+const choiceOf = (file?: File, externalData?: Choice["externalData"]): Choice | undefined =>
+  file && { name: file.name, read: async () => file, externalData };
 
 /** Reports the files that are picked or dropped. A dropped file is a model unless its type says that it is an image. */
 export function onFiles(open: (choices: Choices) => void): void {
@@ -36,7 +39,8 @@ export function onFiles(open: (choices: Choices) => void): void {
     event.preventDefault();
     const photo = files.find(({ type }) => type.startsWith("image/"));
     const others = files.filter(({ type }) => !type.startsWith("image/"));
-    const model = others.find(({ name }) => /\.tflite$/i.test(name)) ?? others[0];
-    open({ model: choiceOf(model), photo: choiceOf(photo) });
+    const model = others.find(({ name }) => /\.(onnx|tflite)$/i.test(name)) ?? others[0];
+    const externalData = Object.fromEntries(others.map((file) => [file.name, file]));
+    open({ model: choiceOf(model, externalData), photo: choiceOf(photo) });
   });
 }

@@ -16,13 +16,13 @@ let loading: Connection | undefined;
 let decoding: Choice | undefined;
 let running: symbol | undefined;
 
-async function openModel({ name, read }: Choice): Promise<void> {
+async function openModel({ name, read, externalData }: Choice): Promise<void> {
   loading?.close();
   const connection = connect();
   loading = connection;
   try {
     const file = await read();
-    const report = await connection.ask((engine) => engine.load(file));
+    const report = await connection.ask((engine) => engine.load(file, externalData));
     model?.close();
     model = connection;
     running = undefined;

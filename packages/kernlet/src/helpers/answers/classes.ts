@@ -25,7 +25,8 @@ function isDistribution(scores: Tensor): boolean {
 export function readClasses({ outputs, image, labels: given, top, threshold }: Reading): Classes | undefined {
   const candidates = outputs.flatMap(({ tensor, about }) => {
     const count = elementCount(tensor.shape);
-    if (count !== tensor.shape.at(-1) || about.labelsFor === "values") return [];
+    // A convolutional head leaves its scores as [1, classes, 1, 1].
+    if ((count !== tensor.shape.at(-1) && count !== tensor.shape[1]) || about.labelsFor === "values") return [];
     const labels = given ?? about.labels;
     const isScores = labels ? labels.length === count : image && outputs.length === 1 && isDistribution(tensor);
     return isScores ? { tensor, about, labels } : [];

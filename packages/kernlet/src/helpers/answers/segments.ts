@@ -22,11 +22,12 @@ export interface Segments {
 
 const OPACITY = 0.55;
 
-function bestChannels(scores: Float32Array, channels: number): Int32Array {
-  return new Int32Array(scores.length / channels).map((_, cell) => {
-    const first = cell * channels;
+function bestChannels(scores: Float32Array, channels: number, hasPlanes: boolean): Int32Array {
+  const cells = scores.length / channels;
+  return new Int32Array(cells).map((_, cell) => {
+    const [first, step] = hasPlanes ? [cell, cells] : [cell * channels, 1];
     let best = 0;
-    for (let c = 1; c < channels; c++) if (scores[first + c] > scores[first + best]) best = c;
+    for (let c = 1; c < channels; c++) if (scores[first + c * step] > scores[first + best * step]) best = c;
     return best;
   });
 }
@@ -37,10 +38,14 @@ function isDecided(scores: Float32Array): boolean {
 }
 
 /** Each cell's class and the classes' labels: from ids, from a score for each class, or from one probability. */
-function classify({ tensor, about }: Output, labels = about.labels): [Int32Array, readonly string[]] | undefined {
+function classify(
+  { tensor, about }: Output,
+  hasPlanes: boolean,
+  labels = about.labels,
+): [Int32Array, readonly string[]] | undefined {
   const { data } = toFloat32(tensor);
-  const channels = tensor.shape[3] ?? 1;
-  if (channels > 1) return labels?.length === channels ? [bestChannels(data, channels), labels] : undefined;
+  const channels = tensor.shape[hasPlanes ? 1 : 3] ?? 1;
+  if (channels > 1) return labels?.length === channels ? [bestChannels(data, channels, hasPlanes), labels] : undefined;
   if (labels && labels.length > 1 && data.every((id) => labels[id] !== undefined))
     return [Int32Array.from(data), labels];
   const isMask = data.every((score) => score >= 0 && score <= 1) && (labels ? labels.length <= 2 : isDecided(data));
@@ -51,11 +56,13 @@ function classify({ tensor, about }: Output, labels = about.labels): [Int32Array
 export function readSegments({ outputs, image, labels: given }: Reading): Segments | undefined {
   if (outputs.length !== 1 || !image) return undefined;
   const { shape } = outputs[0].tensor;
-  const [batch, height, width] = shape;
   const { region, image: whole, ...input } = image.preparation;
-  const isGrid =
-    batch === 1 && shape.length <= 4 && width > 1 && Math.abs((height * input.width) / input.height - width) <= 1;
-  const found = isGrid && classify(outputs[0], given);
+  const fits = (rows: number, columns: number): boolean =>
+    columns > 1 && Math.abs((rows * input.width) / input.height - columns) <= 1;
+  const hasPlanes = input.layout === "nchw" && shape.length === 4 && fits(shape[2], shape[3]);
+  const [batch, height, width] = hasPlanes ? shape.toSpliced(1, 1) : shape;
+  const isGrid = batch === 1 && shape.length <= 4 && fits(height, width);
+  const found = isGrid && classify(outputs[0], hasPlanes, given);
   if (!found) return undefined;
 
   const [data, labels] = found;
