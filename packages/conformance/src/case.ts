@@ -14,10 +14,17 @@ export interface Expected extends Named {
   readonly meanAtol?: number;
 }
 
+/** A recorded sequence of maps, as a table with a row for each map and a column for each of `keys`. */
+export interface ExpectedMaps extends Expected {
+  readonly keys: readonly string[];
+}
+
 /** One call of a model, with tensors in the order of its main subgraph. */
 export interface Run {
   readonly inputs: readonly Named[];
   readonly outputs: readonly Expected[];
+  /** Further outputs, which the model gives as tables whose columns its metadata labels. */
+  readonly maps?: readonly ExpectedMaps[];
 }
 
 /** A model and what its format's own runtime does with it. */

@@ -8,7 +8,7 @@ import {
   stridesOf,
   type Tensor,
 } from "@kernlet/tensor-types";
-import type { Expected, Named } from "./case.ts";
+import type { Expected, ExpectedMaps, Named } from "./case.ts";
 
 type Complex = readonly [real: number, imaginary: number];
 type Element = number | bigint | string | Complex;
@@ -107,4 +107,22 @@ export function compareOutputs(got: readonly Named[], expected: readonly Expecte
     const problem = compareTensor(got[index].tensor, output);
     return problem ? [`output ${quote(output.name)}: ${problem}`] : [];
   });
+}
+
+/** Says how a table whose columns have these labels differs from some recorded maps, if it does. */
+export function compareMaps(
+  got: Tensor | undefined,
+  labels: readonly string[],
+  expected: ExpectedMaps,
+): string | undefined {
+  if (!got) return "it is missing";
+  const { keys, tensor: table } = expected;
+  const misnamed = compareNames(labels.toSorted(), keys.toSorted());
+  if (misnamed) return `wrong labels: ${misnamed}`;
+  const columns = labels.map((label) => keys.indexOf(label));
+  const data = (table.data as Float32Array).map((_, at, cells) => {
+    const column = at % keys.length;
+    return cells[at - column + columns[column]];
+  });
+  return compareTensor(got, { ...expected, tensor: { dtype: "float32", shape: table.shape, data } });
 }

@@ -12,7 +12,7 @@ import {
   tensorFromBytes,
   unpackNibbles,
 } from "@kernlet/tensor-types";
-import type { Case, Expected } from "./case.ts";
+import type { Case, Expected, ExpectedMaps } from "./case.ts";
 
 type TensorRecord = Pick<Expected, "name"> &
   Partial<Pick<Expected, "atol" | "rtol" | "meanAtol">> &
@@ -22,10 +22,18 @@ type TensorRecord = Pick<Expected, "name"> &
     | { readonly shape: Shape; readonly dtype: string; readonly data: string }
   );
 
+interface MapsRecord extends Pick<Expected, "name" | "atol" | "rtol"> {
+  readonly values: readonly Readonly<Record<string, number>>[];
+}
+
 interface CaseRecord {
   readonly signature?: string;
   readonly why?: string;
-  readonly runs: readonly { readonly inputs: TensorRecord[]; readonly outputs?: TensorRecord[] }[];
+  readonly runs: readonly {
+    readonly inputs: TensorRecord[];
+    readonly outputs?: TensorRecord[];
+    readonly maps?: MapsRecord[];
+  }[];
 }
 
 type Filter = (name: string) => boolean;
@@ -50,6 +58,12 @@ function readTensor(record: TensorRecord, folder: string): Tensor {
     : tensorFromBytes({ dtype, shape }, bytes);
 }
 
+function readMaps({ values, ...rest }: MapsRecord): ExpectedMaps {
+  const keys = Object.keys(values[0]);
+  const cells = values.flatMap((map) => keys.map((key) => map[key]));
+  return { ...rest, keys, tensor: tensor("float32", [values.length, keys.length], cells) };
+}
+
 /** Whether a record is a tensor of a type that Kernlet has. ONNX's own tests also hold sequences and exotic floats. */
 function isPlain(record: TensorRecord): boolean {
   return "dtype" in record ? dataTypeOf(record.dtype) !== undefined : "file" in record || "strings" in record;
@@ -65,7 +79,8 @@ function toCase(name: string, model: Uint8Array, { signature, why, runs }: CaseR
     model,
     signature,
     why,
-    runs: runs.map(({ inputs, outputs = [] }) => ({
+    runs: runs.map(({ inputs, outputs = [], maps }) => ({
+      ...(maps && { maps: maps.map(readMaps) }),
       inputs: inputs.map((input) => ({ name: input.name, tensor: readTensor(input, folder) })),
       outputs: outputs.map((output) => ({
         name: output.name,

@@ -1,6 +1,6 @@
 import { KernletError, quote, type Tensor } from "@kernlet/tensor-types";
 import type { Case, Named } from "./case.ts";
-import { compareNames, compareOutputs, compareTensor } from "./compare.ts";
+import { compareMaps, compareNames, compareOutputs, compareTensor } from "./compare.ts";
 
 /** What a case needs of a model or of one of its signatures. */
 interface Runnable {
@@ -11,6 +11,7 @@ interface Runnable {
 
 interface Subject extends Runnable {
   readonly signatures: Readonly<Record<string, Runnable>>;
+  readonly metadata?: { readonly outputs: readonly { readonly labels?: readonly string[] }[] };
   dispose(): void;
 }
 
@@ -58,9 +59,15 @@ async function findProblems(model: Subject, testCase: Case): Promise<string[]> {
   if (testCase.why !== undefined) return [`no error was raised, though: ${quote(testCase.why)}`];
 
   // Comparing only now also catches an output that a later run overwrote.
-  return runs.flatMap(({ inputs, outputs }, index) => {
-    const got = inOrder(runnable.outputs, testCase).map(({ name }) => ({ name, tensor: results[index][name] }));
+  return runs.flatMap(({ inputs, outputs, maps = [] }, index) => {
+    const ports = inOrder(runnable.outputs, testCase).filter(({ name }) => !namesOf(maps).includes(name));
+    const got = ports.map(({ name }) => ({ name, tensor: results[index][name] }));
     const problems = [...compareOutputs(got, inOrder(outputs, testCase)), ...changedInputs(given[index], inputs)];
+    for (const table of maps) {
+      const labels = model.metadata?.outputs[namesOf(model.outputs).indexOf(table.name)]?.labels;
+      const problem = compareMaps(results[index][table.name], labels ?? [], table);
+      if (problem) problems.push(`output ${quote(table.name)}: ${problem}`);
+    }
     return problems.map((problem) => (runs.length > 1 ? `run ${index}: ${problem}` : problem));
   });
 }

@@ -12,6 +12,8 @@ export interface Value extends TensorType {
   readonly exampleShape?: Shape;
   /** For an input that is declared as a scalar, whether it may have any shape. */
   readonly anyRank?: boolean;
+  /** For an output of scores, the class that each position along its last axis stands for. */
+  readonly labels?: readonly string[];
 }
 
 /** The options of an operator, under the names that the operator gives them. */

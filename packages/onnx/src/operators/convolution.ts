@@ -17,8 +17,7 @@ function clipped(n: NodeReader, x: Value, least: number, most: number): Value {
 }
 
 /** The activation that ONNX Runtime has fused into a node. */
-function activate(n: NodeReader, x: Value): Value {
-  const parameters = n.floats("activation_params", []);
+export function activate(n: NodeReader, x: Value, parameters = n.floats("activation_params", [])): Value {
   const parameter = (position: number): number => {
     if (position >= parameters.length) throw damaged("the activation lacks a parameter");
     return parameters[position];

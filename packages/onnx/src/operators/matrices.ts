@@ -1,6 +1,7 @@
 import type { Value } from "@kernlet/graph";
 import { Unsupported } from "../errors.ts";
 import type { NodeReader, Rows } from "../reading/node.ts";
+import { activate } from "./convolution.ts";
 
 function scaled(n: NodeReader, value: Value, factor: number): Value {
   if (!value.dtype.startsWith("float") && !Number.isInteger(factor)) throw new Unsupported(`integers times ${factor}`);
@@ -35,6 +36,10 @@ export const matrices: Rows = {
   Gemm: gemm,
   MatMul: (n) => product(n, n.input(0), n.input(1)),
   Trilu: (n) => n.op("triangle", [n.input(), n.optional(1)], { lower: !n.flag("upper", true) }),
+  "com.microsoft.FusedGemm"(n) {
+    const given = ["activation_alpha", "activation_beta"].filter((name) => n.has(name));
+    return activate(n, gemm(n), given.map((name) => n.float(name)));
+  },
   "com.microsoft.FusedMatMul": fusedMatmul,
   "com.microsoft.TransposeMatMul": fusedMatmul,
 };

@@ -26,8 +26,12 @@ export function widened(writer: GraphWriter, input: Value): Value {
 export function writeOutput(writer: GraphWriter, info: Message, result: Item): Value {
   const name = info.string(VALUE_INFO.name);
   if (!isTensor(result)) throw new Unsupported(`an output that is ${"sequence" in result ? "a sequence" : "optional"}`);
-  const { dtype = result.dtype, shape = [-1] } = readDeclared(info);
+  // The file declares ZipMap's result as a sequence of maps, which here is a table with a column for each key.
+  const { labels } = result;
+  const { dtype = result.dtype, shape = [-1] } = labels ? result : readDeclared(info);
   const isNarrowed = dtype !== result.dtype && workingType(dtype) === result.dtype;
   Object.assign(writer, { label: isNarrowed ? "Cast" : "Identity", name });
-  return writer.node(isNarrowed ? "cast" : "identity", [result], {}, [{ name, dtype, shape }])[0];
+  return writer.node(isNarrowed ? "cast" : "identity", [result], {}, [
+    { name, dtype, shape, ...(labels && { labels }) },
+  ])[0];
 }

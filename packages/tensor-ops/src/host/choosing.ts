@@ -36,7 +36,7 @@ export const selectBoxesByClass: HostFunction<{ readonly centered: boolean }> = 
 };
 
 /** A total order, in which NaN comes last. */
-function compare(a: unknown, b: unknown): number {
+export function compare(a: unknown, b: unknown): number {
   if (a === b) return 0;
   if (Number.isNaN(a) || Number.isNaN(b)) return Number(Number.isNaN(a)) - Number(Number.isNaN(b));
   return (a as number) < (b as number) ? -1 : 1;
