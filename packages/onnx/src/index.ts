@@ -1,5 +1,4 @@
 export type { Bytes } from "@kernlet/graph/files";
-export type { Bytes } from "./format/file.ts";
 export { readOnnxMetadata } from "./read-metadata.ts";
 export { type OnnxOptions, readOnnx } from "./read-model.ts";
 export { externalFiles } from "./tensors/external.ts";

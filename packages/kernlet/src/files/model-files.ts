@@ -16,6 +16,8 @@ export interface Reader {
   /** The locations of the files that a model names, each with its least size. */
   externalFiles?(file: Bytes): ReadonlyMap<string, number>;
   metadata?(file: Bytes): Promise<Metadata | undefined>;
+  /** The metadata of a format that has it in its graph. */
+  describe?(graph: Graph): Metadata | undefined;
 }
 
 /** A file on a disk, until it is closed. Dropping it closes it too. */
@@ -37,6 +39,7 @@ export class ModelFiles {
   private readonly opened = new Map<OnDisk, OpenFile>();
   /** By location. The model's own file has none. */
   private readonly contents: Map<string | undefined, Content>;
+  private described: Metadata | undefined;
 
   constructor(reader: Reader, supply: Supply, open?: OpenOnDisk) {
     this.reader = reader;
@@ -52,7 +55,11 @@ export class ModelFiles {
 
   /** Few models have external data, so it is looked for only once the reader has asked for some. */
   async graph(seeds: Omit<ReadSettings, "externalData">): Promise<Graph> {
-    const read = (): Graph => this.reader.read(this.bytesOf(), { ...seeds, externalData: (at) => this.bytesOf(at) });
+    const read = (): Graph => {
+      const graph = this.reader.read(this.bytesOf(), { ...seeds, externalData: (at) => this.bytesOf(at) });
+      this.described = this.reader.describe?.(graph);
+      return graph;
+    };
     try {
       return read();
     } catch (error) {
@@ -64,7 +71,7 @@ export class ModelFiles {
   }
 
   async metadata(): Promise<Metadata | undefined> {
-    return this.reader.metadata?.(this.bytesOf());
+    return this.described ?? this.reader.metadata?.(this.bytesOf());
   }
 
   /** Copies what is borrowed, for graphs that are read from now on, and says whether there was any. */

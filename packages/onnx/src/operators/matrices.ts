@@ -38,7 +38,11 @@ export const matrices: Rows = {
   Trilu: (n) => n.op("triangle", [n.input(), n.optional(1)], { lower: !n.flag("upper", true) }),
   "com.microsoft.FusedGemm"(n) {
     const given = ["activation_alpha", "activation_beta"].filter((name) => n.has(name));
-    return activate(n, gemm(n), given.map((name) => n.float(name)));
+    return activate(
+      n,
+      gemm(n),
+      given.map((name) => n.float(name)),
+    );
   },
   "com.microsoft.FusedMatMul": fusedMatmul,
   "com.microsoft.TransposeMatMul": fusedMatmul,

@@ -29,11 +29,7 @@ function split(n: NodeReader): Value[] {
 
 export const movement: Rows = {
   CenterCropPad: (n) => n.op("cropOrPad", [n.input(0), n.input(1), n.maybeInts("axes")]),
-  Concat(n) {
-    // PyTorch joins an empty vector to tensors of any rank.
-    const parts = n.inputs().filter((part) => !isEmpty(part) || part.shape.length > 1);
-    return n.op("concat", parts.length > 0 ? parts : n.inputs(), { axis: n.int("axis") });
-  },
+  Concat: (n) => n.op("concat", n.inputs(), { axis: n.int("axis") }),
   Crop(n) {
     const [border, size] = [n.ints("border"), n.ints("scale", [])];
     if (border.length !== 4 || border.some((width) => width < 0)) throw damaged(`[${border}] is no border`);

@@ -51,7 +51,10 @@ export const strings: Rows = {
     const args = [n.cast(n.input(), pool.dtype), n.writer.constant(pool), gramsOf(n, pool.shape[0], columns)];
     const counts = n.op("countGrams", args, { width, widestGap: n.int("max_skip_count") }, "float32");
     const [terms, weights] = [isCapped ? n.op("minimum", [counts, 1]) : counts, n.floats("weights", [])];
-    return isWeighted && weights.length > 0 ? n.op("multiply", [terms, floatsOf(n, weights.slice(0, width))]) : terms;
+    if (!isWeighted || weights.length === 0) return terms;
+    if (new Set(columns).size < columns.length) throw new Unsupported("weights for n-grams that share a column");
+    const ones = n.op("fill", [[width], floatsOf(n, [1])]);
+    return n.op("multiply", [terms, n.op("updateElements", [ones, columns, floatsOf(n, weights)])]);
   },
   "com.microsoft.Tokenizer"(n) {
     const given = n.has("separators") ? n.strings("separators") : [n.string("tokenexp")];

@@ -31,13 +31,18 @@ export function transformOf(n: NodeReader): string {
   return n.string("post_transform", "NONE");
 }
 
-/** The scores after a transform. A single column is changed only by PROBIT. */
-export function transformed(n: NodeReader, scores: Value, columns: number, transform = transformOf(n)): Value {
+export function applyTransform(n: NodeReader, scores: Value, transform: string): Value {
   if (!TRANSFORMS.includes(transform)) throw new Unsupported(`post_transform ${transform}`);
+  if (transform === "NONE") return scores;
   if (transform === "PROBIT") return probit(n, scores);
-  if (transform === "NONE" || columns === 1) return scores;
   if (transform === "SOFTMAX_ZERO") return softmaxOfNonzero(n, scores);
   return n.op(transform === "SOFTMAX" ? "softmax" : "sigmoid", [scores]);
+}
+
+/** The scores after the node's transform. A single column is changed only by PROBIT. */
+export function transformed(n: NodeReader, scores: Value, columns: number): Value {
+  const transform = transformOf(n);
+  return columns === 1 && /^(SOFTMAX|LOGISTIC)/.test(transform) ? scores : applyTransform(n, scores, transform);
 }
 
 /** Scores for two classes from that of the second, which may be a probability already. */

@@ -4,7 +4,7 @@ import { damaged, Unsupported } from "../../errors.ts";
 import type { NodeReader, Rows } from "../../reading/node.ts";
 import { type Branch, type Forest, MODES, walk } from "./forest.ts";
 import { floatsOf, listOf, rowsOf } from "./lists.ts";
-import { bestLabel, binaryLabel, forBothClasses, TRANSFORMS, transformed } from "./scores.ts";
+import { applyTransform, bestLabel, binaryLabel, forBothClasses, TRANSFORMS, transformed } from "./scores.ts";
 
 /** In the order of their numbers. */
 const AGGREGATES = ["AVERAGE", "SUM", "MIN", "MAX"];
@@ -171,10 +171,7 @@ export const trees: Rows = {
     const totals = aggregate(n, readIndexed(n), count, AGGREGATES[n.int("aggregate_function", 1)]);
     const transform = n.int("post_transform", 0);
     if (transform === 0) return totals;
-    return n.cast(
-      transformed(n, n.cast(totals, "float32"), count, TRANSFORMS[transform] ?? `${transform}`),
-      totals.dtype,
-    );
+    return n.cast(applyTransform(n, n.cast(totals, "float32"), TRANSFORMS[transform] ?? `${transform}`), totals.dtype);
   },
   "ai.onnx.ml.TreeEnsembleClassifier": classify,
   "ai.onnx.ml.TreeEnsembleRegressor"(n) {
