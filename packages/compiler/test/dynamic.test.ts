@@ -1,6 +1,6 @@
 import { tensor } from "@kernlet/tensor-types";
 import { describe, expect, test } from "vitest";
-import { expectClose, GraphBuilder, load, random, run } from "./build-graph.ts";
+import { compilePortably, expectClose, GraphBuilder, load, random, run } from "./build-graph.ts";
 
 const FLOATS = { dtype: "float32", shape: [2] };
 const INT = { dtype: "int32", shape: [] };
@@ -136,4 +136,13 @@ test("memoryLimit refuses a model at load, or a run whose shapes are too large",
   const model = load(graphFor(-1), options);
   expect(() => model.runSync([random("float32", [1000, 1], 0)])).toThrow(failure("MemoryLimit"));
   expect(only(model.runSync([tensor("float32", [1, 1], [3])]))).toEqual([9]);
+});
+
+test("a shape that is joined with an empty slice of another is known while compiling", () => {
+  const g = new GraphBuilder();
+  const x = g.input({ dtype: "int32", shape: [6] });
+  const nothing = g.op("sliceAxes", [g.op("shapeOf", [x]), g.ints([1]), g.ints([9])]);
+  const shape = g.op("concat", [g.ints([2, 3]), nothing]);
+  const [program] = compilePortably(g.graph([g.op("negate", [g.op("reshape", [x, shape])])])).functions;
+  expect(program.next).toBeUndefined();
 });

@@ -1,5 +1,5 @@
 import { portableWasmTarget } from "@kernlet/kerngen";
-import { KernletError, type Tensor, type TensorType } from "@kernlet/tensor-types";
+import { KernletError, type Tensor, type TensorType, zeros } from "@kernlet/tensor-types";
 import type { OpenSize } from "../sizes/arithmetic.ts";
 import { pinned } from "../sizes/shapes.ts";
 import { copiedConstants, isPlainCopy } from "../trace/carry-copy.ts";
@@ -97,7 +97,12 @@ function fold(trace: Trace, operator: OperatorDefinition, inputs: Inputs, option
   // Portable code gives the same constants on every machine.
   const own = new Trace(portableWasmTarget, trace.memoryLimit);
   const outputs = [prepareUnfolded(own, operator, inputs, options)].flat().map(pinned);
-  if (own.steps.length === 0) return outputs;
+  // No step writes an empty tensor, and what is made of it must still count as a constant.
+  const asConstant = (output: FixedOperand): FixedOperand =>
+    isConstant(output) || !output.shape.includes(0)
+      ? output
+      : constantOf(zeros(output.dtype, output.shape, output.quantization));
+  if (own.steps.length === 0) return outputs.map(asConstant);
   const evaluated = evaluate(own.steps, outputs);
   if (evaluated) return evaluated.map(pinned);
   const bytes = [...new Set(own.steps.flatMap(writesOf))].reduce((sum, { byteLength }) => sum + byteLength, 0);
