@@ -8,6 +8,7 @@ import { lowerLists } from "./lists/lower-lists.ts";
 import { ModelState } from "./model-state.ts";
 import { readOperatorKind } from "./operators/index.ts";
 import { type ReadSubgraph, readSubgraph } from "./read-subgraph.ts";
+import { widenHalves } from "./widen-halves.ts";
 
 const SCHEMA_VERSION = 3;
 
@@ -60,5 +61,5 @@ export function readTflite(bytes: Bytes, { seed, fallbackSeed }: Seeds = {}): Gr
     initializers: state.initializers,
     metadata,
   });
-  return lowerLists(graph);
+  return widenHalves(lowerLists(graph));
 }
