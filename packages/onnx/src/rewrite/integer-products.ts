@@ -1,5 +1,5 @@
 import type { Draft, Node, Rule } from "@kernlet/graph";
-import { type Shape, tensor } from "@kernlet/tensor-types";
+import { type Shape, type Tensor, tensor } from "@kernlet/tensor-types";
 import { bytesBehind, isPerTensor, numbersOf, type Scaling, scalingOf } from "./quantized.ts";
 
 const FLOATS = { dtype: "float32", shape: [-1] } as const;
@@ -54,12 +54,14 @@ export const convolveIntegers: Rule = {
     const first = integerBias(draft, bias, scales);
     const name = isTransposed ? "integerTransposeConvolution" : "integerConvolution";
     const sums = draft.op(name, [...integerInputs(input, filter), undefined, first], attributes, FLOATS);
+    const factors = constantOf(draft, scales);
     if (first === undefined && bias !== undefined) {
       const [channels] = weightsShape(draft, bias) ?? [];
-      if (channels === undefined || channels > 2 ** 20) return false;
-      const each = scales.length > 1 ? scales : new Float32Array(channels).fill(scales[0]);
-      draft.node("scaleChannels", [sums, constantOf(draft, each), bias], outputs);
-    } else draft.node("dequantizeLinear", [sums, constantOf(draft, scales)], outputs, { axis: 1 });
+      if (channels === undefined) return false;
+      const repeated = (): Tensor => tensor("float32", [channels], new Float32Array(channels).fill(scales[0]));
+      const each = scales.length > 1 ? factors : draft.value({ ...FLOATS, shape: [channels], read: repeated });
+      draft.node("scaleChannels", [sums, each, bias], outputs);
+    } else draft.node("dequantizeLinear", [sums, factors], outputs, { axis: 1 });
     return true;
   },
 };

@@ -127,7 +127,7 @@ export const simplifyQuantization: Rule = {
     const input = bytesBehind(draft, value);
     const meaning = ({ stored, scales, zeroPoints }: Scaling): string =>
       `${draft.values[stored].dtype} ${scales} ${zeroPoints}`;
-    if (input && meaning(input) === meaning(output)) {
+    if (isPerTensor(input) && meaning(input) === meaning(output)) {
       draft.node("identity", [input.stored], node.outputs);
       return true;
     }

@@ -2,16 +2,19 @@
 import type { Draft, Node, Value } from "@kernlet/graph";
 import { elementCount } from "@kernlet/tensor-types";
 
-/** No layer has more channels. It keeps a rule from decoding the scales of blocks. */
-const MOST_PARAMETERS = 2 ** 20;
+const SHORT_LIST = 64;
+/** A longer list is decoded only so often, which keeps the work linear where a file shares one among many nodes. */
+const MOST_DECODINGS = 32;
+const decodings = new WeakMap<Value, number>();
 
 /** The numbers of a constant scalar or vector. */
 export function numbersOf(value: Value | undefined): Float32Array | undefined {
-  const count = value?.read ? elementCount(value.shape) : Infinity;
-  const isList = count === 1 || (count > 1 && count <= MOST_PARAMETERS && value?.shape.length === 1);
-  return isList && /^(float32|u?int(8|16|32))$/.test(value?.dtype ?? "")
-    ? (value?.read?.().data as Float32Array)
-    : undefined;
+  if (!value?.read || !/^(float32|u?int(8|16|32))$/.test(value.dtype)) return undefined;
+  const count = elementCount(value.shape);
+  if (count === 0 || (count > 1 && value.shape.length > 1)) return undefined;
+  const times = count > SHORT_LIST ? (decodings.get(value) ?? 0) + 1 : 0;
+  decodings.set(value, times);
+  return times > MOST_DECODINGS ? undefined : (value.read().data as Float32Array);
 }
 
 /** The same, if they are float32. */
