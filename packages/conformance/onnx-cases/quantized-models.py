@@ -167,4 +167,17 @@ for last in (0, 1):
     window = {"kernel_shape": [2, 2], "pads": [1, 1, 0, 0], "count_include_pad": last}
     record(f"{MS}.QLinearAveragePool/{last}", [*image, *image[1:]], [0], channels_last=last, **window)
 
+for name, amounts, value in [("folded", [0, 0, 1, 0, 0, 0, 0, 2], 100), ("other-value", [0, 0, 1, 0, 0, 0, 0, 2], 7), ("channels", [0, 1, 1, 0, 0, 0, 0, 0], 100)]:
+    m = Model()
+    m.inputs["x"] = integers(1, 2, 3, 3)
+    padded = m.op("DequantizeLinear", m.op("Pad", "x", np.int64(amounts), np.uint8(value)), f32(0.02), np.uint8(100))
+    m.op("Conv", padded, m.weights((2, 2 + amounts[1], 2, 2), *FILTERS["symmetric"](2)))
+    m.record(f"Conv/quantized-padding-{name}", steps=0)
+
+m = Model()
+x, scale, zero = m.input(1, 1), m.name(scales(80)), m.name(np.zeros(80, "int8"))
+weights = m.op("DequantizeLinear", integers(1, 80, dtype="int8"), scale, zero)
+m.op("Sum", *[m.op("MatMul", x, weights) for _ in range(40)])
+m.record("MatMul/shared-scales", steps=0)
+
 cases.write()

@@ -67,3 +67,8 @@ test("the scaling after an integer product is its epilogue", async () => {
   const scaling = (await profileOf("MatMulInteger/shared-input")).filter(({ label }) => label.includes("Cast"));
   expect(scaling.map(({ label }) => label)).toEqual(new Array(3).fill("MatMulInteger + Cast + Mul"));
 });
+
+test("padding with the zero point is left to the convolution", () => {
+  const { nodes } = readOnnx(named("Conv/quantized-padding-folded").model).subgraphs[0];
+  expect(nodes.map(({ operator }) => operator)).not.toContain("padAxes");
+});

@@ -2,9 +2,11 @@
 import type { Draft, Node, Value } from "@kernlet/graph";
 import { elementCount } from "@kernlet/tensor-types";
 
-const SHORT_LIST = 64;
-/** A longer list is decoded only so often, which keeps the work linear where a file shares one among many nodes. */
-const MOST_DECODINGS = 32;
+/**
+ * Layers share their lists of zero points, but a file could share a huge one among all of its nodes. So each constant
+ * is decoded this many times, or as often as it takes to reach so many numbers.
+ */
+const [MOST_DECODINGS, MOST_NUMBERS] = [32, 2 ** 20];
 const decodings = new WeakMap<Value, number>();
 
 /** The numbers of a constant scalar or vector. */
@@ -12,9 +14,9 @@ export function numbersOf(value: Value | undefined): Float32Array | undefined {
   if (!value?.read || !/^(float32|u?int(8|16|32))$/.test(value.dtype)) return undefined;
   const count = elementCount(value.shape);
   if (count === 0 || (count > 1 && value.shape.length > 1)) return undefined;
-  const times = count > SHORT_LIST ? (decodings.get(value) ?? 0) + 1 : 0;
+  const times = (decodings.get(value) ?? 0) + 1;
   decodings.set(value, times);
-  return times > MOST_DECODINGS ? undefined : (value.read().data as Float32Array);
+  return times > MOST_DECODINGS && times * count > MOST_NUMBERS ? undefined : (value.read().data as Float32Array);
 }
 
 /** The same, if they are float32. */
