@@ -137,6 +137,27 @@ test("Winograd convolution matches plain loops", () => {
   expect(uses).toBeGreaterThan(10);
 });
 
+test("Winograd convolution along one axis matches plain loops", () => {
+  const own = {
+    size: pair(upTo(26, 16)),
+    taps: pair(fc.oneof(upTo(5), upTo(14))),
+    strides: pair(fc.constantFrom(1, 1, 1, 2)),
+    channels: upTo(42, 33),
+    outputs: upTo(42, 33),
+    padding: pair(pair(upTo(3, 0))),
+  };
+  let uses = 0;
+  check({ ...common, ...own }, 24, ({ batches, size, taps, strides, channels, outputs, padding, ...rest }) => {
+    const shapes = [
+      [Math.min(batches, 2), ...size, channels],
+      [outputs, ...taps, channels],
+    ];
+    if (checkConvolution("conv2d", "float32", ...shapes, { strides, padding }, rest).includes("winogradLineOut"))
+      uses++;
+  });
+  expect(uses).toBeGreaterThan(6);
+});
+
 test.each(TARGETS)("a large hybrid product stays within 8-bit rounding of the float one, on %o", (target) => {
   const input = random("float32", [1, 1, 67, 130], 1);
   const weights = random("int8", [131, 1, 1, 130], 2, { quantization: { scale: 1, zeroPoint: 0 } });

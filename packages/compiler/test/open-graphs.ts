@@ -82,6 +82,8 @@ export const OPEN_GRAPHS = {
   "batch of convolutions": sliding("conv2d", [-1, 5, 6, 3], [5, 3, 3, 3], { padding: "same", strides: [2, 2] }),
   "batch for Winograd in stages": sliding("conv2d", [-1, 5, 6, 32], [32, 3, 3, 32], { padding: "same" }),
   "batch for Winograd in bands": sliding("conv2d", [-1, 19, 21, 24], [24, 3, 3, 24], { padding: "same" }),
+  "length for Winograd along it": sliding("convolution", [8, -1, 32], [32, 9, 32], { padding: "same" }),
+  "width for Winograd across it": sliding("conv2d", [1, 15, -1, 32], [32, 5, 1, 32], { padding: "same" }),
   "width for Winograd": sliding("conv2d", [1, 6, -1, 32], [32, 3, 3, 32], { padding: "same" }),
   "batch of sparse products": [
     [-1, 4, 5, 40],

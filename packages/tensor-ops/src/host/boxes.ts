@@ -15,18 +15,21 @@ interface Suppression {
   decay(overlap: number): number;
 }
 
+/** How far two boxes overlap along one axis, whose ends lie at `a` and `a + 2`, and at `b` and `b + 2`. */
+function sharedLength(corners: Float32Array, a: number, b: number): number {
+  const end = Math.min(Math.max(corners[a], corners[a + 2]), Math.max(corners[b], corners[b + 2]));
+  return end - Math.max(Math.min(corners[a], corners[a + 2]), Math.min(corners[b], corners[b + 2]));
+}
+
+function areaOf(corners: Float32Array, at: number): number {
+  return Math.abs((corners[at + 2] - corners[at]) * (corners[at + 3] - corners[at + 1]));
+}
+
 /** The intersection over union of two boxes, each given by any two opposite corners. */
 function overlapOf(corners: Float32Array, first: number, second: number): number {
-  let [areaA, areaB, shared] = [1, 1, 1];
-  for (let axis = 0; axis < 2; axis++) {
-    const [a, b] = [4 * first + axis, 4 * second + axis];
-    const end = Math.min(Math.max(corners[a], corners[a + 2]), Math.max(corners[b], corners[b + 2]));
-    const start = Math.max(Math.min(corners[a], corners[a + 2]), Math.min(corners[b], corners[b + 2]));
-    areaA *= Math.abs(corners[a + 2] - corners[a]);
-    areaB *= Math.abs(corners[b + 2] - corners[b]);
-    shared *= Math.max(end - start, 0);
-  }
-  return shared > 0 ? Math.fround(shared / (areaA + areaB - shared)) : 0;
+  const height = sharedLength(corners, 4 * first, 4 * second);
+  const shared = height > 0 ? height * sharedLength(corners, 4 * first + 1, 4 * second + 1) : 0;
+  return shared > 0 ? Math.fround(shared / (areaOf(corners, 4 * first) + areaOf(corners, 4 * second) - shared)) : 0;
 }
 
 /** Chooses boxes greedily, the highest score first and the earlier of two equal ones. */

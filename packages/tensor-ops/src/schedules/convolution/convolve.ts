@@ -4,6 +4,7 @@ import type { Convolution } from "../../trace/backend.ts";
 import { type Operand, reshaped } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
 import { convolveWinograd } from "../winograd/convolve.ts";
+import { axisToTransform, convolveAlong } from "../winograd/one-axis.ts";
 import { winogradFor } from "../winograd/schemes.ts";
 import { convolveBytes } from "./bytes.ts";
 import { convolveDirect } from "./direct.ts";
@@ -22,5 +23,7 @@ export function scheduleConvolution(trace: Trace, convolution: Convolution): Ope
     if (paysToSkipZeros(trace.target, weights, rows)) return multiplySparse(trace, input, weights, bias);
   }
   const scheme = winogradFor(trace, convolution);
-  return scheme ? convolveWinograd(trace, scheme, convolution) : convolveDirect(trace, convolution);
+  if (scheme) return convolveWinograd(trace, scheme, convolution);
+  const axis = axisToTransform(trace, convolution);
+  return axis === undefined ? convolveDirect(trace, convolution) : convolveAlong(trace, axis, convolution);
 }

@@ -5,15 +5,17 @@ import type { Convolution } from "../../trace/backend.ts";
 import { isConstant } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
 
-/** Winograd's F(size, 3) along one axis: `size` outputs from `size + 2` products (Lavin and Gray, 2015). */
+/** Winograd's F(size, taps) along one axis: `size` outputs from `size + taps - 1` products (Lavin and Gray, 2015). */
 export interface Scheme {
   readonly size: number;
+  /** For each product, the factors of the taps. The last factor of all stands for 1. */
   readonly filter: readonly (readonly number[])[];
   input(d: readonly Value[]): Value[];
   output(m: readonly Value[]): Value[];
 }
 
-const SCHEMES: readonly Scheme[] = [
+/** For three taps. */
+export const SCHEMES: readonly Scheme[] = [
   {
     size: 2,
     filter: [
@@ -27,7 +29,6 @@ const SCHEMES: readonly Scheme[] = [
   },
   {
     size: 4,
-    // Rows are scaled by 24, which the filter's transform takes out again.
     filter: [
       [6, 0, 0],
       [-4, -4, -4],
@@ -60,7 +61,7 @@ const SCHEMES: readonly Scheme[] = [
 ];
 
 /** With fewer tiles than this, reading the larger filter costs more than the products saved. */
-const LEAST_TILES = 12;
+export const LEAST_TILES = 12;
 
 /** The side that an image of so many channels usually has: networks halve the one as they double the other. */
 function usualSide(channels: number): number {
