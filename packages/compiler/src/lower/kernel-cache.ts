@@ -34,10 +34,10 @@ function mappingKey(mapping: Mapping, first?: Element[]): string {
 /** Text that is equal for two steps only if their kernels are. */
 function keyOf(step: MapStep | KernelStep): string | undefined {
   if (step.kind === "map") return mappingKey(step.mapping);
-  const { name, inputs, recipe, epilogue } = step;
-  if (!recipe || !epilogue) return undefined;
-  const types = inputs.map(({ dtype }) => dtype);
-  return `${name} ${types} ${JSON.stringify(recipe.settings)} ${mappingKey(epilogue, [recipe.result])}`;
+  const { name, inputs, outputs, recipe, epilogue } = step;
+  if (!recipe) return undefined;
+  const types = [...inputs, ...outputs].map(({ dtype }) => dtype);
+  return `${name} ${types} ${JSON.stringify(recipe.settings)} ${epilogue && mappingKey(epilogue, [recipe.result])}`;
 }
 
 /** Adds steps' kernels to `code`. Building them is most of a load's time, so a layer that repeats is built once. */

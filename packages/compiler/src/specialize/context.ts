@@ -18,6 +18,7 @@ export interface Region {
   readonly results: readonly number[];
   /** What differs between the times that it is compiled, if it may be compiled more than once. */
   readonly varies?: Circumstances["varies"];
+  readonly isSole?: Circumstances["isSole"];
   /** How many variants of it there have been before. Absent if it is compiled before any run. */
   readonly variants?: number;
   /** Whether it lies in a decided branch that could not be inlined. Those inside it are then not followed to any depth. */

@@ -35,7 +35,7 @@ export function specializeGenerally(
       const roleOf = ({ argument, axis }: Dimension): Role =>
         args[argument]?.shape[axis] !== -1 ? "same" : examples[argument]?.shape[axis] === 1 ? "pinned" : "open";
       try {
-        return context.specialize({ ...region, varies: "anything" }, nameSizes(examples, roleOf, 1));
+        return context.specialize({ ...region, varies: "anything", isSole: true }, nameSizes(examples, roleOf, 1));
       } catch (error) {
         if (!(error instanceof KernletError || error instanceof SizeNeeded)) throw error;
       }

@@ -11,6 +11,8 @@ export interface Circumstances {
   readonly backend?: Backend;
   /** What may differ where the same weights are traced again. All such traces must pack the weights alike. */
   readonly varies?: "batch" | "anything";
+  /** Whether the program must serve all sizes, since none can be compiled for a run that fails its guards. */
+  readonly isSole?: boolean;
   /** Whether there is room for a quicker form of some weights that takes so many more bytes. */
   affords?(weights: Operand, bytes: number): boolean;
 }

@@ -171,6 +171,8 @@ export function axisToTransform(
   const positions = countOf([input.shape[0], ...slides.map((slide) => slide.output)]);
   const staged = times(plus(countOf(input.shape), times(positions, outputs)), points.length);
   const growth = ((points.length * pieces) / taps - 1) * filter.storage.byteLength;
+  // Comparing open sizes limits a program to some runs, which will do only if another can be compiled for the rest.
+  if (circumstances.isSole && !isFixed(staged)) return undefined;
   const fits = atLeast(positions, SIZE * LEAST_TILES) && atLeast(MOST_STAGED_BYTES, staged);
   return fits && (circumstances.affords?.(filter, growth) ?? true) ? axis : undefined;
 }
