@@ -5,7 +5,9 @@ type Part = Uint8Array | string | readonly Part[];
 
 export const join = (...parts: readonly Part[]): Uint8Array =>
   new Uint8Array(
-    Buffer.concat(parts.flat(Infinity as 1).map((part) => (typeof part === "string" ? Buffer.from(part) : part)) as never),
+    Buffer.concat(
+      parts.flat(Infinity as 1).map((part) => (typeof part === "string" ? Buffer.from(part) : part)) as never,
+    ),
   );
 
 export function varint(value: number | bigint): Uint8Array {
@@ -31,7 +33,12 @@ const codeOf = (dtype: string) => TYPES.indexOf(dtype) + 1;
 
 /** A `TensorProto` with these fields for its data. */
 export const stored = (name: string, dtype: string, shape: readonly (number | bigint)[], ...data: readonly Part[]) =>
-  join(shape.map((size) => int(1, size)), int(2, codeOf(dtype)), block(8, name), data);
+  join(
+    shape.map((size) => int(1, size)),
+    int(2, codeOf(dtype)),
+    block(8, name),
+    data,
+  );
 
 export const raw = (name: string, value: Tensor) => stored(name, value.dtype, value.shape, block(9, bytesOf(value)));
 
@@ -55,13 +62,30 @@ export const attribute = {
   string: (value: string) => join(block(4, value), int(20, 3)),
   tensor: (value: Uint8Array) => join(block(5, value), int(20, 4)),
   graph: (value: Uint8Array) => join(block(6, value), int(20, 5)),
-  floats: (values: number[]) => join(values.map((value) => float(7, value)), int(20, 6)),
-  ints: (values: number[]) => join(values.map((value) => int(8, value)), int(20, 7)),
-  strings: (values: string[]) => join(values.map((value) => block(9, value)), int(20, 8)),
+  floats: (values: number[]) =>
+    join(
+      values.map((value) => float(7, value)),
+      int(20, 6),
+    ),
+  ints: (values: number[]) =>
+    join(
+      values.map((value) => int(8, value)),
+      int(20, 7),
+    ),
+  strings: (values: string[]) =>
+    join(
+      values.map((value) => block(9, value)),
+      int(20, 8),
+    ),
 };
 
 /** A `NodeProto`. The operator may have a domain and a dot in front. */
-export function node(operator: string, inputs: string[], outputs: string[], attributes: Record<string, Uint8Array> = {}) {
+export function node(
+  operator: string,
+  inputs: string[],
+  outputs: string[],
+  attributes: Record<string, Uint8Array> = {},
+) {
   const dot = operator.lastIndexOf(".");
   return join(
     inputs.map((name) => block(1, name)),
@@ -92,11 +116,16 @@ export const ownFunction = (name: string, inputs: string[], outputs: string[], n
 
 export const opset = (version = 21) => block(8, int(2, version));
 
-export const buildOnnx = (spec: GraphSpec, ...more: readonly Part[]) => join(int(1, 10), block(7, graph(spec)), opset(), more);
+export const buildOnnx = (spec: GraphSpec, ...more: readonly Part[]) =>
+  join(int(1, 10), block(7, graph(spec)), opset(), more);
 
 /** A model of one operator from `x` to `y`. */
 export const unaryOnnx = (operator: string, shape: (number | string)[] = [2], attributes = {}) =>
-  buildOnnx({ nodes: [node(operator, ["x"], ["y"], attributes)], inputs: [port("x", shape)], outputs: [port("y", shape)] });
+  buildOnnx({
+    nodes: [node(operator, ["x"], ["y"], attributes)],
+    inputs: [port("x", shape)],
+    outputs: [port("y", shape)],
+  });
 
 /** `y = x + w` for `x` of shape [rows, width], where `w` is [10, 20] unless it is given. */
 export const onnxAdder = (rows: number | string = 1, w = raw("w", tensor("float32", [2], [10, 20])), width = 2) =>

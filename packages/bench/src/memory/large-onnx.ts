@@ -35,7 +35,12 @@ export function writeStack(folder: string, { layers, width, rows, isExternal }: 
   const entry = (key: string, value: unknown): Pieces => field(13, field(1, key), field(2, String(value)));
   const stored = (layer: number): Pieces[] =>
     isExternal
-      ? [entry("location", "model.onnx_data"), entry("offset", layer * data.length), entry("length", data.length), field(14, 1)]
+      ? [
+          entry("location", "model.onnx_data"),
+          entry("offset", layer * data.length),
+          entry("length", data.length),
+          field(14, 1),
+        ]
       : [field(9, [data])];
   const shape = field(2, field(1, rows < 0 ? field(2, "rows") : field(1, rows)), field(1, field(1, width)));
   const port = (name: string): Pieces[] => [field(1, name), field(2, field(1, field(1, FLOAT32), shape))];

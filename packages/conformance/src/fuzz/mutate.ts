@@ -20,7 +20,8 @@ export function isOnnx(file: Uint8Array): boolean {
 /** Whether the reader refuses a file, or finds what it lacks, and does so cleanly. */
 export function isRefused(file: Uint8Array): boolean {
   try {
-    if (isOnnx(file)) return readOnnx(file).subgraphs[0].nodes.some(({ operator }) => operator.startsWith("unsupported:"));
+    if (isOnnx(file))
+      return readOnnx(file).subgraphs[0].nodes.some(({ operator }) => operator.startsWith("unsupported:"));
     readTflite(file);
     return false;
   } catch (error) {
