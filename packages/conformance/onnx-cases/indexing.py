@@ -44,6 +44,7 @@ op("TopK/too-many", [random(2), ints([3])], outputs=2, why="there are only 2")
 op("Compress/flat", [random(2, 3), [np.array([0, 1, 1, 0], bool), np.zeros(4, bool)]])
 op("Compress/axis", [words, np.array([1, 0, 1], bool)], attributes={"axis": -1})
 op("NonZero/matrix", [[random(2, 3, dtype="int32", low=0), np.zeros((2, 3), np.int32)]])
+op("NonZero/scalar", [np.float32(2)])
 op("Unique/first-seen", [random(2, 5, dtype="int64")], outputs=4, attributes={"sorted": 0})
 op("Unique/columns", [words], outputs=4, attributes={"axis": 1})
 

@@ -37,6 +37,7 @@ op("SpaceToDepth/odd", [random(1, 1, 3, 2)], attributes={"blocksize": 2}, why="3
 
 op("Slice/attributes", [random(3, 4)], attributes={"starts": [1], "ends": [99], "axes": [1]}, opset=9)
 op("Slice/backwards", [lengths(4, 5, 7), ints(-2), ints(-FAR - 1), ints(2), ints(-2)], [1, 2, 3, 4])
+op("Slice/backwards-from-outside", [random(3, 4), ints(-9, 2), ints(-9, FAR), ints(0, 1), ints(-1, -1)], [1, 2, 3, 4])
 op("Slice/nothing", [random(3, 2), ints(7), ints(2)])
 op("Reshape/zero", [lengths(2, 3), ints(0, -1)], [1])
 op("Reshape/allowzero", [random(2, 0), ints(0, 5)], attributes={"allowzero": 1})

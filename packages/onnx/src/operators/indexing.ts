@@ -53,7 +53,8 @@ export const indexing: Rows = {
       input.dtype === "string"
         ? n.op("notEqual", [input, n.writer.constant(tensor("string", [], [""]))], {}, "bool")
         : input;
-    return n.op("transpose", [n.op("nonzero", [marks], {}, "int64")]);
+    // ONNX Runtime takes a scalar for a vector.
+    return n.op("transpose", [n.op("nonzero", [n.op("expand", [marks, [1]])], {}, "int64")]);
   },
   OneHot(n) {
     const [indices, depth] = [0, 1].map((position) => n.cast(n.input(position), "int64"));

@@ -57,14 +57,10 @@ export const movement: Rows = {
     return isWhole ? shape : n.op("sliceAxes", [shape, [n.int("start", 0)], [n.int("end", Infinity)]]);
   },
   Size: (n) => n.op("product", [n.op("shapeOf", [n.input()], {}, "int64")]),
-  Slice: (n) =>
-    n.op("sliceAxes", [
-      n.input(),
-      n.movedInts("starts", 1, 10),
-      n.movedInts("ends", 2, 10),
-      n.movedInts("axes", 3, 10),
-      n.optional(4),
-    ]),
+  Slice(n) {
+    const bounds = ["starts", "ends", "axes"].map((name, i) => n.movedInts(name, i + 1, 10));
+    return n.op("sliceAxes", [n.input(), ...bounds, n.optional(4)], { reachesFirst: true });
+  },
   SpaceToDepth: blocks("pixelsToChannels"),
   Split: split,
   Squeeze: (n) => n.op("removeAxes", [n.input(), n.movedInts("axes", 1, 13)]),

@@ -61,6 +61,12 @@ function applyCuts(trace: Trace, input: Operand, cuts: readonly (Cut | undefined
   return viewed(trace, { source: from.source, shape, strides, offset }, input);
 }
 
+/** The options of {@link sliceAxes}. */
+export interface SliceAxesOptions {
+  /** With a negative step, a start before the axis is its first element, and an end of 2^31 - 1 or more takes that in. */
+  readonly reachesFirst?: boolean;
+}
+
 /**
  * Takes `start:end:step` along each of `axes`, which are the leading ones by default. As in NumPy, a negative bound
  * counts from the end, and one outside the axis is moved to its edge. The result has the input's rank.
@@ -68,7 +74,7 @@ function applyCuts(trace: Trace, input: Operand, cuts: readonly (Cut | undefined
 export const sliceAxes = movement(
   "sliceAxes",
   ["input", "starts:sizes", "ends:sizes", "axes:ints?", "steps:ints?"],
-  (trace, [input, starts, ends, axes = [...starts.keys()], steps = starts.map(() => 1)]) => {
+  (trace, [input, starts, ends, axes = [...starts.keys()], steps = starts.map(() => 1)], options: SliceAxesOptions) => {
     requireSizes("the ends", ends, starts.length);
     requireIntegers("the axes", axes, starts.length);
     requireIntegers("the steps", steps, starts.length);
@@ -76,10 +82,17 @@ export const sliceAxes = movement(
     for (const [entry, given] of axes.entries()) {
       const axis = normalizeAxis(given, input.shape.length);
       if (cuts[axis]) throw invalidArgument(`the axes [${axes}] name axis ${axis} twice`);
-      cuts[axis] = cutOf(input.shape[axis], starts[entry], ends[entry], steps[entry]);
+      const [size, step] = [input.shape[axis], steps[entry]];
+      let [start, end] = [starts[entry], ends[entry]];
+      if (options.reachesFirst && step < 0) {
+        start = greater(clampBound(start, size, step), 0);
+        if (isFixed(end) && end >= FAR) end = -FAR;
+      }
+      cuts[axis] = cutOf(size, start, end, step);
     }
     return applyCuts(trace, input, cuts);
   },
+  { options: ["reachesFirst"] },
 );
 
 /** The options of {@link stridedSlice}. Bit `i` of a mask speaks of entry `i` of `begin`, `end` and `steps`. */
