@@ -1,6 +1,9 @@
+import base64
+
 import numpy as np
-from onnx import numpy_helper
-from record import Family
+import onnx
+from onnx import helper, numpy_helper
+from record import Family, evaluator, node
 
 cases = Family(__file__)
 random = cases.random
@@ -101,5 +104,16 @@ for name, given in [("to-strings", np.int64([7, 0])), ("to-integers", text("b", 
 op("ArrayFeatureExtractor/vector", [text("a", "b", "c"), np.int64([[2], [0]])])
 op("ArrayFeatureExtractor/rows", [rows, np.int64([1])])
 op("FeatureVectorizer/cut-and-padded", [random(2, 3), random(2, 1)], inputdimensions=[2, 3])
+
+# `Family` records only tensors, so the sequence of maps is added afterwards.
+scores, labels = random(2, 3), [9, 4, 6]
+nodes = [node("ZipMap", ["x"], ["maps"], domain="ai.onnx.ml", classlabels_int64s=labels), node("Neg", ["x"], ["y"])]
+cases.graph("ai.onnx.ml.ZipMap/unsorted", nodes, {"x": scores})
+case = cases.cases["ai.onnx.ml.ZipMap/unsorted"]
+model = onnx.load_from_string(base64.b64decode(case["model"]))
+pair = helper.make_map_type_proto(onnx.TensorProto.INT64, helper.make_tensor_type_proto(onnx.TensorProto.FLOAT, []))
+model.graph.output.insert(0, helper.make_value_info("maps", helper.make_sequence_type_proto(pair)))
+case["model"] = base64.b64encode(model.SerializeToString()).decode()
+case["runs"][0]["maps"] = [{"name": "maps", "values": evaluator(model, "onnxruntime").run(["maps"], {"x": scores})[0], "atol": 0, "rtol": 0}]
 
 cases.write()

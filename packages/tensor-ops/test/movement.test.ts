@@ -113,3 +113,8 @@ test.each([
 ])("refuses %s", (_, call, code) => {
   expect(call).toThrow(expect.objectContaining({ code }));
 });
+
+test("padAxes reflects again where a margin is wider than the input", () => {
+  const padded = ops.padAxes(ops.tensor("int32", [3], [1, 2, 3]), [5, 4], { mode: "reflect" });
+  expect([...padded.data]).toEqual([2, 1, 2, 3, 2, 1, 2, 3, 2, 1, 2, 3]);
+});

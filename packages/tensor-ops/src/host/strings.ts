@@ -15,16 +15,17 @@ function padded(shape: Shape, lists: readonly string[][], filler: string): Tenso
 }
 
 /** Strings that are doubled again and again would soon fill the heap. */
-const LONGEST_JOINED = 2 ** 24;
+const MOST_JOINED_CHARACTERS = 2 ** 27;
 
 /** Joins the strings of two tensors of one shape. */
 export const joinStrings: HostFunction<null> = {
   name: "joinStrings",
   run([a, b]) {
-    const joined = stringsOf(a).map((text, at) => text + stringsOf(b)[at]);
-    if (joined.some(({ length }) => length > LONGEST_JOINED)) {
-      throw new KernletError("LimitExceeded", `a string is longer than ${LONGEST_JOINED} characters`);
+    const total = stringsOf(a).reduce((sum, text, at) => sum + text.length + stringsOf(b)[at].length, 0);
+    if (total > MOST_JOINED_CHARACTERS) {
+      throw new KernletError("LimitExceeded", `the strings would take over ${MOST_JOINED_CHARACTERS} characters`);
     }
+    const joined = stringsOf(a).map((text, at) => text + stringsOf(b)[at]);
     return [tensor("string", a.shape, joined)];
   },
 };

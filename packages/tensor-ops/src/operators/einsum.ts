@@ -42,7 +42,9 @@ function parse(equation: string, inputs: readonly Operand[]): [inputs: Label[][]
     throw fault();
   const hidden = texts.map((text, i) => inputs[i].shape.length - text.replace("...", "").length);
   if (hidden.some((count, i) => count < 0 || (count > 0 && !texts[i].includes(".")))) throw fault();
-  const single = [...left].filter((letter) => /\w/.test(letter) && left.indexOf(letter) === left.lastIndexOf(letter));
+  const single = [...new Set(left)].filter(
+    (letter) => /\w/.test(letter) && left.indexOf(letter) === left.lastIndexOf(letter),
+  );
   const labels = texts.map((text, i) => labelsOf(text, hidden[i]));
   const result = labelsOf(
     right ?? `...${single.sort().join("")}`,

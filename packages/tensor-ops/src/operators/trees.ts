@@ -36,13 +36,17 @@ function checkTables(tables: readonly Operand[], targetCount: number): number {
   const [roots, branches, leaves, targets] = tables.map((table) => constantValue(table).data as Int32Array);
   const follows = (node: number, parent: number): boolean =>
     node < 0 ? ~node < leaves.length - 1 : node > parent && 4 * node < branches.length;
-  const isSound =
+  let isSound =
     roots.every((root) => follows(root, -1)) &&
-    branches.every((entry, at) => (at % 4 === 0 ? entry >= 0 : follows(entry, at >> 2))) &&
     leaves.every((start) => start >= 0 && start <= targets.length) &&
     targets.every((target) => target >= 0 && target < targetCount);
+  let features = 0;
+  for (let at = 0; at < branches.length; at++) {
+    isSound &&= at % 4 === 0 ? branches[at] >= 0 : follows(branches[at], at >> 2);
+    if (at % 4 === 0) features = Math.max(features, branches[at] + 1);
+  }
   if (!isSound) throw invalidArgument("the trees lead outside their tables, or back to an earlier branch");
-  return branches.reduce((count, entry, at) => (at % 4 === 0 ? Math.max(count, entry + 1) : count), 0);
+  return features;
 }
 
 /** Follows the branches from each of some nodes down to a leaf. */
