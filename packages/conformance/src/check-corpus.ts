@@ -1,12 +1,12 @@
 import { quote } from "@kernlet/tensor-types";
-import { type Standing, standingOf } from "./known-failures.ts";
+import { type KnownFailures, type Standing, standingOf } from "./known-failures.ts";
 import { loadCases } from "./load-cases.ts";
 import { type Loader, runCase } from "./run-case.ts";
 
 /** What {@link checkCorpus} checks, and how it reports. */
 export interface CheckOptions {
   readonly load: Loader;
-  readonly knownFailures: ReadonlyMap<string, string>;
+  readonly knownFailures: KnownFailures;
   readonly print: (line: string) => void;
   readonly only?: RegExp;
   /** Names each case before it runs, which shows the one that hangs, and adds stack traces. */

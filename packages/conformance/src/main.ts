@@ -5,7 +5,7 @@ import { checkCorpus } from "./check-corpus.ts";
 import { readKnownFailures } from "./known-failures.ts";
 
 const command = new Command("pnpm conformance")
-  .description("Checks Kernlet against recorded TensorFlow Lite results.")
+  .description("Checks Kernlet against results recorded from TensorFlow Lite and ONNX Runtime.")
   .argument("<folder...>", "holds .jsonl operator cases or model case folders, at any depth")
   .option("--only <regex>", "run only the cases whose name matches")
   .option("--verbose", "name each case as it runs, and show stack traces")

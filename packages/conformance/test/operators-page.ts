@@ -1,12 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { needsValue, operatorRegistry } from "@kernlet/tensor-ops/authoring";
-import { builtinNames } from "../src/operators/builtin-names.ts";
-import { families } from "../src/operators/index.ts";
+import * as onnxFamilies from "../../onnx/src/operators/index.ts";
+import { builtinNames } from "../../tflite/src/operators/builtin-names.ts";
+import { families } from "../../tflite/src/operators/index.ts";
 
 /** Codes of the schema that stand for no computation. */
 const MARKERS = ["CUSTOM", "DELEGATE", "PLACEHOLDER_FOR_GREATER_OP_CODES"];
 
-const conformance = new URL("../../conformance/", import.meta.url);
+const conformance = new URL("../", import.meta.url);
 const registry = operatorRegistry();
 const rows = new Map(families.flatMap(Object.entries));
 
@@ -46,7 +47,18 @@ function lacking() {
   ].join("\n");
 }
 
-/** The text of docs/operators.md: operators-page.md, filled in from the reader's rows, the registry and the cases. */
+export const onnxOperators = Object.values(onnxFamilies).flatMap(Object.keys).sort();
+
+function onnxLists() {
+  return ["", "ai.onnx.ml", "com.microsoft"]
+    .map((domain) => {
+      const own = onnxOperators.filter((name) => name.split(".").slice(0, -1).join(".") === domain);
+      return `- **${domain || "ai.onnx"}:** ${own.map((name) => name.split(".").pop()).join(", ")}`;
+    })
+    .join("\n");
+}
+
+/** The text of docs/operators.md: operators-page.md, filled in from the readers' rows, the registry and the cases. */
 export function operatorsPage() {
   const keys = [...rows.keys()].sort();
   const customCount = keys.filter((key) => key.startsWith("custom:")).length;
@@ -59,6 +71,11 @@ export function operatorsPage() {
       keys.map((key) => describeRow(key, rows.get(key))),
     ),
     lacking: lacking(),
+    onnxCount: onnxOperators.length,
+    onnxLists: onnxLists(),
+    onnxFailures: Object.values(JSON.parse(readFileSync(new URL("known-onnx-failures.json", conformance), "utf8")))
+      .map((reason) => `- ${reason}.`)
+      .join("\n"),
     differences: table(["Case", "Why"], Object.entries(knownFailures)),
   };
   const template = readFileSync(new URL("operators-page.md", import.meta.url), "utf8");
