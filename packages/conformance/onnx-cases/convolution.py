@@ -68,4 +68,9 @@ for name, scales, taps, attributes in [
     weights = {"scales": np.float32(scales), "w": random(2, 3, taps, taps), "b": random(2)}
     cases.graph(f"Conv/after-resize-{name}", nodes, {"x": random(1, 3, 2, 4)}, weights)
 
+for name, pads, value in [("folded", [0, 0, 1, 0, 0, 0, 2, 1], 0), ("not-zero", [0, 0, 1, 0, 0, 0, 2, 1], 1), ("cut", [0, 0, -1, 0, 0, 0, 2, 1], 0)]:
+    nodes = [node("Pad", ["x", "pads", "value"], ["padded"]), node("Conv", ["padded", "w", "b"], ["y"], group=3)]
+    weights = {"pads": pads, "value": random(low=value, high=value), "w": random(3, 1, 3, 3), "b": random(3)}
+    cases.graph(f"Conv/after-pad-{name}", nodes, {"x": random(1, 3, 5, 4)}, weights)
+
 cases.write()

@@ -14,6 +14,7 @@ op("MatMul/misfit", [random(2), random(3)], why="the lengths differ")
 op("Gemm/no-bias", [random(2, 3), random(3, 2)])
 op("Gemm/vector", [random(3), random(3, 2), random(2)], attributes={"transA": 1}, opset=29, oracle="reference")
 both = {"": 17, "com.microsoft": 1}
+op("com.microsoft.TransposeMatMul/first", [random(3, 2), random(3, 4)], attributes={"transA": 1}, opset=both)
 op("com.microsoft.FusedMatMul/scaled", [random(2, 3, 2), random(2, 4, 3)], attributes={"transA": 1, "transB": 1, "alpha": 0.5}, opset=both)
 op("com.microsoft.FusedGemm/leaky", [random(2, 3), random(3, 4), random(4)], [1, 2], attributes={"activation": "LeakyRelu", "activation_alpha": 0.2}, opset=both)
 

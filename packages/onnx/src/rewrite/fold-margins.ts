@@ -1,11 +1,11 @@
 import type { Rule } from "@kernlet/graph";
 import { numbersOf } from "./quantized.ts";
 
-/** Lets an integer convolution pad the image itself, where that has been padded with its zero point. */
-export const foldIntegerMargins: Rule = {
-  operators: ["integerConvolution"],
+/** Lets a convolution pad the image itself, where that has been padded with zero or with its zero point. */
+export const foldMargins: Rule = {
+  operators: ["convolution", "integerConvolution"],
   apply(draft, { operator, label, inputs, outputs, attributes }) {
-    const [image, , zeroPoint, , centred] = inputs;
+    const [image, , zeroPoint, , centred] = operator === "convolution" ? inputs.slice(0, 1) : inputs;
     const pad = draft.writer(draft.writer(image, "identity")?.inputs[0] ?? image, "padAxes");
     if (pad?.attributes.mode !== "constant" || centred !== undefined) return false;
     const [input, , filler, axes] = pad.inputs;

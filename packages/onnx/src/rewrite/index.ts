@@ -1,7 +1,7 @@
 // The patterns of several ONNX operators that are quicker as one.
 
 export { convolveBeforeEnlarging } from "./convolve-before-enlarging.ts";
-export { foldIntegerMargins } from "./fold-margins.ts";
+export { foldMargins } from "./fold-margins.ts";
 export { foldScaling } from "./fold-scaling.ts";
 export { convolveIntegers, multiplyIntegers } from "./integer-products.ts";
 export { dequantizeApart, moveIntegers, simplifyQuantization } from "./keep-integers.ts";
