@@ -13,16 +13,25 @@ import { Sandbox } from "../src/fuzz/sandbox.ts";
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 const cases = [...loadCases(pathOf("../cases"))];
 
-test("a mutant of each case runs or is refused cleanly, and most get past the reader", () => {
-  const command = [pathOf("../dist/fuzz.js"), "--count", `${cases.length}`];
-  const { stdout, stderr, status } = spawnSync(process.execPath, command, { encoding: "utf8" });
-  expect(stdout + stderr).toMatch(/^\d+ files: .*; 0 faults\n$/);
-  expect(status).toBe(0);
-  expect(Number(/(\d+) refused by the reader/.exec(stdout)[1])).toBeLessThan(cases.length / 2);
-  expect(Number(/(\d+) ran/.exec(stdout)[1])).toBeGreaterThan(cases.length / 4);
-});
+const onnxCases = [...loadCases(pathOf("../onnx-cases"))];
+const FORMATS = [
+  [".tflite", cases, []],
+  ["ONNX", onnxCases, ["--onnx"]],
+];
 
-test("a mutant follows from its seed, and nearly always differs from its original", () => {
+test.each(FORMATS)(
+  "a mutant of each %s case runs or is refused cleanly, and most get past the reader",
+  (_, cases, flags) => {
+    const command = [pathOf("../dist/fuzz.js"), ...flags, "--count", `${cases.length}`];
+    const { stdout, stderr, status } = spawnSync(process.execPath, command, { encoding: "utf8" });
+    expect(stdout + stderr).toMatch(/^\d+ files: .*; 0 faults\n$/);
+    expect(status).toBe(0);
+    expect(Number(/(\d+) refused by the reader/.exec(stdout)[1])).toBeLessThan(cases.length / 2);
+    expect(Number(/(\d+) ran/.exec(stdout)[1])).toBeGreaterThan(cases.length / 4);
+  },
+);
+
+test.each(FORMATS)("a mutant of %s follows from its seed, and nearly always differs from its original", (_, cases) => {
   const changed = cases.slice(0, 200).filter(({ model }, seed) => {
     const mutant = Buffer.from(mutate(model, new Random(seed)));
     expect(mutant.equals(mutate(model, new Random(seed)))).toBe(true);

@@ -1,4 +1,4 @@
-import type { Shape, Tensor, TensorType } from "@kernlet/tensor-types";
+import type { ReadTensor, Shape, Tensor, TensorType } from "@kernlet/tensor-types";
 
 /**
  * A tensor that a subgraph takes, holds or computes. Only an input's or a constant's shape can be relied on: the
@@ -7,7 +7,7 @@ import type { Shape, Tensor, TensorType } from "@kernlet/tensor-types";
 export interface Value extends TensorType {
   readonly name: string;
   /** A constant's data. A reader may decode it anew on each call, so that it is not held in memory twice. */
-  readonly read?: () => Tensor;
+  readonly read?: ReadTensor;
   /** For an input with dynamic dimensions, one shape that the model is known to accept. */
   readonly exampleShape?: Shape;
   /** For an input that is declared as a scalar, whether it may have any shape. */

@@ -1,4 +1,4 @@
-import { importEngine } from "./engines/import-engine.ts";
+import { importEngine } from "./engines/import-lean.ts";
 import { download } from "./files/download.ts";
 import { graphLoader, type Host, type LoadGraph, type LoadModel, modelLoader } from "./load.ts";
 import { webWorkers } from "./platforms/start-web-worker.ts";

@@ -1,6 +1,6 @@
 // The script of a model's worker in Node.
 import { parentPort } from "node:worker_threads";
-import { importEngine } from "./engines/import-engine.ts";
+import { importEngine } from "./engines/import-whole.ts";
 import { nodePlatform } from "./platforms/node.ts";
 import { type Port, serve } from "./worker/serve.ts";
 

@@ -1,4 +1,4 @@
-import { importEngine } from "./engines/import-engine.ts";
+import { importEngine } from "./engines/import-whole.ts";
 import { graphLoader, type Host, type LoadGraph, type LoadModel, modelLoader } from "./load.ts";
 import { nodePlatform, readInNode, startNodeWorker } from "./platforms/node.ts";
 

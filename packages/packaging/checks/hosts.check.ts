@@ -90,7 +90,9 @@ describe("an AudioWorklet", () => {
   beforeAll(async () => {
     await app.write("worklet/effect.tflite", buildModel({ subgraphs: runningTotal("y", BLOCK) }));
     for (const name of ["text-coding.js", "processor.js", "effect.js"]) await app.write(name, scripts[name]);
-    for (const name of ["processor.js", "audio-page.js"]) await bundleWithEsbuild(name, `worklet/${name}`);
+    await bundleWithEsbuild("audio-page.js", "worklet/audio-page.js");
+    // With splitting, any `import()` would stay in the bundle, and a worklet would refuse it.
+    await bundleWithEsbuild("processor.js", undefined, { outdir: "worklet", splitting: true });
     await app.write("worklet/index.html", htmlFor("audio-page.js"));
   });
 
@@ -138,12 +140,13 @@ describe("with no configuration", () => {
     await cp(app.path("model.tflite"), app.path("public/model.tflite"));
   });
 
-  /** Hashes and chunk numbers are left out of the paths. */
+  /** All chunks in a folder count as one path. `pages.check.ts` weighs them. */
   async function requestedBy(site) {
     const { report, requested } = await visit("Chromium", site, { headers: isolation });
     expect(report).toHaveLength(2);
     for (const outcome of report) expectOutcome(outcome, TWO);
-    return requested.map((path) => path.replace(/^(\/assets\/.*)-[\w-]{8}\.js$/, "$1-*.js").replace(/^\/\d+/, "/*"));
+    const plain = (path) => path.replace(/^(\/assets|.*\/deps)\/.*\.js$/, "$1/*.js").replace(/^\/\d+/, "/*");
+    return [...new Set(requested.map(plain))];
   }
   const buildWith = (tool, ...args) => run(app.folder, "env", "-u", "NODE_ENV", app.bin(tool), ...args);
 
@@ -154,7 +157,7 @@ describe("with no configuration", () => {
       "/",
       "/input.js",
       "/model.tflite",
-      "/node_modules/.vite/deps/kernlet.js",
+      "/node_modules/.vite/deps/*.js",
       "/node_modules/kernlet/dist/web-worker.js",
       "/report.js",
       "/src/index.js",
@@ -163,7 +166,7 @@ describe("with no configuration", () => {
 
   test("Vite's build runs a model", async () => {
     await buildWith("vite", "build");
-    const paths = ["/", "/assets/index-*.js", "/assets/web-worker-*.js", "/model.tflite"];
+    const paths = ["/", "/assets/*.js", "/model.tflite"];
     expect(await requestedBy(filesIn(app.path("dist")))).toEqual(paths);
   });
 

@@ -1,5 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { attribute, externalAdder, unaryOnnx } from "../../onnx/test/build-model.ts";
 import { colorClassifier } from "../../tflite/test/build-metadata.ts";
 import { buildModel } from "../../tflite/test/build-model.ts";
 import { runningTotal } from "../../tflite/test/running-total.ts";
@@ -38,6 +39,9 @@ const models = {
 export async function addManualModels(project) {
   for (const [name, model] of Object.entries(models))
     await writeFile(join(project, `${name}.tflite`), buildModel(model));
+  await writeFile(join(project, "add.onnx"), externalAdder("add.onnx_data"));
+  await writeFile(join(project, "add.onnx_data"), Float32Array.of(10, 20));
+  await writeFile(join(project, "scale.onnx"), unaryOnnx("my.domain.Scale", [3], { gain: attribute.float(10) }));
   await addModel(project);
   await writeFile(join(project, "colors.tflite"), colorClassifier());
 }

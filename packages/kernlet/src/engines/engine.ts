@@ -9,6 +9,7 @@ import type { Model, ModelGraph } from "../model.ts";
 import type { LoadOptions } from "../options.ts";
 import { explainRefusalsInRuns } from "../refusal.ts";
 import { checkTypes } from "../stated-types.ts";
+import { importing } from "./importing.ts";
 
 type Options = Omit<LoadOptions, "worker">;
 
@@ -37,7 +38,10 @@ async function compileFiles(
   const seeds = { seed, fallbackSeed: Math.floor(Math.random() * Number.MAX_SAFE_INTEGER) };
   const settings = { customOps, memoryLimit, shapes, sharedMemory };
   const graph = await files.graph(seeds);
-  const operators = await untilAborted(findOperators(operatorsIn(graph)), signal);
+  const operators = await untilAborted(
+    importing(() => findOperators(operatorsIn(graph))),
+    signal,
+  );
   const compiled = compileWith(operators, graph, settings);
   return whyDeferred(compiled) && files.own() ? compileWith(operators, await files.graph(seeds), settings) : compiled;
 }

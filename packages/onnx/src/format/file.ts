@@ -6,6 +6,8 @@ import { Budget } from "./budget.ts";
 export interface Stored {
   readonly length: number;
   read(): Uint8Array;
+  /** Reads some of them, if they lie in one piece. */
+  part?(start: number, end: number): Uint8Array;
 }
 
 /** How much is read at a time of a file that is not in memory. Weights are larger, and so are skipped unread. */
@@ -56,6 +58,12 @@ export class Cursor {
   range(start: number, end: number): Uint8Array {
     const isNear = start >= this.#start && end <= this.#start + this.#window.length;
     return isNear ? this.#window.subarray(start - this.#start, end - this.#start) : this.bytes.subarray(start, end);
+  }
+
+  /** Some bytes, without reading them. */
+  stored(start: number, length: number): Stored {
+    const part = (from: number, to: number): Uint8Array => this.range(start + from, start + to);
+    return { length, read: () => part(0, length), part };
   }
 
   #byte(): number {

@@ -65,7 +65,7 @@ export class Message {
     this.#each(field, DELIMITED, (start, end) => {
       [from, to] = [start, end];
     });
-    return { length: to - from, read: () => this.cursor.range(from, to) };
+    return this.cursor.stored(from, to - from);
   }
 
   /** The bytes of a list of floats, without reading them. If it is packed, they may share the file's memory. */
@@ -86,7 +86,7 @@ export class Message {
       });
       return new Uint8Array(words.buffer);
     };
-    return { length, read: pieces === 1 ? () => cursor.range(first, first + length) : gather };
+    return pieces === 1 ? cursor.stored(first, length) : { length, read: gather };
   }
 
   /** The bytes that a list of integers has in an array of this width, without reading them into one. */

@@ -1,9 +1,9 @@
 import { graphLimits } from "@kernlet/graph";
-import { type Bytes, plainBytes } from "@kernlet/graph/files";
+import type { Bytes } from "@kernlet/graph/files";
 import { quote } from "@kernlet/tensor-types";
 import { damaged, overLimit } from "../errors.ts";
 import { ATTRIBUTE, ENTRY, FUNCTION, GRAPH, MODEL, NODE, SPARSE_TENSOR, TENSOR } from "../format/fields.ts";
-import type { Stored } from "../format/file.ts";
+import { Cursor, type Stored } from "../format/file.ts";
 import { type Message, openModel } from "../format/message.ts";
 
 /** Each may cost a request or an open file. Old exporters write one for every large tensor. */
@@ -38,11 +38,13 @@ function placeOf(tensor: Message): Place {
 /** The data of a tensor that lies in another file. `needed` is what its type takes. */
 export function externalBytes(tensor: Message, find: FindExternal, needed: number): Stored {
   const { location, start, length: stated } = placeOf(tensor);
-  const [file, length] = [plainBytes(find(location)), stated || needed];
-  if (start + length > file.length) {
-    throw damaged(`${quote(location)} has ${file.length} bytes, but needs ${start + length}: it may be truncated`);
+  const [file, length] = [new Cursor(find(location)), stated || needed];
+  if (start + length > file.bytes.length) {
+    throw damaged(
+      `${quote(location)} has ${file.bytes.length} bytes, but needs ${start + length}: it may be truncated`,
+    );
   }
-  return { length, read: () => file.subarray(start, start + length) };
+  return file.stored(start, length);
 }
 
 /** The fields that lead from each kind of message to a tensor, and the kinds of their own messages. */

@@ -4,7 +4,9 @@ import {
   byteLength,
   elementCount,
   formatType,
+  PART_ELEMENTS,
   quote,
+  type ReadTensor,
   type Tensor,
   type TensorType,
   tensor,
@@ -24,7 +26,7 @@ const MOST_KEPT_BYTES = 1024;
 
 /** A constant of the graph. */
 export interface Constant extends Value {
-  readonly read: () => Tensor;
+  readonly read: ReadTensor;
 }
 
 /** The data that a tensor holds itself, laid out as raw data is. A small float lies among the integers as its bits. */
@@ -65,5 +67,11 @@ export function readTensor(message: Message, find: FindExternal, name = message.
     kept ??= decode(type, stored.read().slice());
     return kept;
   };
+  const [{ bits, bytes }, readBytes] = [typeInfo(dtype), stored.part];
+  if (readBytes && bits >= 8 && elementCount(shape) > PART_ELEMENTS) {
+    const part = (start: number, end: number): Tensor =>
+      decode({ dtype, shape: [end - start] }, readBytes(start * bytes, end * bytes));
+    Object.assign(read, { part });
+  }
   return { name, dtype: workingType(dtype), shape, read };
 }

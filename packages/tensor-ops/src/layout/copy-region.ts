@@ -1,6 +1,6 @@
 // Every weight of a model passes through here before the engine has optimised anything. So there is one small hot
 // function, which mostly sees one kind of array, and moves as many bytes at a time as lie together.
-import type { TypedArray } from "@kernlet/tensor-types";
+import { PART_ELEMENTS, type ReadTensor, type TypedArray } from "@kernlet/tensor-types";
 import type { Size } from "../sizes/arithmetic.ts";
 
 /** One dimension of a copy: its size, and its strides in the source and the result. */
@@ -90,4 +90,26 @@ export function copyRegion(result: TypedArray, source: TypedArray, region: Regio
     return;
   }
   copyElements(result as Numbers, source as Numbers, region, 0, zeroPoint);
+}
+
+/** Like {@link copyRegion}, from a source that is read a band at a time, along the dimension with the longest stride. */
+export function copyInBands(
+  result: TypedArray,
+  readPart: NonNullable<ReadTensor["part"]>,
+  region: Region<number>,
+  zeroPoint: number,
+): void {
+  const outer = region.moves.reduce((a, b) => (Math.abs(b[1]) > Math.abs(a[1]) ? b : a), ONCE);
+  const [count, fromStride, toStride] = outer;
+  const step = Math.ceil(PART_ELEMENTS / (Math.abs(fromStride) || 1));
+  for (let first = 0; first < count; first += step) {
+    const band: Move<number> = [Math.min(step, count - first), fromStride, toStride];
+    const moves = region.moves.map((move) => (move === outer ? band : move));
+    const from = region.from + first * fromStride;
+    const reach = (pick: (a: number, b: number) => number): number =>
+      moves.reduce((at, [size, stride]) => at + pick(0, (size - 1) * stride), from);
+    const [start, last] = [reach(Math.min), reach(Math.max)];
+    const source = readPart(start, last + 1).data as TypedArray;
+    copyRegion(result, source, { moves, from: from - start, to: region.to + first * toStride }, zeroPoint);
+  }
 }

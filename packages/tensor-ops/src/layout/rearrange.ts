@@ -1,11 +1,11 @@
 import type { TypedArray } from "@kernlet/tensor-types";
 import { exampleOf, plus, quotient, remainder, type Size, times } from "../sizes/arithmetic.ts";
 import { allFixed, countOf, type OpenType, pinned, type Sizes } from "../sizes/shapes.ts";
-import { deriveConstant, isConstant, newOperand, type Operand } from "../trace/operand.ts";
+import { constantValue, deriveUnread, isConstant, newOperand, type Operand, partsOf } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { viewOf } from "../trace/views.ts";
 import { fillView, mapViews } from "./copy.ts";
-import { copyRegion, type Move, type Region } from "./copy-region.ts";
+import { copyInBands, copyRegion, type Move, type Region } from "./copy-region.ts";
 
 /** A dimension of `size` whose elements go into the result in blocks, which are `blockStride` apart there. */
 export interface Blocked {
@@ -51,8 +51,13 @@ export function rearrange(
   const isFixedRegion = (region: Region): region is Region<number> =>
     allFixed([region.from, region.to, ...region.moves.flat()]);
   if (isConstant(source) && allFixed(type.shape) && regions.every(isFixedRegion)) {
-    return deriveConstant([source], JSON.stringify([regions, zeroPoint]), pinned(type), (result, { data }) => {
-      for (const region of regions) copyRegion(result, data as TypedArray, region, zeroPoint);
+    return deriveUnread([source], JSON.stringify([regions, zeroPoint]), pinned(type), (result) => {
+      const readPart = partsOf(source);
+      const whole = !readPart && (constantValue(source).data as TypedArray);
+      for (const region of regions) {
+        if (whole) copyRegion(result, whole, region, zeroPoint);
+        else if (readPart) copyInBands(result, readPart, region, zeroPoint);
+      }
     });
   }
   const result = newOperand(type);

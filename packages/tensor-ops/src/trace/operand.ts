@@ -6,6 +6,8 @@ import {
   elementCount,
   formatType,
   KernletError,
+  PART_ELEMENTS,
+  type ReadTensor,
   type Tensor,
   type TensorType,
   type TypedArray,
@@ -43,7 +45,7 @@ export interface Storage {
   /** Present if its data follows from open sizes alone: one of those, and its elements where they are sizes too. */
   follows?: { readonly size: OpenSize; readonly elements?: Sizes };
   /** Present on constants: gives their data, which may be computed anew each time. */
-  readonly read?: () => Tensor;
+  readonly read?: ReadTensor;
   /** Present on constants: writes their data into zeroed memory. */
   readonly write?: (target: Uint8Array) => void;
   /** How many constants must be computed, one from another, to read this one. */
@@ -104,10 +106,17 @@ export function newOperand<S extends Size>(
 /** A constant whose data `read` gives when it is needed. */
 export function lazyConstant(
   type: TensorType,
-  read: () => Tensor,
+  read: ReadTensor,
   origin: Partial<Pick<Storage, "depth" | "sameZeros">> = {},
 ): FixedOperand {
-  return newOperand(type, { read, write: (target) => target.set(bytesOf(read())), ...origin });
+  const write = (target: Uint8Array): void => {
+    const [count, { bytes }] = [elementCount(type.shape), typeInfo(type.dtype)];
+    if (!read.part) target.set(bytesOf(read()));
+    for (let start = 0; read.part && start < count; start += PART_ELEMENTS) {
+      target.set(bytesOf(read.part(start, Math.min(start + PART_ELEMENTS, count))), start * bytes);
+    }
+  };
+  return newOperand(type, { read, write, ...origin });
 }
 
 /** A tensor as a constant operand. */
@@ -139,6 +148,11 @@ export function constantValue(operand: Operand): Tensor {
   return retype(read(), pinned(operand));
 }
 
+/** How to read some of a constant's elements, if it is large and can be read so. */
+export function partsOf({ dtype, storage }: Operand): ReadTensor["part"] {
+  return dtype === storage.type.dtype ? storage.read?.part : undefined;
+}
+
 /**
  * Remembers constants that are made from others, so that every shape a model is compiled for gets the same ones,
  * and weights are packed once. They are kept by the newest source, and so go when it goes.
@@ -167,9 +181,17 @@ export function deriveConstant(
   type: TensorType,
   fill: (zeroed: TypedArray, ...sources: Tensor[]) => void,
 ): FixedOperand {
-  const write = (target: Uint8Array): void => {
-    fill(tensorFromBytes(type, target).data as TypedArray, ...sources.map(constantValue));
-  };
+  return deriveUnread(sources, recipe, type, (zeroed) => fill(zeroed, ...sources.map(constantValue)));
+}
+
+/** Like {@link deriveConstant}, for a `fill` that reads what it needs of the sources by itself. */
+export function deriveUnread(
+  sources: readonly Operand[],
+  recipe: string,
+  type: TensorType,
+  fill: (zeroed: TypedArray) => void,
+): FixedOperand {
+  const write = (target: Uint8Array): void => fill(tensorFromBytes(type, target).data as TypedArray);
   const read = (): Tensor => {
     const tensor = zeros(type.dtype, type.shape);
     write(bytesOf(tensor));

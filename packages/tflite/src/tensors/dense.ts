@@ -3,9 +3,12 @@ import {
   byteLength,
   elementCount,
   formatType,
+  PART_ELEMENTS,
+  type ReadTensor,
   type Tensor,
   type TensorType,
   tensorFromBytes,
+  typeInfo,
   unpackNibbles,
   unpackStringBytes,
   unpackStrings,
@@ -14,7 +17,7 @@ import { damaged } from "../errors.ts";
 import type { ModelFile } from "../format/model-file.ts";
 
 /** Checks that `bytes` start with a tensor of this type, and returns the function that decodes it. */
-export function denseReader(file: ModelFile, type: TensorType, bytes: Bytes): () => Tensor {
+export function denseReader(file: ModelFile, type: TensorType, bytes: Bytes): ReadTensor {
   const { dtype } = type;
   const count = elementCount(type.shape);
   if (dtype === "string") {
@@ -29,5 +32,8 @@ export function denseReader(file: ModelFile, type: TensorType, bytes: Bytes): ()
   const own = (): Uint8Array => bytes.subarray(0, needed);
   if (dtype === "int4") return () => ({ ...type, dtype, data: unpackNibbles(dtype, own(), count) });
   if (dtype === "bool") return () => ({ ...type, dtype, data: own().map(Math.sign) });
-  return () => tensorFromBytes(type, own());
+  const width = typeInfo(dtype).bytes;
+  const part = (start: number, end: number): Tensor =>
+    tensorFromBytes({ dtype, shape: [end - start] }, bytes.subarray(start * width, end * width));
+  return Object.assign(() => tensorFromBytes(type, own()), count > PART_ELEMENTS && { part });
 }

@@ -1,4 +1,4 @@
-// The operators that files of both formats use.
+// The operators that files of both formats use, but for those in `rare/`.
 export * from "../activations.ts";
 export * from "../arithmetic.ts";
 export * from "../conversion.ts";
@@ -13,11 +13,9 @@ export * from "../matrices.ts";
 export * from "../normalization.ts";
 export * from "../padding.ts";
 export * from "../permuting.ts";
-export * from "../random.ts";
 export * from "../reduction.ts";
 export * from "../reshaping.ts";
 export * from "../scanning.ts";
-export * from "../scattering.ts";
 export * from "../selecting.ts";
 export * from "../shapes.ts";
 export * from "../slicing.ts";

@@ -1,36 +1,15 @@
-// The operators that only .onnx files use.
-
-export * from "../attention.ts";
-export * from "../attention-inputs.ts";
+// The operators that only .onnx files use, but for those in `rare/`.
 export * from "../axes.ts";
-export * from "../bits.ts";
-export * from "../block-quantization.ts";
 export * from "../channels.ts";
-export * from "../choosing.ts";
-export * from "../classes.ts";
 export * from "../curves.ts";
-export * from "../einsum.ts";
 export * from "../guards.ts";
 export * from "../indexing.ts";
-export * from "../integer-products.ts";
 export * from "../items.ts";
 export * from "../linear-algebra.ts";
-export * from "../linear-quantization.ts";
 export * from "../margins.ts";
 export * from "../mixed-arithmetic.ts";
-export * from "../numerals.ts";
-export * from "../patches.ts";
-export * from "../picking.ts";
-export * from "../pooled-positions.ts";
 export * from "../pooling-any-rank.ts";
-export * from "../recurrent-layer.ts";
-export * from "../regions.ts";
 export * from "../regrouping.ts";
 export * from "../resizing-any-rank.ts";
-export * from "../running.ts";
-export * from "../sampling.ts";
-export * from "../signals.ts";
 export * from "../standardizing.ts";
-export * from "../strings.ts";
 export * from "../transposed-any-rank.ts";
-export * from "../trees.ts";

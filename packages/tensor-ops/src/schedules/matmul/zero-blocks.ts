@@ -1,4 +1,4 @@
-import { type Tensor, tensor, zeros } from "@kernlet/tensor-types";
+import { elementCount, type Tensor, tensor, zeros } from "@kernlet/tensor-types";
 import { pinAll } from "../../sizes/shapes.ts";
 import {
   constantOf,
@@ -6,6 +6,7 @@ import {
   type FixedOperand,
   isConstant,
   type Operand,
+  partsOf,
   remember,
   type Storage,
 } from "../../trace/operand.ts";
@@ -20,12 +21,15 @@ const shares = new WeakMap<Storage, number>();
 export function zeroShare(operand: Operand): number {
   const known = isConstant(operand) ? shares.get(operand.storage) : 0;
   if (known !== undefined) return known;
-  const { dtype, data } = constantValue(operand.storage.sameZeros ?? operand);
+  const source = operand.storage.sameZeros ?? operand;
+  const [readPart, length] = [partsOf(source), elementCount(pinAll(source.shape))];
+  const whole = readPart ? undefined : constantValue(source).data;
   let count = 0;
   // Steps of the golden ratio fall in step with no row length.
   for (let i = 0; i < SAMPLES; i++) {
-    const sample = data[Math.floor(((i * 0.6180339887) % 1) * data.length)] as number;
-    if ((dtype === "float16" ? sample & 0x7fff : sample) === 0) count++;
+    const at = Math.floor(((i * 0.6180339887) % 1) * length);
+    const sample = (whole ? whole[at] : readPart?.(at, at + 1).data[0]) as number;
+    if ((source.dtype === "float16" ? sample & 0x7fff : sample) === 0) count++;
   }
   shares.set(operand.storage, count / SAMPLES);
   return count / SAMPLES;

@@ -1,0 +1,68 @@
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { beforeAll, describe, expect, inject, test } from "vitest";
+import { externalAdder, unaryOnnx } from "../../onnx/test/build-model.ts";
+import budgets from "../page-budgets.json" with { type: "json" };
+import { gzippedKilobytes } from "../src/bundle.ts";
+import { projectWith, runAsTyped } from "../src/project.ts";
+import { htmlFor } from "./hosts/app.ts";
+import tools from "./hosts/tools.json" with { type: "json" };
+import { filesIn, visit } from "./hosts/visit.ts";
+import { addModel } from "./model.ts";
+
+/** Runs the model that its query names, on ones. */
+const PAGE = `
+  import { loadModel } from "kernlet";
+  const [url, worker] = location.search.slice(1).split(",");
+  loadModel(url, { worker: Boolean(worker) })
+    .then((model) => model.run(new Float32Array(model.inputs[0].shape.reduce((a, b) => a * b)).fill(1)))
+    .then((outputs) => ({ first: Object.values(outputs)[0].data[0] }), (error) => ({ error: error.message }))
+    .then((report) => fetch("/", { method: "POST", body: JSON.stringify(report) }));`;
+
+let project = "";
+beforeAll(async () => {
+  const { vite, webpack, "webpack-cli": cli } = tools;
+  project = await projectWith(inject("scratch"), "kernlet", { vite, webpack, "webpack-cli": cli });
+  for (const folder of ["src", "public"]) await mkdir(join(project, folder));
+  await addModel(join(project, "public"));
+  const files = {
+    "src/index.js": PAGE,
+    "index.html": htmlFor("/src/index.js"),
+    "public/adder": externalAdder("adder.data"),
+    "public/adder.data": Float32Array.of(10, 20),
+    "public/random.onnx": unaryOnnx("RandomUniformLike"),
+  };
+  for (const [name, content] of Object.entries(files)) await writeFile(join(project, name), content);
+});
+
+describe.each([
+  ["Vite", "env -u NODE_ENV vite build --outDir Vite"],
+  [
+    "webpack",
+    `env -u NODE_ENV webpack --output-path webpack; cp public/* webpack; echo '${htmlFor("/main.js")}' > webpack/index.html`,
+  ],
+])("a page that %s builds", (tool, command) => {
+  beforeAll(() => runAsTyped(project, command));
+
+  test.each([
+    ["tflite", "model.tflite", expect.any(Number)],
+    ["tflite with a worker", "model.tflite,worker", expect.any(Number)],
+    ["onnx", "adder", 11],
+    ["onnx", "random.onnx", expect.any(Number)],
+    ["onnx with a worker", "adder,worker", 11],
+  ])("keeps to the budget for %s, with %s", async (budget, query, first) => {
+    const { report, requested } = await visit("Chromium", filesIn(join(project, tool)), { query });
+    expect(report).toEqual({ first });
+    const scripts = requested.filter((path) => path.endsWith(".js"));
+    const texts = await Promise.all(scripts.map((path) => readFile(join(project, tool, path), "utf8")));
+    const size = texts.reduce((sum, text) => sum + gzippedKilobytes(text), 0);
+    process.stdout.write(`${tool} ${query.padEnd(24)}${size.toFixed(1).padStart(6)} kB in ${scripts.length} files\n`);
+    expect(size).toBeLessThanOrEqual(budgets[budget]);
+    // Each reader is known by the name of one of its operators.
+    const holds = (name) => texts.some((text) => text.includes(name));
+    expect([holds("FULLY_CONNECTED"), holds("GlobalAveragePool")]).toEqual([
+      budget.startsWith("tflite"),
+      budget.startsWith("onnx"),
+    ]);
+  });
+});

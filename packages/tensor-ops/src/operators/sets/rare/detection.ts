@@ -1,0 +1,3 @@
+// TensorFlow Lite's boxes, and MediaPipe's unpooling.
+export * from "../../detection.ts";
+export * from "../../unpooling.ts";

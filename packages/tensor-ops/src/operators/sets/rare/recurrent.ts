@@ -1,0 +1,3 @@
+// TensorFlow Lite's recurrent layers.
+export * from "../../recurrent.ts";
+export * from "../../svdf.ts";

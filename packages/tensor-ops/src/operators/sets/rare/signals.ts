@@ -1,0 +1,3 @@
+// ONNX's spectra and recurrent layers.
+export * from "../../recurrent-layer.ts";
+export * from "../../signals.ts";
