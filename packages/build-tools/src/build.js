@@ -14,7 +14,7 @@ import { build, transform } from "esbuild";
 const { inline = [], standalone = [] } = parseArgs({
   options: { inline: { type: "string", multiple: true }, standalone: { type: "string", multiple: true } },
 }).values;
-const { exports, bin, main, dependencies = {} } = JSON.parse(readFileSync("package.json", "utf8"));
+const { exports, bin, main, sideEffects, dependencies = {} } = JSON.parse(readFileSync("package.json", "utf8"));
 const entries = new Set(
   [...JSON.stringify([exports, bin, main]).matchAll(/dist\/([\w-]+)\.js/g)].map(([, name]) => name),
 );
@@ -31,9 +31,11 @@ async function bundle(names, options) {
     ...options,
   });
   for (const { path, text } of outputFiles) {
+    // A chunk that is imported for no name would only be one more file to load, and a warning from bundlers.
+    const code = sideEffects === false ? text.replace(/^import "\.\/chunk-\w+\.js";\n/gm, "") : text;
     // Seeing the whole file, esbuild marks each call of a @__NO_SIDE_EFFECTS__ function as pure,
     // which is the form that every bundler can drop.
-    writeFileSync(path, (await transform(text, { format: "esm" })).code);
+    writeFileSync(path, (await transform(code, { format: "esm" })).code);
   }
 }
 

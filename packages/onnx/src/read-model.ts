@@ -43,11 +43,12 @@ function unsupportedGraph(model: ModelReader, graph: Graph): Graph {
  */
 export function readOnnx(bytes: Bytes, { externalData = refuseExternal, seed, fallbackSeed }: OnnxOptions = {}): Graph {
   const file = openModel(bytes);
+  const { budget } = file.cursor;
   const message = file.message(MODEL.graph);
   if (!message) throw damaged("the ONNX file holds no graph, and may be truncated");
   const main = parseGraph(message);
   const rows = new Map(Object.values(families).flatMap(Object.entries));
-  const model = new ModelReader(rows, parseFunctions(file.messages(MODEL.functions)), externalData);
+  const model = new ModelReader(rows, parseFunctions(file.messages(MODEL.functions)), externalData, budget);
   const { writer } = model;
   writer.seeds = checkSeeds({ seed, fallbackSeed });
 
@@ -76,7 +77,7 @@ export function readOnnx(bytes: Bytes, { externalData = refuseExternal, seed, fa
     initializers: [],
     metadata,
   };
-  file.cursor.budget.lift();
+  budget.lift();
   const checked = checkGraph(model.lacksAny ? unsupportedGraph(model, graph) : graph);
   const operatorCounts = countOperators([main, ...model.functions.values()]);
   return { ...(model.lacksAny ? checked : rewriteGraph(checked, Object.values(rules))), operatorCounts };

@@ -39,7 +39,7 @@ function doubling(depth, ...leaf) {
 const constant = (attributes) => [node("Constant", [], ["c"], attributes), node("Neg", ["x"], ["y"])];
 
 test.each([
-  ["deep subgraphs", () => nested(2000), /nesting/],
+  ["deep subgraphs", () => nested(200), /nesting/],
   [
     "a function that calls itself",
     () =>
@@ -49,7 +49,7 @@ test.each([
       ),
     /nesting/,
   ],
-  ["functions that multiply", () => doubling(30, node("Neg", ["x"], ["y"])), /number of (nodes|inputs)/],
+  ["functions that multiply", () => doubling(30, node("Neg", ["x"], ["y"])), /unfolds/],
   [
     "a long list in a function that multiplies",
     () => doubling(18, ...constant({ value_ints: block(8, repeated(Uint8Array.of(1), 10 ** 5)) })),
@@ -61,7 +61,7 @@ test.each([
     /number of inputs/,
   ],
   ["millions of empty nodes", () => withGraph(repeated(block(1), 2 ** 21)), /items in a list|unfolds/],
-  ["millions of fields in turn", () => withGraph(repeated(join(int(3, 0), int(4, 0)), 12 * 2 ** 20)), /unfolds/],
+  ["millions of fields in turn", () => withGraph(repeated(join(int(3, 0), int(4, 0)), 2 ** 20)), /fields in a message/],
   ["a rank of 17", () => buildOnnx({ inputs: [port("x", Array(17).fill(1))] }), /rank 17/],
   [
     "a huge sparse tensor",
@@ -78,11 +78,11 @@ test.each([
 test("the list of external files has limits too", () => {
   const constants = Array.from({ length: 4097 }, (_, location) => stored("w", "float32", [], elsewhere({ location })));
   expect(failure(() => externalFiles(buildOnnx({ constants })))).toMatch(/^LimitExceeded: .*external files/);
-  expect(failure(() => externalFiles(nested(2000)))).toMatch(/^LimitExceeded: .*nesting/);
+  expect(failure(() => externalFiles(nested(200)))).toMatch(/^LimitExceeded: .*nesting/);
 });
 
 test("a long chain in reverse order needs no deep stack", () => {
-  const length = 50_000;
+  const length = 20_000;
   const name = (i) => (i === 0 ? "x" : i === length ? "y" : `${i}`);
   const nodes = Array.from({ length }, (_, i) => node("Neg", [name(i)], [name(i + 1)])).reverse();
   expect(readOnnx(buildOnnx({ nodes, ...edges })).operatorCounts).toEqual(new Map([["Neg", length]]));

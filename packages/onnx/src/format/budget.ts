@@ -3,7 +3,7 @@ import { overLimit } from "../errors.ts";
 const MIB = 2 ** 20;
 
 /** About how many bytes of the heap each thing takes once it is read. */
-export const COST = { message: 128, run: 24, string: 32, number: 8 } as const;
+export const COST = { node: 512, message: 128, run: 24, string: 32, number: 8 } as const;
 
 /**
  * An account of what reading a file costs. Its size alone is no bound: a message of 2 bytes becomes an object of over

@@ -9,6 +9,8 @@ const FIXED64 = 1;
 const DELIMITED = 2;
 const FIXED32 = 5;
 
+const MOST_RUNS = 2_000_000;
+
 const utf8 = /* @__PURE__ */ new TextDecoder("utf-8", { ignoreBOM: true });
 
 /** Moves the cursor from a field's tag to its end, and returns where its data starts. */
@@ -49,7 +51,8 @@ export class Message {
       if (runs.length > 0 && runs[runs.length - 3] === tag) runs[runs.length - 1] = cursor.at;
       else {
         cursor.budget.spend(COST.run);
-        runs.push(tag, from, cursor.at);
+        if (runs.push(tag, from, cursor.at) > 3 * MOST_RUNS)
+          throw overLimit("the number of fields in a message", MOST_RUNS);
       }
     }
   }

@@ -1,5 +1,6 @@
 import { graphLimits, type Value } from "@kernlet/graph";
 import { damaged, overLimit, Unsupported } from "../errors.ts";
+import { type Budget, COST } from "../format/budget.ts";
 import { GRAPH, SPARSE_TENSOR, TENSOR, VALUE_INFO } from "../format/fields.ts";
 import type { Message } from "../format/message.ts";
 import type { FileFunction, FileGraph, Opsets } from "../format/structure.ts";
@@ -37,6 +38,7 @@ export class ModelReader {
   /** All that the model needs and Kernlet lacks. */
   readonly lacking = new Set<string>();
   readonly #findExternal: FindExternal;
+  readonly #budget: Budget;
   /** A subgraph or a function that is read again gets the same constants, so that they are packed once. */
   readonly #initializers = new Map<FileGraph, ReadonlyMap<string, Value>>();
   readonly #declarations = new Map<FileGraph, ReadonlyMap<string, Message>>();
@@ -46,7 +48,13 @@ export class ModelReader {
   #nameCount = 0;
   #denseBytes = 0;
 
-  constructor(rows: ModelReader["rows"], functions: ModelReader["functions"], findExternal: FindExternal) {
+  constructor(
+    rows: ModelReader["rows"],
+    functions: ModelReader["functions"],
+    findExternal: FindExternal,
+    budget: Budget,
+  ) {
+    this.#budget = budget;
     this.rows = rows;
     this.functions = functions;
     this.#findExternal = findExternal;
@@ -82,6 +90,7 @@ export class ModelReader {
 
   /** Functions that call one another can make a small file stand for any number of nodes. */
   countNode(): void {
+    this.#budget.spend(COST.node);
     if (++this.#nodeCount > graphLimits.nodes) throw overLimit("the number of nodes", graphLimits.nodes);
   }
 
