@@ -103,14 +103,17 @@ function fromList(dtype: FixedSizeType, values: readonly (number | bigint | bool
   const data = new array(values.length);
   const isFloat = kind === "complex" || (kind === "float" && bits >= 32);
   const wrap = kind === "int" ? BigInt.asIntN : BigInt.asUintN;
+  const least = kind === "int" ? -(2 ** (bits - 1)) : 0;
   const fits = (value: number | bigint | boolean): boolean => {
     if (isFloat && typeof value !== "bigint") return true;
+    if (typeof value === "number") return Number.isInteger(value) && value >= least && value < least + 2 ** bits;
     // A bigint that no double holds exactly would be rounded twice on its way to a float.
     return (
       Number.isInteger(Number(value)) && BigInt(value) === (isFloat ? BigInt(Number(value)) : wrap(bits, BigInt(value)))
     );
   };
-  for (const [index, value] of values.entries()) {
+  for (let index = 0; index < values.length; index++) {
+    const value = values[index];
     const isNumeric = typeof value === "number" || typeof value === "bigint" || typeof value === "boolean";
     if (!isNumeric || !fits(value)) {
       throw new KernletError("InvalidValue", `${quote(String(value))} at index ${index} is not a ${dtype} value`);

@@ -33,7 +33,7 @@ function overlapOf(corners: Float32Array, first: number, second: number): number
 }
 
 /** Chooses boxes greedily, the highest score first and the earlier of two equal ones. */
-export function suppress(corners: Float32Array, scoreOf: (box: number) => number, rule: Suppression): Candidate[] {
+function suppress(corners: Float32Array, scoreOf: (box: number) => number, rule: Suppression): Candidate[] {
   const rank = (a: Candidate, b: Candidate): number => a.score - b.score || b.box - a.box;
   const queue: Candidate[] = [];
   for (let box = 0; 4 * box < corners.length; box++) {

@@ -1,5 +1,6 @@
 import { KernletError, normalizeAxis } from "@kernlet/tensor-types";
-import { groupRows, selectBoxesByClass } from "../host/choosing.ts";
+import { groupRows } from "../host/equal-rows.ts";
+import { selectBoxesByClass } from "../host/suppression.ts";
 import { greatest } from "../kernels/top-k.ts";
 import { map } from "../layout/map.ts";
 import { requireSingle } from "../layout/moved.ts";

@@ -1,6 +1,6 @@
 import { constant, type Index, type Value } from "@kernlet/kerngen";
 import { tensor } from "@kernlet/tensor-types";
-import { compare } from "../host/choosing.ts";
+import { compare } from "../host/equal-rows.ts";
 import { findInTable } from "../host/tables.ts";
 import { requireRank, requireSameType, requireShape, requireType } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
