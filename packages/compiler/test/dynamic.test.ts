@@ -1,5 +1,5 @@
 import { tensor } from "@kernlet/tensor-types";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { compilePortably, expectClose, GraphBuilder, load, random, run } from "./build-graph.ts";
 
 const FLOATS = { dtype: "float32", shape: [2] };
@@ -43,6 +43,18 @@ test("a shape may come from an input's data, and a bad one leaves the model usab
   expect(transposed(2, 3)).toEqual([1, 4, 2, 5, 3, 6]);
   expect(() => transposed(4, 2)).toThrow(failure("InvalidShape", "cannot reshape [6] to [4, 2]"));
   expect(transposed(3, 2)).toEqual([1, 3, 5, 2, 4, 6]);
+});
+
+test("a length that comes from data stops compiling once it has varied", () => {
+  const g = new GraphBuilder();
+  const model = load(g.graph([g.op("range", [g.ints(0), g.input(INT), g.ints(1)])]));
+  const count = (length) => only(model.runSync([Int32Array.of(length)]));
+  for (const length of [3, 4]) count(length);
+  const compiled = vi.spyOn(WebAssembly, "Instance");
+  for (const length of [2, 9, 5]) expect(count(length)).toEqual([...Array(length).keys()]);
+  expect(compiled).not.toHaveBeenCalled();
+  compiled.mockRestore();
+  expect(count(0)).toEqual([]);
 });
 
 describe("state", () => {

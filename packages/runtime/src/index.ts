@@ -14,5 +14,5 @@ export type { ProfileEntry, ProfileOptions } from "./profile.ts";
 export type * from "./program.ts";
 export type { ResidentTensor } from "./resident.ts";
 export type { KeptOutputs, Signature } from "./signature.ts";
-export type { Formula, OpenType, Size, Sizing } from "./sizes.ts";
+export type { Formula, OpenType, Size, SizePlace, Sizing } from "./sizes.ts";
 export { type SpawnWorker, ThreadPool } from "./wasm/threads/pool.ts";

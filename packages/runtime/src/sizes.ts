@@ -8,13 +8,15 @@ export interface OpenType extends Omit<TensorType, "shape"> {
   readonly shape: readonly Size[];
 }
 
+/** Where a size is given: along an argument's axis, or in an element of an argument that is passed by value. */
+export type SizePlace =
+  { readonly argument: number; readonly axis: number } | { readonly argument: number; readonly element: number };
+
 /**
- * The size of an argument along an axis, or a sum of terms over `divisor`, rounded down. A term is a coefficient,
+ * A size that is given, or a sum of terms over `divisor`, rounded down. A term is a coefficient,
  * followed by the earlier formulas that multiply it.
  */
-export type Formula =
-  | { readonly argument: number; readonly axis: number }
-  | { readonly terms: readonly (readonly number[])[]; readonly divisor: number };
+export type Formula = SizePlace | { readonly terms: readonly (readonly number[])[]; readonly divisor: number };
 
 /** How a program's sizes follow from the shapes of its arguments. */
 export interface Sizing {
@@ -26,7 +28,7 @@ export interface Sizing {
 /** The value of each of a program's formulas. The same shapes as in the last run give the same object. */
 export type SizeValues = readonly number[];
 
-type Arguments = readonly ({ readonly shape: Shape } | null)[];
+type Arguments = readonly ({ readonly shape: Shape; readonly data?: ArrayLike<unknown> } | null)[];
 
 /** The values of a program that has no formulas. */
 export const NO_SIZES: SizeValues = [];
@@ -40,11 +42,16 @@ export function typeAt(type: OpenType, values: SizeValues): TensorType {
   return { ...type, shape: type.shape.map((size) => sizeOf(size, values)) };
 }
 
+function sizeAt(place: SizePlace, args: Arguments): number {
+  const arg = args[place.argument];
+  return Number("axis" in place ? arg?.shape[place.axis] : arg?.data?.[place.element]);
+}
+
 function evaluate(formulas: readonly Formula[], args: Arguments): SizeValues {
   const values: number[] = [];
   for (const formula of formulas) {
-    if ("axis" in formula) {
-      values.push(args[formula.argument]?.shape[formula.axis] as number);
+    if ("argument" in formula) {
+      values.push(sizeAt(formula, args));
       continue;
     }
     let sum = 0;
@@ -62,10 +69,10 @@ function evaluate(formulas: readonly Formula[], args: Arguments): SizeValues {
 export function sizer(sizing: Sizing | undefined): (args: Arguments) => SizeValues | undefined {
   if (!sizing) return () => NO_SIZES;
   const { formulas, guards } = sizing;
-  const given = formulas.flatMap((formula, at) => ("axis" in formula ? [{ ...formula, at }] : []));
+  const given = formulas.flatMap((formula, at) => ("argument" in formula ? [{ place: formula, at }] : []));
   let last: SizeValues | undefined;
   return (args) => {
-    if (last && given.every(({ argument, axis, at }) => args[argument]?.shape[axis] === last?.[at])) return last;
+    if (last && given.every(({ place, at }) => sizeAt(place, args) === last?.[at])) return last;
     const values = evaluate(formulas, args);
     if (!guards.every((guard) => values[guard] >= 0)) return undefined;
     last = values;

@@ -11,6 +11,7 @@ export { dependsOn, type OpenSize, SizeNeeded, SizeScope } from "./sizes/scope.t
 export { allFixed, countOf, equalShapes, exampleType, type OpenType, pinned, type Sizes } from "./sizes/shapes.ts";
 export type * from "./trace/backend.ts";
 export { bindingsOf, type Emitted, emit } from "./trace/emit.ts";
+export { withElements } from "./trace/evaluate.ts";
 export { indexOf, parallel } from "./trace/loops.ts";
 export {
   bytesIn,

@@ -41,6 +41,8 @@ export interface Deferral {
   readonly shapes?: readonly (Shape | undefined)[];
   /** The parameters whose data, and not only their type, a variant is made for. */
   readonly byValue?: readonly number[];
+  /** The elements of the first arguments that are known to hold sizes, with -1 as in `shapes`. */
+  readonly lists?: readonly (Shape | undefined)[];
 }
 
 /** What the specialising of any region of one model needs. */

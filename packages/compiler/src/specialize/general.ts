@@ -1,7 +1,8 @@
+import type { SizePlace } from "@kernlet/runtime";
 import { SizeNeeded } from "@kernlet/tensor-ops/steps";
 import { KernletError, type TensorType } from "@kernlet/tensor-types";
 import type { Context, Region, Specialized } from "./context.ts";
-import { type Dimension, nameSizes, type Role } from "./naming.ts";
+import { nameSizes, type Role } from "./naming.ts";
 
 /** Lengths to trace at: a usual one, one for small tables of positions, and two that long windows and strides divide. */
 const LENGTHS = [48, 8, 960, 15360];
@@ -32,8 +33,12 @@ export function specializeGenerally(
           size >= 0 ? size : axis === 0 && shape.length > 1 ? guess.batch(batches++) : unit * guess.length(lengths++),
         );
       const examples = args.map((arg) => arg && { ...arg, shape: exampleOf(arg) });
-      const roleOf = ({ argument, axis }: Dimension): Role =>
-        args[argument]?.shape[axis] !== -1 ? "same" : examples[argument]?.shape[axis] === 1 ? "pinned" : "open";
+      const roleOf = (place: SizePlace): Role =>
+        !("axis" in place) || args[place.argument]?.shape[place.axis] !== -1
+          ? "same"
+          : examples[place.argument]?.shape[place.axis] === 1
+            ? "pinned"
+            : "open";
       try {
         return context.specialize({ ...region, varies: "anything", isSole: true }, nameSizes(examples, roleOf, 1));
       } catch (error) {

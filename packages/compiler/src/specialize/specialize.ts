@@ -9,7 +9,9 @@ import {
   newOperand,
   type Operand,
   pinned,
+  type Sizes,
   Trace,
+  withElements,
 } from "@kernlet/tensor-ops/steps";
 import { type Tensor, typeOf } from "@kernlet/tensor-types";
 import { lower, type Slot } from "../lower/program.ts";
@@ -48,12 +50,14 @@ function restOf(
   const passed = live.filter(([, operand]) => !isConstant(operand));
   const known = new Map(live.filter(([, operand]) => isConstant(operand)));
   const rest = { ...region, start, known, parameters: passed.map(([value]) => value) };
-  const shapes = passed.map(([, { shape }]) => shape.map((size) => (isFixed(size) ? size : -1)));
-  // The rest cannot see which of its arguments hold sizes, so it gets those as numbers instead of being cut at each.
+  const expected = (sizes: Sizes): number[] => sizes.map((size) => (isFixed(size) ? size : -1));
+  const shapes = passed.map(([, { shape }]) => expected(shape));
+  const lists = passed.map(([, { storage }]) => storage.follows?.elements && expected(storage.follows.elements));
+  // The rest cannot see which of its arguments hold sizes, so it gets those by value instead of being cut at each.
   const sizes = passed.filter(([, { storage }]) => storage.follows?.elements).map(([value]) => value);
   return [
     passed.map(([, operand]) => operand),
-    context.defer(rest, { reason, shapes, byValue: [...byValue, ...sizes] }),
+    context.defer(rest, { reason, shapes, lists, byValue: [...byValue, ...sizes] }),
   ];
 }
 
@@ -69,8 +73,8 @@ export function specialize(
 ): Specialized {
   const parameters = args.types.map((type) => type && newOperand(type));
   const bound = region.parameters.map((value, i) => {
-    const data = given?.get(value);
-    return [value, data ? constantOf(data) : (parameters[i] as Operand)] as const;
+    const [data, elements, parameter] = [given?.get(value), args.elements[i], parameters[i] as Operand];
+    return [value, elements ? withElements(parameter, elements) : data ? constantOf(data) : parameter] as const;
   });
   const walk = new Walk(region.subgraph, [...region.known, ...bound]);
   const { target, memoryLimit, backend, affords } = context;
