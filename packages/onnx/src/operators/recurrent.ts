@@ -30,9 +30,9 @@ function functionsOf(n: NodeReader): Attributes[] {
   });
 }
 
-function layer(n: NodeReader, cell: string, states: 1 | 2): Value[] {
+function layer(n: NodeReader, cell: string, states: 1 | 2, weights = [n.input(1), n.input(2)]): Value[] {
   n.ignore("hidden_size", "output_sequence");
-  const inputs = [n.input(0), n.input(1), n.input(2), ...[3, 4, 5, 6, 7].map((position) => n.optional(position))];
+  const inputs = [n.input(0), ...weights, ...[3, 4, 5, 6, 7].map((position) => n.optional(position))];
   if (n.input().dtype !== "float32") throw new Unsupported(`the type ${n.input().dtype}`);
   const direction = n.choice("direction", DIRECTIONS, "forward");
   // The default for RNN names two functions whatever the direction, and files repeat it.
@@ -47,8 +47,28 @@ function layer(n: NodeReader, cell: string, states: 1 | 2): Value[] {
   return n.writer.node("recurrentLayer", inputs, options, Array(1 + states).fill("float32"));
 }
 
+function lstm(n: NodeReader, weights?: Value[]): Value[] {
+  return layer(n, n.flag("input_forget") ? "coupledLstm" : "lstm", 2, weights);
+}
+
+/** Integers of `[directions, inputs, gates]` as the usual weights. A scale is for a direction, or for one of its gates. */
+function dequantized(n: NodeReader, weights: Value, scales: Value, zeros: Value): Value {
+  const [scale, zero] = [scales, zeros].map((value) =>
+    n.op("reshape", [n.cast(value, "float32"), [0, -1, 1]], { keepsAtZero: true }),
+  );
+  const integers = n.cast(n.op("transpose", [weights, [0, 2, 1]]), "float32");
+  return n.op("multiply", [n.op("subtract", [integers, zero]), scale]);
+}
+
 export const recurrent: Rows = {
   GRU: (n) => layer(n, n.flag("linear_before_reset") ? "gruResetAfter" : "gru", 1),
-  LSTM: (n) => layer(n, n.flag("input_forget") ? "coupledLstm" : "lstm", 2),
+  LSTM: (n) => lstm(n),
   RNN: (n) => layer(n, "plain", 1),
+
+  // ONNX Runtime also rounds the input and each step's state to 8 bits. Here they stay exact.
+  "com.microsoft.DynamicQuantizeLSTM": (n) =>
+    lstm(
+      n,
+      [0, 1].map((i) => dequantized(n, n.input(1 + i), n.input(8 + 2 * i), n.input(9 + 2 * i))),
+    ),
 };

@@ -1,5 +1,6 @@
 import { constant, type Index, type KernelBuffer, type KernelBuilder, type Value } from "@kernlet/kerngen";
 import { movedType } from "../layout/moved.ts";
+import type { Size } from "../sizes/arithmetic.ts";
 import { countOf } from "../sizes/shapes.ts";
 import { indexOf, parallel } from "../trace/loops.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
@@ -14,7 +15,7 @@ function selectColumns(
   keyAt: (column: Index) => Value,
   length: Index,
   [columns, base]: readonly [KernelBuffer, Value],
-  count: number,
+  count: Index,
 ): void {
   const zero = constant("i32", 0);
   const get = (slot: Index): Value => columns.load(base.add(slot));
@@ -54,7 +55,7 @@ function selectColumns(
       threshold.set(keyAt(get(0)));
     }),
   );
-  k.loop(count - 1, (done) => {
+  k.loop(typeof count === "number" ? count - 1 : count.sub(1), (done) => {
     const end = size.sub(1).sub(done);
     const last = get(end);
     set(end, get(0));
@@ -62,16 +63,16 @@ function selectColumns(
   });
 }
 
-/** The `count` greatest elements along the last axis and their int32 columns. Of equal ones, the first wins. */
-export function greatest(trace: Trace, input: Operand, count: number): [values: Operand, columns: Operand] {
-  const shape = input.shape.with(-1, count);
+/** The `kept` greatest elements along the last axis and their int32 columns. Of equal ones, the first wins. */
+export function greatest(trace: Trace, input: Operand, kept: Size): [values: Operand, columns: Operand] {
+  const shape = input.shape.with(-1, kept);
   const outputs: [Operand, Operand] = [newOperand(movedType(input, shape)), newOperand({ dtype: "int32", shape })];
   trace.kernel({
     name: "topK",
     inputs: [input],
     outputs,
     build(k, [source, values, columns]) {
-      const length = indexOf(input.shape[input.shape.length - 1]);
+      const [length, count] = [input.shape[input.shape.length - 1], kept].map(indexOf);
       parallel(k, countOf(shape.slice(0, -1)), (row) => {
         const at = (column: Index): Value => source.load(row.mul(length).add(column));
         // A NaN would be neither weaker nor stronger than anything, and so jam the heap.

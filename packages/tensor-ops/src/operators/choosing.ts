@@ -5,7 +5,7 @@ import { greatest } from "../kernels/top-k.ts";
 import { map } from "../layout/map.ts";
 import { requireSingle } from "../layout/moved.ts";
 import { permute } from "../layout/permute.ts";
-import { invalidArgument, requireIntegers, requireRank, requireShape, requireType } from "../operator/checks.ts";
+import { invalidArgument, requireRank, requireShape, requireSizes, requireType } from "../operator/checks.ts";
 import { defineOpenOperator, defineOperator } from "../operator/define.ts";
 import { atLeast } from "../sizes/arithmetic.ts";
 import { countOf } from "../sizes/shapes.ts";
@@ -31,10 +31,10 @@ export interface TopAlongOptions {
 /** `topK` along any axis and from either end, with int64 indices. NaN is taken last. */
 export const topAlong = defineOpenOperator(
   "topAlong",
-  ["input", "k:ints"],
+  ["input", "k:sizes"],
   (trace, [input, k], options: TopAlongOptions) => {
     requireType("the input", input, "float32", "float64", "integer");
-    requireIntegers("k", k, 1, 0);
+    requireSizes("k", k, 1, 0);
     const [axis, last] = [options.axis ?? -1, -1].map((at) => normalizeAxis(at, input.shape.length));
     const length = input.shape[axis];
     if (!atLeast(length, k[0])) throw invalidArgument(`cannot take the top ${k} of ${length} elements`);

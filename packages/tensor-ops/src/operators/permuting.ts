@@ -1,15 +1,15 @@
-import { normalizeAxis, stridesOf } from "@kernlet/tensor-types";
+import { normalizeAxis } from "@kernlet/tensor-types";
 import { check } from "../kernels/check.ts";
 import { gatherRuns } from "../kernels/gather.ts";
 import { requireIndices } from "../kernels/scatter.ts";
 import { copyStrided } from "../layout/map.ts";
 import { permute } from "../layout/permute.ts";
 import { invalidArgument, requireShape } from "../operator/checks.ts";
-import { defineOperator } from "../operator/define.ts";
+import { defineOpenOperator } from "../operator/define.ts";
 import { movement } from "../operator/families.ts";
 import { minus, times } from "../sizes/arithmetic.ts";
 import { denseStrides, positionOf, showShape } from "../sizes/shapes.ts";
-import { offsetOf } from "../trace/loops.ts";
+import { offsetOf, sizeValue } from "../trace/loops.ts";
 
 /** Reorders the axes: axis `i` of the result is axis `order[i]` of the input. Without an order, it reverses them. */
 export const transpose = movement("transpose", ["input", "order:ints?"], (trace, [input, order]) => {
@@ -43,7 +43,7 @@ export interface ReverseSequenceOptions {
 }
 
 /** Reverses the first `lengths[i]` elements of each sequence `i` of a batch, and leaves the rest in place. */
-export const reverseSequence = defineOperator(
+export const reverseSequence = defineOpenOperator(
   "reverseSequence",
   ["input", "lengths"],
   (trace, [input, lengths], options: ReverseSequenceOptions) => {
@@ -52,13 +52,19 @@ export const reverseSequence = defineOperator(
     if (axis === batchAxis) throw invalidArgument(`axis ${axis} cannot hold both the sequences and the batch`);
     requireIndices("the lengths", lengths);
     requireShape("the lengths", lengths, [shape[batchAxis]]);
-    check(trace, lengths, (length) => length.lt(0).or(length.gt(shape[axis])), {
-      code: "IndexOutOfRange",
-      message: `length {} does not fit an axis of size ${shape[axis]}`,
-    });
+    check(
+      trace,
+      lengths,
+      (length) => length.lt(0).or(length.gt(sizeValue(shape[axis]).to(length.element))),
+      {
+        code: "IndexOutOfRange",
+        message: "length {} does not fit an axis of size {}",
+      },
+      [shape[axis]],
+    );
     return gatherRuns(trace, [input, lengths], shape.slice(0, Math.max(axis, batchAxis) + 1), shape, (at, ends) => {
       const mirrored = ends.load(at[batchAxis]).to("i32").sub(1).sub(at[axis]);
-      return offsetOf(at.with(axis, mirrored.lt(0).select(at[axis], mirrored)), stridesOf(shape));
+      return offsetOf(at.with(axis, mirrored.lt(0).select(at[axis], mirrored)), denseStrides(shape));
     });
   },
   { options: ["axis", "batchAxis"] },

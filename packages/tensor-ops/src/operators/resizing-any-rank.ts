@@ -1,6 +1,6 @@
 import { constant, type Value } from "@kernlet/kerngen";
 import { normalizeAxis, type Tensor, tensor } from "@kernlet/tensor-types";
-import { blend } from "../kernels/blend.ts";
+import { blend, linearTables, tablesOf } from "../kernels/blend.ts";
 import { gatherRows } from "../kernels/gather.ts";
 import { withChannelsLast } from "../layout/channels.ts";
 import { copyStrided, map } from "../layout/map.ts";
@@ -17,7 +17,7 @@ import { defineOpenOperator } from "../operator/define.ts";
 import { REALS } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { finish, mapReal, resultType, toReal } from "../quantization/real.ts";
-import { exactQuotient, exampleOf, isFixed, pin, type Size, times } from "../sizes/arithmetic.ts";
+import { atLeast, exactQuotient, exampleOf, isFixed, pin, quotient, type Size, times } from "../sizes/arithmetic.ts";
 import { countOf, denseStrides, type Sizes, showShape } from "../sizes/shapes.ts";
 import { constantOf, newOperand, type Operand, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
@@ -74,16 +74,17 @@ function bySizes(shape: Sizes, sizes: Sizes, { fit }: AnyResizeOptions): Request
   return shape.map((from) => ({ from, to: Math.round(Math.fround(pin(from) * scale)), scale }));
 }
 
+function scaled(size: Size, scale: number): Size {
+  if (Number.isInteger(scale)) return times(size, scale);
+  // A reciprocal that was rounded down would make some whole quotients fall short.
+  const divisor = Math.round(1 / scale);
+  const divides = scale === Math.fround(1 / divisor) && scale * divisor >= 1 && divisor <= LARGEST_SIZE;
+  return divides && atLeast(LARGEST_SIZE, size) ? quotient(size, divisor) : Math.floor(Math.fround(pin(size) * scale));
+}
+
 function byScales(shape: Sizes, scales: readonly number[]): Request[] {
   if (scales.some((scale) => scale <= 0)) throw invalidArgument(`the scales must be above 0, got [${scales}]`);
-  return scales.map((scale, i) => {
-    const from = shape[i];
-    return {
-      from,
-      to: Number.isInteger(scale) ? times(from, scale) : Math.floor(Math.fround(pin(from) * scale)),
-      scale,
-    };
-  });
+  return scales.map((scale, i) => ({ from: shape[i], to: scaled(shape[i], scale), scale }));
 }
 
 /** The request for each axis of a shape, where there is one that changes anything. */
@@ -129,11 +130,20 @@ function repeatsOf({ from, to, scale }: Request, options: AnyResizeOptions): num
   return picksFirst(0) && picksFirst(factor - 1) ? factor : undefined;
 }
 
+/** Whether an axis has an open size, and is interpolated in the one way that lets it stay open. */
+function staysOpen({ from, to }: Request, { mode, placement = "halfPixel", antialias }: AnyResizeOptions): boolean {
+  if ((isFixed(from) && isFixed(to)) || mode !== "linear" || antialias) return false;
+  const isCentred = placement === "halfPixel" || (placement === "halfPixelOrFirst" && atLeast(to, 2));
+  return isCentred && atLeast(LARGEST_SIZE, from) && atLeast(LARGEST_SIZE, to);
+}
+
 function resizeAxis(trace: Trace, input: Operand, axis: number, request: Request, options: AnyResizeOptions): Operand {
   const { mode = "nearest", rounding = "halfDown" } = options;
+  if (staysOpen(request, options))
+    return blend(trace, input, axis, linearTables(trace, request.from, request.to, request.scale));
   const stretch = stretchOf(request);
   const places = placesOf(stretch, options);
-  if (mode !== "nearest") return blend(trace, input, axis, blendAt(places, stretch, options));
+  if (mode !== "nearest") return blend(trace, input, axis, tablesOf(blendAt(places, stretch, options)));
   const { from, to, scale } = stretch;
   const picks = Int32Array.from(places, (place) => clampedTo(from, ROUNDINGS[rounding](place, scale)));
   const [outer, inner] = [input.shape.slice(0, axis), input.shape.slice(axis + 1)].map(countOf);

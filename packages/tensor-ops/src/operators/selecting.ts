@@ -5,7 +5,7 @@ import { greatest } from "../kernels/top-k.ts";
 import { map } from "../layout/map.ts";
 import { movedType } from "../layout/moved.ts";
 import { invalidArgument, requireIntegers, requireRank, requireType } from "../operator/checks.ts";
-import { defineOperator } from "../operator/define.ts";
+import { defineOpenOperator, defineOperator } from "../operator/define.ts";
 
 /** A `Map` holds no more keys than this. */
 const LONGEST_UNIQUE_INPUT = 2 ** 24;
@@ -67,7 +67,7 @@ export const unique = defineOperator(
 );
 
 /** The int64 coordinates of each element that is true or not 0, one to a row, in row-major order. */
-export const nonzero = defineOperator("nonzero", ["input"], (trace, [input]) => {
+export const nonzero = defineOpenOperator("nonzero", ["input"], (trace, [input]) => {
   requireType("the input", input, "float32", "float64", "integer", "bool");
   return trace.host(findNonzero, [input], null, [{ dtype: "int64", shape: [-1, input.shape.length] }])[0];
 });

@@ -132,6 +132,20 @@ export const groupNormalize = defineOpenOperator(
   { options: ["groups", "epsilon"] },
 );
 
+/** {@link groupNormalize} of each channel of `input`, which is `original` under another shape. */
+export const normalizeReshaped = defineOpenOperator(
+  "normalizeReshaped",
+  ["original", "input", "scale", "bias"],
+  (trace, [original, input, scale, bias], options: StandardizeOptions) => {
+    const [[batches, groups], [ownBatches, channels]] = [input.shape, original.shape];
+    const hasWholeChannels = isFixed(groups) && isFixed(channels) && channels > 0 && channels % groups === 0;
+    if (!hasWholeChannels || batches !== ownBatches || [scale, bias].some(({ shape }) => countOf(shape) !== groups))
+      return groupNormalize.on(trace, input, scale, bias, options)[0];
+    return reshaped(groupNormalize.on(trace, original, scale, bias, { ...options, groups })[0], input.shape);
+  },
+  { options: ["epsilon"] },
+);
+
 /** The options of {@link normalizeAcrossChannels}. */
 export interface AcrossChannelsOptions {
   /** How many channels each sum has. If that is even, one more lies after the centre than before it. */
