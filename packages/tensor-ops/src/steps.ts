@@ -2,7 +2,8 @@
 export { countKeys, findInTable } from "./host/tables.ts";
 export { check } from "./kernels/check.ts";
 export { filled } from "./kernels/scatter.ts";
-export { mapViews, produce } from "./layout/map.ts";
+export { mapViews } from "./layout/copy.ts";
+export { produce } from "./layout/map.ts";
 export { describe, type OperatorDefinition, prepare } from "./operator/prepare.ts";
 export { nameAt, needsValue } from "./operator/signature.ts";
 export { exampleOf, isFixed, leastOf, pin, plus, type Size, times } from "./sizes/arithmetic.ts";

@@ -1,9 +1,9 @@
 // What the convolution operators share. Each filter layout is packed from where it lies.
 
 import { elementCount } from "@kernlet/tensor-types";
+import { copyStrided } from "../layout/copy.ts";
 import type { Move } from "../layout/copy-region.ts";
 import { slidesOf, type WindowOptions } from "../layout/geometry.ts";
-import { copyStrided } from "../layout/map.ts";
 import { rearrange } from "../layout/rearrange.ts";
 import { invalidShape, requireRank } from "../operator/checks.ts";
 import { applyLinear } from "../quantization/linear.ts";

@@ -1,6 +1,6 @@
 import { constant, type KernelBuffer, type KernelBuilder, type Value } from "@kernlet/kerngen";
 import { elementCount, type TensorType } from "@kernlet/tensor-types";
-import { fillView } from "../layout/map.ts";
+import { fillView } from "../layout/copy.ts";
 import { requireRank, requireShape, requireType } from "../operator/checks.ts";
 import { defineOperator } from "../operator/define.ts";
 import { type FixedOperand, newOperand } from "../trace/operand.ts";

@@ -1,5 +1,6 @@
 import type { Value } from "@kernlet/kerngen";
-import { fillView, lanesFor } from "../layout/map.ts";
+import { fillView } from "../layout/copy.ts";
+import { lanesFor } from "../layout/map.ts";
 import { requireType } from "../operator/checks.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { quotient, type Size } from "../sizes/arithmetic.ts";

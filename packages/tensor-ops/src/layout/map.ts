@@ -9,8 +9,6 @@ import { broadcastView, viewOf } from "../trace/views.ts";
 import { type MapOptions, mapViews } from "./copy.ts";
 import { asTheyLie } from "./order.ts";
 
-export * from "./copy.ts";
-
 /** Applies a formula to operands that are broadcast together. Narrow integers reach it as i32, and leave as such. */
 export function map<S extends Size>(
   trace: Trace,

@@ -3,7 +3,7 @@ import { denseStrides, type Sizes } from "../sizes/shapes.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { viewOf } from "../trace/views.ts";
-import { fillView, mapViews } from "./map.ts";
+import { fillView, mapViews } from "./copy.ts";
 
 /** The elements to add before and after one axis. */
 export type Edges<S extends Size = Size> = readonly [before: S, after: S];

@@ -2,8 +2,9 @@
 import { tensor } from "@kernlet/tensor-types";
 import { requireIndices } from "../kernels/scatter.ts";
 import { sequence } from "../kernels/sequence.ts";
+import { mapViews } from "../layout/copy.ts";
 import { splitHeads } from "../layout/heads.ts";
-import { map, mapViews } from "../layout/map.ts";
+import { map } from "../layout/map.ts";
 import { copyBlock } from "../layout/slice.ts";
 import { invalidShape, requireRank, requireShape, requireSizes, requireType } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";

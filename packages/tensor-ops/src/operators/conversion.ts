@@ -20,7 +20,8 @@ import {
   tensor,
 } from "@kernlet/tensor-types";
 import { complexOf, partsOf } from "../formulas/complex-parts.ts";
-import { copyStrided, map, produce } from "../layout/map.ts";
+import { copyStrided } from "../layout/copy.ts";
+import { map, produce } from "../layout/map.ts";
 import { invalidArgument, requireShape, requireType } from "../operator/checks.ts";
 import { defineOpenOperator, defineOperator } from "../operator/define.ts";
 import type { OutputOptions } from "../operator/signature.ts";

@@ -1,5 +1,5 @@
 import { quote } from "@kernlet/tensor-types";
-import { viewed } from "../layout/map.ts";
+import { viewed } from "../layout/copy.ts";
 import { permute } from "../layout/permute.ts";
 import { invalidArgument, requireSameType, requireType } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";

@@ -1,6 +1,6 @@
 import { filled } from "../kernels/scatter.ts";
 import { sequence } from "../kernels/sequence.ts";
-import { copyStrided } from "../layout/map.ts";
+import { copyStrided } from "../layout/copy.ts";
 import { movedType, requireSingle, zeroOf } from "../layout/moved.ts";
 import { invalidArgument, requireSameType, requireSizes, requireType } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";

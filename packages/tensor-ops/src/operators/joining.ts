@@ -1,5 +1,5 @@
 import { normalizeAxis, type TensorType } from "@kernlet/tensor-types";
-import { mapViews } from "../layout/map.ts";
+import { mapViews } from "../layout/copy.ts";
 import { asTheyLie, placeOf } from "../layout/order.ts";
 import { isQuantized, requireSameType, requireShape, requireType } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";

@@ -2,7 +2,7 @@ import type { TensorType } from "@kernlet/tensor-types";
 import { checkIndices } from "../kernels/check.ts";
 import { copyRun } from "../kernels/gather.ts";
 import { filled, requireIndices } from "../kernels/scatter.ts";
-import { copyOf } from "../layout/map.ts";
+import { copyOf } from "../layout/copy.ts";
 import { movedType, requireSingle, zeroOf } from "../layout/moved.ts";
 import { invalidShape, requireRank, requireSameType, requireShape, requireSizes } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";

@@ -1,6 +1,6 @@
 import { normalizeAxis } from "@kernlet/tensor-types";
 import { sizeList } from "../kernels/size-list.ts";
-import { viewed } from "../layout/map.ts";
+import { viewed } from "../layout/copy.ts";
 import type { Edges } from "../layout/pad.ts";
 import { copyBlock } from "../layout/slice.ts";
 import { invalidArgument, requireSizes } from "../operator/checks.ts";

@@ -1,7 +1,7 @@
 import { formatShape, stridesOf } from "@kernlet/tensor-types";
 import { gatherRuns } from "../kernels/gather.ts";
 import { filled } from "../kernels/scatter.ts";
-import { mapViews } from "../layout/map.ts";
+import { mapViews } from "../layout/copy.ts";
 import { movedType, requireSingle, zeroOf } from "../layout/moved.ts";
 import { asTheyLie } from "../layout/order.ts";
 import { type Edges, padWith } from "../layout/pad.ts";

@@ -2,7 +2,7 @@ import { normalizeAxis } from "@kernlet/tensor-types";
 import { check } from "../kernels/check.ts";
 import { gatherRuns } from "../kernels/gather.ts";
 import { requireIndices } from "../kernels/scatter.ts";
-import { copyStrided } from "../layout/map.ts";
+import { copyStrided } from "../layout/copy.ts";
 import { permute } from "../layout/permute.ts";
 import { invalidArgument, requireShape } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";

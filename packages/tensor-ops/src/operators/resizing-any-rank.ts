@@ -3,7 +3,8 @@ import { normalizeAxis, type Tensor, tensor } from "@kernlet/tensor-types";
 import { blend, linearTables, tablesOf } from "../kernels/blend.ts";
 import { gatherRows } from "../kernels/gather.ts";
 import { withChannelsLast } from "../layout/channels.ts";
-import { copyStrided, map } from "../layout/map.ts";
+import { copyStrided } from "../layout/copy.ts";
+import { map } from "../layout/map.ts";
 import { blendAt, clampedTo, type FilterOptions, PLACEMENTS, ROUNDINGS, type Stretch } from "../layout/resampling.ts";
 import {
   invalidArgument,

@@ -10,7 +10,8 @@ import {
   scatterRows,
 } from "../kernels/scatter.ts";
 import { sequence } from "../kernels/sequence.ts";
-import { copyOf, map, mapViews } from "../layout/map.ts";
+import { copyOf, mapViews } from "../layout/copy.ts";
+import { map } from "../layout/map.ts";
 import { movedType, requireSingle } from "../layout/moved.ts";
 import {
   invalidShape,

@@ -1,7 +1,8 @@
 // Spectra of signals. A last axis of 1 holds real numbers, and one of 2 their real and imaginary parts.
 import { normalizeAxis, type Tensor, type TypedArray } from "@kernlet/tensor-types";
 import { anyFourier } from "../kernels/chirp.ts";
-import { copyStrided, map } from "../layout/map.ts";
+import { copyStrided } from "../layout/copy.ts";
+import { map } from "../layout/map.ts";
 import { requireSingle } from "../layout/moved.ts";
 import {
   invalidArgument,

@@ -1,5 +1,5 @@
 import { normalizeAxis } from "@kernlet/tensor-types";
-import { viewed } from "../layout/map.ts";
+import { viewed } from "../layout/copy.ts";
 import { copyBlock } from "../layout/slice.ts";
 import { invalidArgument, requireIntegers, requireSizes } from "../operator/checks.ts";
 import { movement } from "../operator/families.ts";

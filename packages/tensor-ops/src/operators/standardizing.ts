@@ -4,7 +4,8 @@ import { anyPower, quickPower } from "../formulas/mixed-powers.ts";
 import { floatSum } from "../formulas/reducers.ts";
 import { sizesAsOperand } from "../kernels/sizes.ts";
 import { withChannelsLast } from "../layout/channels.ts";
-import { copyStrided, map, viewed } from "../layout/map.ts";
+import { copyStrided, viewed } from "../layout/copy.ts";
+import { map } from "../layout/map.ts";
 import { padWith } from "../layout/pad.ts";
 import {
   invalidShape,

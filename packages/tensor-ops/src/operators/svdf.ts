@@ -1,6 +1,6 @@
 import { floatSum } from "../formulas/reducers.ts";
 import { scaleOf, stateOf } from "../kernels/recurrent/weights.ts";
-import { copyStrided } from "../layout/map.ts";
+import { copyStrided } from "../layout/copy.ts";
 import {
   invalidShape,
   perTensor,

@@ -2,7 +2,8 @@
 import { constant, type Value } from "@kernlet/kerngen";
 import { elementCount, normalizeAxis, type TensorType } from "@kernlet/tensor-types";
 import { gatherRuns } from "../kernels/gather.ts";
-import { type MapOptions, map } from "../layout/map.ts";
+import type { MapOptions } from "../layout/copy.ts";
+import { map } from "../layout/map.ts";
 import { requireIntegers, requireShape } from "../operator/checks.ts";
 import { equal, pin } from "../sizes/arithmetic.ts";
 import { broadcast, countOf, denseStrides, pinAll } from "../sizes/shapes.ts";

@@ -1,5 +1,5 @@
 import { elementCount, formatShape, KernletError, type Shape, type TypedArray } from "@kernlet/tensor-types";
-import { mapViews } from "../../layout/map.ts";
+import { mapViews } from "../../layout/copy.ts";
 import {
   invalidArgument,
   invalidShape,
