@@ -1,5 +1,6 @@
 """Patterns that exporters write, and sizes that come from data. Most have enough runs for a size to become open."""
 import numpy as np
+from onnx import TensorProto, helper
 
 from record import Family, node
 
@@ -50,6 +51,26 @@ for placement in "half_pixel", "pytorch_half_pixel":
     sizes = [np.int64([1, 2, n]) for n in (5, 16, 8, 10, 1)]
     attributes = {"mode": "linear", "coordinate_transformation_mode": placement}
     cases.op(f"Resize/open-linear-{placement}", [signals, None, None, sizes], attributes=attributes)
+
+# TensorFlow's loops have a condition beside their trip count. This one stops after a row that starts below 0.
+declare = helper.make_tensor_value_info
+until_negative = helper.make_graph(
+    [node("Gather", ["x", "at"], ["row"]), node("Gather", ["row", "zero"], ["head"]), node("Greater", ["head", "least"], ["proceeds"])],
+    "body",
+    [declare("at", TensorProto.INT64, []), declare("flag", TensorProto.BOOL, [])],
+    [declare("proceeds", TensorProto.BOOL, []), declare("row", TensorProto.FLOAT, [3])],
+)
+runs = []
+for length, last, starts in [(5, 2, True), (4, 9, True), (7, 4, True), (6, 0, True), (3, 1, False), (0, 0, True), (9, 6, True)]:
+    rows = random(length, 3, low=1)
+    rows[last : last + 1, 0] = -1
+    runs.append({"x": rows, "starts": starts})
+cases.graph(
+    "Loop/stops-within-a-size",
+    [node("Shape", ["x"], ["shape"]), node("Gather", ["shape", "zero"], ["limit"]), node("Loop", ["limit", "starts"], ["y"], body=until_negative)],
+    runs,
+    {"zero": np.int64(0), "least": np.float32(0)},
+)
 
 # The phase of a rounding error is arbitrary, so the result weighs it by the term's size. Only a NaN would show.
 cases.graph(

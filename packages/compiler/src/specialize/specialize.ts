@@ -52,7 +52,15 @@ function restOf(
   const rest = { ...region, start, known, parameters: passed.map(([value]) => value) };
   const expected = (sizes: Sizes): number[] => sizes.map((size) => (isFixed(size) ? size : -1));
   const shapes = passed.map(([, { shape }]) => expected(shape));
-  const lists = passed.map(([, { storage }]) => storage.follows?.elements && expected(storage.follows.elements));
+  // Beside open shapes, one number that decides a shape is most likely a length that follows them.
+  const isOpen = shapes.some((shape) => shape.includes(-1));
+  const lists = passed.map(([value, { storage }]) =>
+    storage.follows?.elements
+      ? expected(storage.follows.elements)
+      : isOpen && byValue.includes(value)
+        ? [-1]
+        : undefined,
+  );
   // The rest cannot see which of its arguments hold sizes, so it gets those by value instead of being cut at each.
   const sizes = passed.filter(([, { storage }]) => storage.follows?.elements).map(([value]) => value);
   return [

@@ -41,8 +41,10 @@ class LoopBody {
   /** The last value of each carried one. */
   results: readonly Value[] = [];
   readonly index: Value;
-  /** Writes the number of rounds, where that is known before the first. */
+  /** Writes the number of rounds, or the most that there can be, where that is known before the first. */
   count?: () => Value;
+  /** Gives the number of rounds that there were, where that may be less than `count`. */
+  done?: () => Value;
   readonly #w: GraphWriter;
 
   constructor(w: GraphWriter) {
@@ -57,11 +59,16 @@ class LoopBody {
 
   /** Stacks each round's `item`. Where their number is known, each is written in place. */
   collect(item: Value): () => Value {
-    const [w, { count }, { dtype }] = [this.#w, this, item];
+    const [w, { count, done }, { dtype }] = [this.#w, this, item];
     const list = w.parameter(dtype);
-    return count && dtype !== "string"
-      ? this.carry(() => w.op("reserveList", [count()], {}, dtype), list, w.op("setItem", [list, this.index, item]))
-      : this.carry(() => emptyList(w, dtype), list, w.op("appendItem", [list, item]));
+    if (!count || dtype === "string")
+      return this.carry(() => emptyList(w, dtype), list, w.op("appendItem", [list, item]));
+    const whole = this.carry(
+      () => w.op("reserveList", [count()], {}, dtype),
+      list,
+      w.op("setItem", [list, this.index, item]),
+    );
+    return done ? () => w.op("sliceAxes", [whole(), [0], w.op("reshape", [done(), [1]])]) : whole;
   }
 
   board(first: Item, joinAxis?: number): Passenger {
@@ -123,8 +130,10 @@ export function repeat(w: GraphWriter, { limit, starts, room, first, joinAxes = 
       const { proceeds, results } = round(body.index, items, flag);
       if (results.length < first.length)
         throw damaged(`a loop carries ${first.length} values, and gives ${results.length}`);
+      const done = body.carry(() => integer(w, 0), body.index, w.op("add", [body.index, 1]));
       if (limit && !proceeds) body.count = () => room ?? countRounds(limit);
-      body.carry(() => integer(w, 0), body.index, w.op("add", [body.index, 1]));
+      // Any other limit may be far beyond what the loop reaches, and too much to make room for.
+      else if (limit && w.sizes.has(limit)) [body.count, body.done] = [() => limit, done];
       body.carry(() => starts ?? w.constant(tensor("bool", [], [true])), flag, proceeds ?? flag);
       const lasts = results.map((result, i) => passengers[i]?.follow(result) ?? body.collect(asTensor(result)));
       finish = (values) => {

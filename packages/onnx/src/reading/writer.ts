@@ -20,6 +20,9 @@ export type Argument = Value | number | readonly number[] | undefined;
 /** The type of a result. Shapes are left to the compiler. */
 export type ResultType = DataType | Omit<TensorType, "shape">;
 
+/** The operators whose result is some of their first input's elements. */
+const PICKS = ["cast", "gather", "removeAxes", "reshape", "sliceAxes"];
+
 /** A subgraph that is being written. */
 class Frame {
   readonly builder = new GraphBuilder();
@@ -79,6 +82,8 @@ export class GraphWriter {
   /** The state of the random operators. */
   readonly variables: Variable[] = [];
   seeds: Seeds = {};
+  /** The values that are known to hold sizes of tensors. */
+  readonly sizes = new WeakSet<Value>();
   #frame = new Frame();
   #nodeCount = 0;
   readonly #callees: Subgraph[] = [];
@@ -130,7 +135,9 @@ export class GraphWriter {
     const first = args.find(isValue);
     const result = type ?? first?.dtype;
     if (!result) throw damaged("an input is missing");
-    return this.node(operator, args, attributes, [typeof result === "string" ? result : this.#fresh(result)])[0];
+    const [value] = this.node(operator, args, attributes, [typeof result === "string" ? result : this.#fresh(result)]);
+    if (operator === "shapeOf" || (first && this.sizes.has(first) && PICKS.includes(operator))) this.sizes.add(value);
+    return value;
   }
 
   /** The results of `ifTrue` or of `ifFalse`, as the one bool in `condition` says when the model runs. */
