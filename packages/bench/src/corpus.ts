@@ -76,10 +76,12 @@ export function readModelCases(corpus: string, names: readonly string[]): ModelC
 /** The first way in which a runtime's outputs differ from those that the case records. */
 export function firstMismatch({ runs }: Pick<Case, "runs">, replays: readonly Replay[]): string | undefined {
   const compare = (got: Replay[number], run: number): string[] => {
-    const { outputs } = runs[run];
+    const { outputs, maps = [] } = runs[run];
+    // The peer cannot return maps, so those are left to the conformance run.
+    const tensors = got.filter(({ name }) => !maps.some((table) => table.name === name));
     // Both are in the main subgraph's order, and a case need not use the file's names.
     return compareOutputs(
-      got.map(({ name, tensor }, i) => ({ name: outputs[i]?.name ?? name, tensor })),
+      tensors.map(({ name, tensor }, i) => ({ name: outputs[i]?.name ?? name, tensor })),
       outputs,
     );
   };

@@ -34,9 +34,10 @@ function linkSource(source: Source): (registers: readonly Content[], sizes: Size
     const type = typeAt(source.type, sizes);
     const { dtype, shape, quantization } = type;
     if (isHeld(content)) return { dtype, shape, quantization, buffer: content.buffer };
-    return dtype === content.dtype
-      ? ({ ...type, data: content.data } as Tensor)
-      : tensorFromBytes(type, bytesOf(content));
+    if (dtype !== content.dtype) return tensorFromBytes(type, bytesOf(content));
+    const { data } = content;
+    // Spreading the type would take longer than a small kernel does.
+    return (quantization ? { dtype, shape, quantization, data } : { dtype, shape, data }) as Tensor;
   };
 }
 

@@ -39,7 +39,7 @@ export function sizeOf(size: Size, values: SizeValues): number {
 
 export function typeAt(type: OpenType, values: SizeValues): TensorType {
   if (values === NO_SIZES) return type as TensorType;
-  return { ...type, shape: type.shape.map((size) => sizeOf(size, values)) };
+  return { dtype: type.dtype, shape: type.shape.map((size) => sizeOf(size, values)), quantization: type.quantization };
 }
 
 function sizeAt(place: SizePlace, args: Arguments): number {

@@ -1,17 +1,5 @@
-import { KernletError, tensor } from "@kernlet/tensor-types";
+import { KernletError } from "@kernlet/tensor-types";
 import type { HostFunction } from "../trace/steps.ts";
-
-/** Boxes of two opposite corners, or of a centre and a size, as their least and their greatest corner. */
-function cornersOf(boxes: Float32Array, centered: boolean): Float32Array {
-  const corners = new Float32Array(boxes.length);
-  for (let at = 0; at < boxes.length; at += at % 2 ? 3 : 1) {
-    const one = centered ? boxes[at] - boxes[at + 2] / 2 : boxes[at];
-    const other = centered ? boxes[at] + boxes[at + 2] / 2 : boxes[at + 2];
-    corners[at] = Math.min(one, other);
-    corners[at + 2] = Math.max(one, other);
-  }
-  return corners;
-}
 
 /**
  * The boxes with a score above `least`, from the highest score down and the earlier of two equal ones first, at the
@@ -30,26 +18,36 @@ function ranked(scores: Float32Array, least: number | undefined): Int32Array {
   return pairs.subarray(0, count);
 }
 
-/** Whether the intersection over union of the boxes at `a` and `b` is above `most`. */
-function overlaps(corners: Float32Array, a: number, b: number, most: number): boolean {
-  if (corners[a] >= corners[b + 2] || corners[b] >= corners[a + 2]) return false;
-  if (corners[a + 1] >= corners[b + 3] || corners[b + 1] >= corners[a + 3]) return false;
-  const height = Math.min(corners[a + 2], corners[b + 2]) - Math.max(corners[a], corners[b]);
-  const width = Math.min(corners[a + 3], corners[b + 3]) - Math.max(corners[a + 1], corners[b + 1]);
-  const areaA = (corners[a + 2] - corners[a]) * (corners[a + 3] - corners[a + 1]);
-  const areaB = (corners[b + 2] - corners[b]) * (corners[b + 3] - corners[b + 1]);
-  return Math.fround((height * width) / (areaA + areaB - height * width)) > most;
+/** A box has a top, a bottom, a left, a right and an area. */
+const MEASURES = 5;
+
+/** Writes the measures of a box that is given by two opposite corners, or by a centre and a size. */
+function measure(boxes: Float32Array, at: number, centered: boolean, measures: number[], to: number): void {
+  for (let axis = 0; axis < 2; axis++) {
+    const first = boxes[at + axis];
+    const second = boxes[at + axis + 2];
+    const one = centered ? Math.fround(first - second / 2) : first;
+    const other = centered ? Math.fround(first + second / 2) : second;
+    measures[to + 2 * axis] = Math.min(one, other);
+    measures[to + 2 * axis + 1] = Math.max(one, other);
+  }
+  measures[to + 4] = (measures[to + 1] - measures[to]) * (measures[to + 3] - measures[to + 2]);
 }
 
-/** Goes through ranked boxes, and keeps each that overlaps none of those kept before it. */
-function keepApart(corners: Float32Array, pairs: Int32Array, limit: number, mostOverlap: number): number[] {
-  const kept: number[] = [];
-  for (let at = 0; at < pairs.length && kept.length < limit; at += 2) {
-    let other = 0;
-    while (other < kept.length && !overlaps(corners, 4 * pairs[at], 4 * kept[other], mostOverlap)) other++;
-    if (other === kept.length) kept.push(pairs[at]);
+/** Whether the box at `last` has an intersection over union above `most` with any before it. */
+function overlapsEarlier(measures: readonly number[], last: number, most: number): boolean {
+  const top = measures[last];
+  const left = measures[last + 2];
+  const bottom = measures[last + 1];
+  const right = measures[last + 3];
+  for (let at = 0; at < last; at += MEASURES) {
+    if (top >= measures[at + 1] || measures[at] >= bottom || left >= measures[at + 3] || measures[at + 2] >= right)
+      continue;
+    const height = Math.min(bottom, measures[at + 1]) - Math.max(top, measures[at]);
+    const width = Math.min(right, measures[at + 3]) - Math.max(left, measures[at + 2]);
+    if (Math.fround((height * width) / (measures[last + 4] + measures[at + 4] - height * width)) > most) return true;
   }
-  return kept;
+  return false;
 }
 
 /** From boxes, scores, a limit, an overlap and perhaps a least score, gives the batch, class and index of each chosen box. */
@@ -63,14 +61,19 @@ export const selectBoxesByClass: HostFunction<{ readonly centered: boolean }> = 
     const [batches, classes, count] = scores.shape;
     const [allBoxes, allScores] = [boxes.data, scores.data] as Float32Array[];
     const chosen: number[] = [];
-    for (let batch = 0; batch < batches && count > 0; batch++) {
-      const corners = cornersOf(allBoxes.subarray(4 * batch * count, 4 * (batch + 1) * count), centered);
-      for (let label = 0; label < classes; label++) {
-        const first = (batch * classes + label) * count;
-        const pairs = ranked(allScores.subarray(first, first + count), leastScore);
-        for (const box of keepApart(corners, pairs, limit, mostOverlap)) chosen.push(batch, label, box);
+    const measures: number[] = [];
+    for (let list = 0; list < batches * classes && count > 0; list++) {
+      const batch = Math.floor(list / classes);
+      const pairs = ranked(allScores.subarray(list * count, (list + 1) * count), leastScore);
+      for (let at = 0, kept = 0; at < pairs.length && kept < limit; at += 2) {
+        measure(allBoxes, 4 * (batch * count + pairs[at]), centered, measures, MEASURES * kept);
+        if (overlapsEarlier(measures, MEASURES * kept, mostOverlap)) continue;
+        chosen.push(batch, list % classes, pairs[at]);
+        kept++;
       }
     }
-    return [tensor("int64", [chosen.length / 3, 3], chosen)];
+    const data = new BigInt64Array(chosen.length);
+    for (let i = 0; i < chosen.length; i++) data[i] = BigInt(chosen[i]);
+    return [{ dtype: "int64", shape: [chosen.length / 3, 3], data }];
   },
 };
