@@ -14,6 +14,8 @@ export interface Value extends TensorType {
   readonly anyRank?: boolean;
   /** For an output of scores, the class that each position along its last axis stands for. */
   readonly labels?: readonly string[];
+  /** For an input or output, what the file calls each dimension. One that has no name is `""`. */
+  readonly dimensionNames?: readonly string[];
 }
 
 /** The options of an operator, under the names that the operator gives them. */

@@ -37,6 +37,8 @@ export interface ScoreCalibration {
 export interface TensorMetadata {
   readonly name?: string;
   readonly description?: string;
+  /** What the file calls each dimension, such as `batch_size`. One that has no name is `""`. */
+  readonly dimensionNames?: readonly string[];
   readonly content?: "features" | "image" | "boxes" | "audio";
   readonly normalization?: Normalization;
   readonly labels?: readonly string[];

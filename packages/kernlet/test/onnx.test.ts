@@ -14,6 +14,12 @@ describe.each(PLACES)("%s, an ONNX model", (_, load) => {
     expect(await valuesOf(model.run(floats(1, 2, 3, 4)))).toEqual([11, 22, 13, 24]);
   });
 
+  test("has the names of its dimensions in its metadata, if any has one", async () => {
+    const named = [{ dimensionNames: ["rows", ""] }];
+    expect((await load(onnxAdder("rows"))).metadata).toEqual({ inputs: named, outputs: named, problems: [] });
+    expect((await load(onnxAdder())).metadata).toBeUndefined();
+  });
+
   test("follows a seed", async () => {
     const draw = async (seed) => valuesOf((await load(random, { seed })).run(floats(0, 0)));
     expect(await draw(1)).toEqual(await draw(1));

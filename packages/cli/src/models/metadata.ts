@@ -31,6 +31,7 @@ function formatTensor(about: TensorMetadata): string[] {
   return rows({
     Name: about.name,
     Description: about.description,
+    Dimensions: about.dimensionNames?.map((name) => name || "-").join(", "),
     Content: content.filter(Boolean).join(", "),
     Normalization: normalization && `mean ${list(normalization.mean)}, std ${list(normalization.std)}`,
     Boxes: boxLayout && `${boxLayout.fields.join(", ")}, in ${boxLayout.units}s`,

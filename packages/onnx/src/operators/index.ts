@@ -4,6 +4,7 @@ export { activations } from "./activations.ts";
 export { attention } from "./attention.ts";
 export { batchNormalization } from "./batch-normalization.ts";
 export { casts } from "./casts.ts";
+export { codedWeights } from "./coded-weights.ts";
 export { constants } from "./constants.ts";
 export { control } from "./control.ts";
 export { convolution } from "./convolution.ts";

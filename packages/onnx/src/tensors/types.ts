@@ -32,6 +32,8 @@ export function checkRank(shape: Shape): Shape {
 export interface Declared {
   readonly dtype?: DataType;
   readonly shape?: Shape;
+  /** Left out if no dimension has a name. */
+  readonly dimensionNames?: readonly string[];
 }
 
 function sizeOf(dimension: Message): number {
@@ -47,6 +49,8 @@ export function readDeclared(info: Message): Declared {
   if (other) throw new Unsupported(`an input or output of the kind ${other}`);
   const tensor = type?.message(TYPE.tensor);
   const code = tensor?.integer(TENSOR_TYPE.dataType);
-  const shape = tensor?.message(TENSOR_TYPE.shape)?.messages(SHAPE.dimensions).map(sizeOf);
-  return { dtype: code ? dataTypeOf(code) : undefined, shape: shape && checkRank(shape) };
+  const dimensions = tensor?.message(TENSOR_TYPE.shape)?.messages(SHAPE.dimensions);
+  const shape = dimensions && checkRank(dimensions.map(sizeOf));
+  const names = dimensions?.map((dimension) => dimension.string(DIMENSION.name));
+  return { dtype: code ? dataTypeOf(code) : undefined, shape, ...(names?.some(Boolean) && { dimensionNames: names }) };
 }
