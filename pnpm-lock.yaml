@@ -364,6 +364,19 @@ importers:
         specifier: workspace:^
         version: link:../tensor-ops
 
+  packages/onnxruntime-compat:
+    dependencies:
+      kernlet:
+        specifier: workspace:^
+        version: link:../kernlet
+    devDependencies:
+      '@kernlet/build-tools':
+        specifier: workspace:*
+        version: link:../build-tools
+      onnxruntime-web:
+        specifier: 1.31.1
+        version: 1.31.1
+
   packages/packaging:
     devDependencies:
       '@kernlet/build-tools':

@@ -1,0 +1,67 @@
+import { invalid } from "./errors.ts";
+import { oneCopy } from "./one-copy.ts";
+
+const LOG_LEVELS = ["verbose", "info", "warning", "error", "fatal"] as const;
+
+/** The release of ONNX Runtime whose API this is. */
+const API_VERSION = "1.31.1";
+
+/** The types within {@link Env}. */
+export declare namespace Env {
+  type WasmPathPrefix = string;
+  interface WasmFilePaths {
+    wasm?: URL | string;
+    mjs?: URL | string;
+  }
+  type WasmPrefixOrFilePaths = WasmPathPrefix | WasmFilePaths;
+  /** Only `numThreads`, `proxy` and `trace` have an effect. The others are about a binary that Kernlet does not have. */
+  interface WebAssemblyFlags {
+    /** The threads of each session that is created from now on. 0 leaves the choice to Kernlet. */
+    numThreads?: number;
+    /** Whether a page's sessions run in workers. */
+    proxy?: boolean;
+    trace?: boolean;
+    simd?: boolean | "fixed" | "relaxed";
+    initTimeout?: number;
+    wasmPaths?: WasmPrefixOrFilePaths;
+    wasmBinary?: ArrayBufferLike | Uint8Array;
+  }
+  /** These have no effect, since every model runs on the CPU. */
+  type WebGLFlags = Record<string, unknown>;
+  /** These have no effect either. */
+  type WebGpuFlags = Record<string, unknown>;
+}
+
+/** Settings for all sessions. */
+export interface Env {
+  /** It has no effect, since Kernlet logs nothing. */
+  logLevel?: (typeof LOG_LEVELS)[number];
+  debug?: boolean;
+  /** Whether the `TRACE` functions mark the host's timeline. */
+  trace?: boolean;
+  /** Only `common` is set. Libraries take `web` as a sign that there is a binary to download. */
+  readonly versions: { readonly common: string; readonly web?: string; readonly node?: string };
+  readonly wasm: Env.WebAssemblyFlags;
+  readonly webgl: Env.WebGLFlags;
+  readonly webgpu: Env.WebGpuFlags;
+  [name: string]: unknown;
+}
+
+let logLevel: Env["logLevel"] = "warning";
+
+/** Settings for all sessions. */
+export const env: Env = /* @__PURE__ */ oneCopy("env", {
+  versions: { common: API_VERSION },
+  wasm: {},
+  webgl: {},
+  webgpu: {},
+  get logLevel(): Env["logLevel"] {
+    return logLevel;
+  },
+  set logLevel(level: Env["logLevel"]) {
+    if (level !== undefined && !LOG_LEVELS.includes(level)) {
+      throw invalid(`env.logLevel must be one of ${LOG_LEVELS.join(", ")}`);
+    }
+    logLevel = level ?? logLevel;
+  },
+});

@@ -1,0 +1,4 @@
+import * as ort from "./api.ts";
+
+export * from "./api.ts";
+export default ort;

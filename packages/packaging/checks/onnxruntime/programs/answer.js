@@ -1,0 +1,34 @@
+// Asks a model one question, on whichever engine the project has, and prints a summary of the answer.
+import { readFileSync } from "node:fs";
+import { pipeline } from "@huggingface/transformers";
+import { summarize, summarizeSpeech } from "./summary.js";
+
+const { task, name, dtype, args } = JSON.parse(process.argv[2]);
+
+/** Notes the best logit of each step of a generation, which its text does not show. */
+function watch(model, best) {
+  const forward = model.forward.bind(model);
+  model.forward = async (inputs) => {
+    const outputs = await forward(inputs);
+    const { data, dims } = outputs.logits.to("float32");
+    best.push(data.subarray(-dims.at(-1)).reduce((a, b) => Math.max(a, b)));
+    return outputs;
+  };
+}
+
+async function speak() {
+  const { KokoroTTS } = await import("kokoro-js");
+  return summarizeSpeech(await (await KokoroTTS.from_pretrained(name, { dtype })).generate(...args));
+}
+
+async function ask() {
+  const pipe = await pipeline(task, name, { dtype });
+  const best = [];
+  if (pipe.model.can_generate) watch(pipe.model, best);
+  if (task === "automatic-speech-recognition") args[0] = new Float32Array(readFileSync(args[0]).buffer);
+  const result = await pipe(...args);
+  await pipe.dispose();
+  return summarize([result, best]);
+}
+
+console.log(JSON.stringify(await (task === "text-to-speech" ? speak() : ask())));
