@@ -27,3 +27,11 @@ test("sees through a slow start, drift and pauses", async () => {
 test("times a run that is longer than a slice", async () => {
   expect((await simulate(800, 200, () => 1)).timing).toEqual({ subjectMs: 800, otherMs: 200, ratio: 0.25 });
 });
+
+test("times a run that is shorter than the clock's tick", async () => {
+  let clock = 0;
+  const run = () => {
+    clock += 0.002;
+  };
+  expect(await slicerOf(run, () => clock - (clock % 0.005))(70)).toBeCloseTo(0.002, 4);
+});

@@ -3,6 +3,8 @@ import { median } from "../statistics.ts";
 const WARM_UP_MS = 500;
 const SLICE_MS = 70;
 const PAIRS = 9;
+/** A page's clock ticks in 5 µs, so shorter runs are timed in groups of this length. */
+const LEAST_TIMED_MS = 0.25;
 
 /** Two functions timed side by side. The times are medians too, so their quotient is near the ratio, not equal to it. */
 export interface PairTiming {
@@ -22,10 +24,12 @@ export function slicerOf(run: () => unknown, now = (): number => performance.now
     let start = now();
     const deadline = start + durationMs;
     do {
-      const result = run();
-      if (result instanceof Promise) await result;
-      const end = now();
-      fastest = Math.min(fastest, end - start);
+      let [runs, end] = [0, start];
+      for (; end - start < LEAST_TIMED_MS; end = now(), runs++) {
+        const result = run();
+        if (result instanceof Promise) await result;
+      }
+      fastest = Math.min(fastest, (end - start) / runs);
       start = end;
     } while (start < deadline);
     return fastest;
