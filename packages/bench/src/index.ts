@@ -7,6 +7,7 @@ import { drawChart } from "./chart.ts";
 import { benchConvert } from "./convert.ts";
 import { readModelCases, SUITES } from "./corpus.ts";
 import type { Host, HostOptions } from "./hosts/host.ts";
+import { languageTable } from "./language/language-table.ts";
 import { LENGTH_CASES, lengthsTable } from "./lengths/lengths-table.ts";
 import { benchLookup } from "./lookup.ts";
 import { LOOP_CASES, loopsTable } from "./loops/loops-table.ts";
@@ -31,6 +32,7 @@ interface Options extends HostOptions {
   readonly host: keyof typeof HOSTS;
   readonly startup: boolean;
   readonly scaling: boolean;
+  readonly language: boolean;
   readonly lengths: boolean;
   readonly loops: boolean;
   readonly memory: boolean;
@@ -70,6 +72,10 @@ async function benchOwnModels(options: Options): Promise<Row<string>[]> {
 
 async function benchModels(models: readonly string[], options: Options): Promise<Row<string>[]> {
   const { suite, json, format = "tflite" } = options;
+  if (options.language) {
+    if (models.length === 0) throw new Error("--language takes the paths of .onnx files");
+    return report(languageTable(models.map(typedPath)), json);
+  }
   if (options.lengths || options.loops || options.memory) {
     if (models.length > 0) throw new Error("--lengths, --loops and --memory take no models");
     return benchOwnModels(options);
@@ -144,6 +150,11 @@ const program = new Command("pnpm bench")
     new Option("--memory", "measure the memory of large models, of many image sizes and of a frame")
       .default(false)
       .conflicts([...OTHER_MODES, "host", "corpus", "lengths", "loops"]),
+  )
+  .addOption(
+    new Option("--language", "time text encoders and decoders, given as paths of .onnx files")
+      .default(false)
+      .conflicts([...OTHER_MODES, "host", "corpus", "lengths", "loops", "memory"]),
   )
   .addOption(
     new Option("--native <python>", "time native TensorFlow Lite, in that Python, as the peer").conflicts([

@@ -1,0 +1,96 @@
+import { execFileSync } from "node:child_process";
+import { statSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { basename } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Tensor } from "@kernlet/tensor-types";
+import { type Column, measureEach, type Row, type Table } from "../report.ts";
+import { type Slicer, slicerOf, timePair } from "../speed/timing.ts";
+import { median } from "../statistics.ts";
+import { hasCaches, type Reader, type Reading, readerInKernlet, readerInPeer } from "./engines.ts";
+
+const [ENCODED, PROMPT] = [128, 64];
+/** What a fresh process reads: a short question, and the start of its answer. */
+const [QUESTION, ANSWER] = [16, 32];
+const [EARLY, LATE] = [10, 1000];
+/** A wrong kernel is far beyond this. Dynamic quantization comes nearest, since one flipped rounding spreads. */
+const MOST_ERROR = 0.05;
+
+const COLUMNS = [
+  { figure: "prompt", title: "prompt ms" },
+  { figure: "promptRatio", title: "speed-up", isRatio: true },
+  { figure: "token", title: "token ms" },
+  { figure: "tokenRatio", title: "speed-up", isRatio: true },
+  { figure: "late", title: `token ${LATE}/${EARLY}` },
+  { figure: "promptThreads", title: "2 threads: prompt", isRatio: true },
+  { figure: "tokenThreads", title: "token", isRatio: true },
+  { figure: "load", title: "load ms" },
+  { figure: "first", title: "first result ms" },
+  { figure: "peak", title: "peak / file" },
+  { figure: "error", title: "error, ppm" },
+] as const satisfies Column<string>[];
+
+type Figure = (typeof COLUMNS)[number]["figure"];
+type Figures = Row<Figure>["figures"];
+
+/** The length of the difference from the peer's result, over that of the result. */
+function errorOf(got: Tensor, want: Tensor): number {
+  let [difference, length] = [0, 0];
+  for (const [i, x] of (want.data as Float32Array).entries()) {
+    difference += ((got.data[i] as number) - x) ** 2;
+    length += x ** 2;
+  }
+  const error = Math.sqrt(difference / length);
+  if (!(error <= MOST_ERROR)) throw new Error(`Kernlet is wrong: its result is ${error} of its length from the peer's`);
+  return error;
+}
+
+const promptIn = (read: Reader, count: number): Slicer => slicerOf(async () => (await read(count)).dispose());
+const tokenAfter = (past: Reading): Slicer => slicerOf(async () => (await past.next(1)).dispose());
+
+function inFreshProcesses(path: string): Figures {
+  const script = fileURLToPath(import.meta.resolve("@kernlet/bench/language-trial"));
+  const trials = Array.from(
+    { length: 5 },
+    (): Record<string, number> =>
+      JSON.parse(execFileSync(process.execPath, [script, path, `${QUESTION}`, `${ANSWER}`], { encoding: "utf8" })),
+  );
+  const [load, first, peakBytes] = ["load", "first", "peakBytes"].map((name) => median(trials.map((own) => own[name])));
+  return { load, first, peak: peakBytes / statSync(path).size };
+}
+
+async function measure(path: string): Promise<Omit<Row<Figure>, "model">> {
+  const ort = await import("onnxruntime-web");
+  const figures = inFreshProcesses(path);
+  const [read, model] = await readerInKernlet(path, 1);
+  const [readInPeer, session] = await readerInPeer(ort, path, model);
+  const [readOnTwo, threaded] = await readerInKernlet(path, Math.min(2, availableParallelism()));
+  try {
+    const count = hasCaches(model) ? PROMPT : ENCODED;
+    const [own, theirs] = [await read(count), await readInPeer(count)];
+    const prompt = await timePair(promptIn(read, count), promptIn(readInPeer, count));
+    const promptThreads = (await timePair(promptIn(readOnTwo, count), promptIn(read, count))).ratio;
+    const errors = [errorOf(own.result, theirs.result)];
+    Object.assign(figures, { prompt: prompt.subjectMs, promptRatio: prompt.ratio, promptThreads });
+    if (hasCaches(model)) {
+      const token = await timePair(tokenAfter(own), tokenAfter(theirs));
+      const late = (await timePair(tokenAfter(await read(EARLY - 1)), tokenAfter(await read(LATE - 1)))).ratio;
+      const tokenThreads = (await timePair(tokenAfter(await readOnTwo(count)), tokenAfter(own))).ratio;
+      errors.push(errorOf((await own.next(1)).result, (await theirs.next(1)).result));
+      Object.assign(figures, { token: token.subjectMs, tokenRatio: token.ratio, late, tokenThreads });
+    }
+    const peer = `onnxruntime-web ${ort.env.versions.web}`;
+    return { figures: { ...figures, error: 1e6 * Math.max(...errors) }, peer, notes: [] };
+  } finally {
+    model.dispose();
+    threaded.dispose();
+    await session.release();
+  }
+}
+
+/** Times text encoders and decoders, in the form that transformers.js takes, beside onnxruntime-web. */
+export function languageTable(paths: readonly string[]): Table<Figure> {
+  const models = paths.map((path) => ({ name: basename(path, ".onnx"), path }));
+  const rows = measureEach(models, ({ path }) => measure(path));
+  return { host: `Node ${process.versions.node}`, threads: 1, columns: COLUMNS, rows };
+}
