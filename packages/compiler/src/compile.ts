@@ -1,4 +1,4 @@
-import type { Graph, Node, Value } from "@kernlet/graph";
+import type { Graph, Node, Subgraph, Value } from "@kernlet/graph";
 import { hostWasmTarget, WasmModuleBuilder } from "@kernlet/kerngen";
 import {
   type Callee,
@@ -91,6 +91,12 @@ function contextFor(newRegistry: NewRegistry, given: Graph, options: CompileOpti
   return context;
 }
 
+/** The inputs that pick a branch, as a decoder's does whether it has a cache. A variant for each value needs no call. */
+function switchesOf({ inputs, nodes, values }: Subgraph): number[] {
+  const conditions = new Set(nodes.flatMap((node) => (node.operator === "if" ? [node.inputs[0]] : [])));
+  return inputs.filter((value) => conditions.has(value) && values[value].shape.every((size) => size === 1));
+}
+
 /** Like `compile`, with only the operators that `newRegistry` gives. */
 export function compileWith(newRegistry: NewRegistry, given: Graph, options: CompileOptions = {}): CompiledModel {
   const context = contextFor(newRegistry, given, options);
@@ -99,10 +105,14 @@ export function compileWith(newRegistry: NewRegistry, given: Graph, options: Com
   const faults = new Map<number, string>();
   const inputsOf = (index: number): Value[] => subgraphs[index].inputs.map((value) => subgraphs[index].values[value]);
   const deferred = (index: number): Deferred =>
-    context.defer(regionOf(subgraphs[index]), {
-      reason: faults.get(index) ?? whyShapesVary(context.graph, index),
-      shapes: inputsOf(index).map(({ shape }) => shape),
-    });
+    context.defer(
+      { ...regionOf(subgraphs[index]), isEntry: !initializers.includes(index) },
+      {
+        byValue: hasOpenRank(index) ? [] : switchesOf(subgraphs[index]),
+        reason: faults.get(index) ?? whyShapesVary(context.graph, index),
+        shapes: inputsOf(index).map(({ shape }) => shape),
+      },
+    );
   const hasOpenRank = (index: number): boolean => inputsOf(index).some(({ anyRank }) => anyRank);
   const attempt = (index: number): Specialized | undefined => {
     if (state.includes(undefined)) return undefined;

@@ -1,4 +1,4 @@
-import { KernletError, type Tensor, type TypedArray, zeros } from "@kernlet/tensor-types";
+import { KernletError, type Shape, type Tensor, type TypedArray, zeros } from "@kernlet/tensor-types";
 import type { Observer } from "./profile.ts";
 import type { Content, DeviceBuffer, Held, KernelRun } from "./program.ts";
 import type { SizeValues } from "./sizes.ts";
@@ -18,6 +18,16 @@ export interface LinkedRun {
   release(): void;
 }
 
+/** A cache with room to grow. See `Growth`. */
+export interface Grown {
+  /** Holds the tensor, until it is freed. */
+  readonly buffer: DeviceBuffer;
+  /** All the memory that it lies in, for as long as `buffer` lasts. */
+  readonly whole: DeviceBuffer;
+  readonly room: number;
+  readonly isShared: boolean;
+}
+
 /** Where a model's kernels run, and its buffers lie. */
 export interface Device {
   readonly threads: number;
@@ -25,6 +35,10 @@ export interface Device {
   readonly memoryLimit: number;
   link(run: KernelRun): LinkedRun;
   allocate(bytes: number): DeviceBuffer;
+  /** Gives a float32 cache of `shape` that begins with the rows of `past`, and if it `mayShare`, perhaps with their memory. */
+  grow(past: Tensor | Held, shape: Shape, mayShare: boolean): Grown;
+  /** Another buffer with the same content and no memory of its own, if this one is a cache's. */
+  share(buffer: DeviceBuffer): DeviceBuffer | undefined;
   free(buffer: DeviceBuffer): void;
   /** Frees what a buffer has beyond its first `bytes`. */
   shrink(buffer: DeviceBuffer, bytes: number): void;

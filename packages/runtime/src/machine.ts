@@ -1,6 +1,17 @@
 import { bytesOf, copyTensor, formatType, KernletError, type Tensor, tensorFromBytes } from "@kernlet/tensor-types";
 import { type Device, download, isHeld, type LinkedRun } from "./device.ts";
-import type { Action, Callee, Content, Deferred, Instruction, KernelRun, Program, Source } from "./program.ts";
+import type {
+  Action,
+  Callee,
+  Content,
+  Deferred,
+  Growth,
+  Held,
+  Instruction,
+  KernelRun,
+  Program,
+  Source,
+} from "./program.ts";
 import type { RunState } from "./run-state.ts";
 import { type SizeValues, sizer, typeAt } from "./sizes.ts";
 import { type Cached, type Variant, VariantCache } from "./variant-cache.ts";
@@ -150,9 +161,26 @@ export class Machine {
     const linked = this.device.link(instruction);
     kernels.push(linked);
     const fetched = lends ? [] : instruction.outputs.map(({ register }) => register);
+    const growths = instruction.growths?.map((growth) => this.linkGrowth(growth)) ?? [];
     return (registers, sizes, run) => {
+      for (const grow of growths) grow(registers, sizes, run);
       linked.submit(registers, sizes, run);
       for (const register of fetched) registers[register] = this.plain(registers[register], run);
+    };
+  }
+
+  private linkGrowth({ past, type, ...own }: Growth): Step {
+    const pastOf = linkSource(past);
+    const words = new Int32Array(3);
+    return (registers, sizes, run) => {
+      const [rows, { dtype, shape }] = [pastOf(registers, sizes) as Tensor | Held, typeAt(type, sizes)];
+      const { buffer, whole, room, isShared } = this.device.grow(rows, shape, run.sharesCaches);
+      run.grown.push(buffer);
+      words[1] = room;
+      words[2] = isShared ? rows.shape[2] : 0;
+      registers[own.whole] = { dtype, shape: shape.with(2, room), buffer: whole };
+      registers[own.room] = { dtype: "int32", shape: [3], data: words };
+      registers[own.result] = { dtype, shape, buffer };
     };
   }
 

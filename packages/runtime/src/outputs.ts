@@ -1,7 +1,7 @@
 import { byteLength, bytesOf, KernletError, type Tensor, type TypedArray } from "@kernlet/tensor-types";
 import { type Destination, overlap, roomIn } from "./destinations.ts";
 import { type Device, download, isHeld } from "./device.ts";
-import type { Content, Held, Port } from "./program.ts";
+import type { Content, DeviceBuffer, Held, Port } from "./program.ts";
 import type { RunState } from "./run-state.ts";
 
 /** What a string takes in a list. */
@@ -35,14 +35,16 @@ export function deliver(
   const results = ports.map(({ position }) => contents[position] as Tensor | Held);
   checkSize(results, device);
   const outputs: (Tensor | Held)[] = [];
+  const shared: (DeviceBuffer | undefined)[] = [];
   try {
     for (const [i, result] of results.entries()) {
       const to = destinations[i];
       const { dtype, shape, quantization } = result;
       if (to === undefined) outputs.push(isHeld(result) ? download(device, result) : run.owned(result));
-      else if (to === "device")
-        outputs.push({ dtype, shape, quantization, buffer: device.allocate(byteLength(result)) });
-      else outputs.push({ dtype, shape, quantization, data: roomIn(to, ports[i].name, result) } as Tensor);
+      else if (to === "device") {
+        shared[i] = isHeld(result) ? device.share(result.buffer) : undefined;
+        outputs.push({ dtype, shape, quantization, buffer: shared[i] ?? device.allocate(byteLength(result)) });
+      } else outputs.push({ dtype, shape, quantization, data: roomIn(to, ports[i].name, result) } as Tensor);
     }
   } catch (error) {
     for (const output of outputs) if (isHeld(output)) device.free(output.buffer);
@@ -50,6 +52,7 @@ export function deliver(
   }
   destinations.forEach((to, i) => {
     const [output, result] = [outputs[i], results[i]];
+    if (shared[i]) return;
     if (isHeld(output)) device.write(output.buffer, result);
     else if (to && isHeld(result)) device.read(result, output.data as TypedArray);
     else if (to) bytesOf(output).set(bytesOf(result as Tensor));

@@ -90,6 +90,20 @@ export interface OpenBuffer {
   readonly above: readonly number[];
 }
 
+/**
+ * A cache of `[batches, heads, length, size]` that a run appends rows to. The device finds it a buffer in which the rows
+ * of `past` are in place and each head has room for the rest: that of `past` itself, if it can.
+ */
+export interface Growth {
+  readonly past: Source;
+  readonly type: OpenType;
+  /** The registers for the kernels: the whole buffer, and int32 with 0, each head's room, and the rows that `past` shares. */
+  readonly whole: number;
+  readonly room: number;
+  /** The register for the cache as a tensor. */
+  readonly result: number;
+}
+
 /** Calls kernels on the tensors of some registers, and puts their results into others. */
 export interface KernelRun {
   readonly kind: "kernels";
@@ -105,6 +119,8 @@ export interface KernelRun {
   readonly calls: readonly KernelCall[];
   /** By default, each call is made once. */
   readonly flow?: Flow;
+  /** These come first. A kernel that would overwrite a shared row fails with `CacheShared`, and the run is made again. */
+  readonly growths?: readonly Growth[];
   readonly inputs: readonly (Place & { readonly register: number })[];
   readonly outputs: readonly (Place & { readonly register: number; readonly type: OpenType })[];
 }

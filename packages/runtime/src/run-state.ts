@@ -1,6 +1,7 @@
 import { copyTensor, KernletError, type Tensor } from "@kernlet/tensor-types";
 import type { Run } from "./device.ts";
 import type { Observer } from "./profile.ts";
+import type { DeviceBuffer } from "./program.ts";
 
 /** What lasts for one run of a model. */
 export class RunState implements Run {
@@ -9,6 +10,10 @@ export class RunState implements Run {
   private iterations = 0;
   /** The arrays that this run made, which nothing else refers to. */
   private made: WeakSet<object> | undefined;
+  /** The caches that this run has grown, to be freed when it ends. */
+  readonly grown: DeviceBuffer[] = [];
+  /** Whether a cache may be appended to where it lies. */
+  sharesCaches = true;
 
   constructor(maxLoopIterations: number, observer?: Observer) {
     this.maxLoopIterations = maxLoopIterations;

@@ -1,6 +1,7 @@
 import { copyTensor, KernletError, type Tensor } from "@kernlet/tensor-types";
 import { type Device, NoRoom } from "./device.ts";
 import { type Linked, Machine } from "./machine.ts";
+import type { Observer } from "./profile.ts";
 import type { CompiledModel, Content } from "./program.ts";
 import { RunState } from "./run-state.ts";
 import type { State } from "./state.ts";
@@ -46,6 +47,21 @@ export function openSession(compiled: CompiledModel, device: Device, maxLoopIter
     functions: compiled.functions.map((callee) => machine.link(callee, true)),
     state: compiled.state.map((slot, i) => ({ ...slot, initial: values[i] as Tensor | null })),
   };
+}
+
+/** Gives `work` the state of a new run, and another with no shared caches if it would have overwritten one. */
+export function inRun<Result>(session: Session, work: (run: RunState) => Result, observer?: Observer): Result {
+  for (let sharesCaches = true; ; sharesCaches = false) {
+    const run = new RunState(session.maxLoopIterations, observer);
+    run.sharesCaches = sharesCaches;
+    try {
+      return work(run);
+    } catch (error) {
+      if (!(sharesCaches && error instanceof KernletError && error.code === "CacheShared")) throw error;
+    } finally {
+      for (const buffer of run.grown) session.device.free(buffer);
+    }
+  }
 }
 
 /** Whether a run fits must not depend on what earlier ones have left in memory, so it gets a second try without that. */

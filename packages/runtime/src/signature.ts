@@ -7,8 +7,8 @@ import { infoOf, type Outputs, withAliases, withOwnShape } from "./ports.ts";
 import { type ProfileEntry, type ProfileOptions, profile } from "./profile.ts";
 import type { Content, Entry, Held, TensorInfo } from "./program.ts";
 import { heldBy, type ResidentTensor, residentOf } from "./resident.ts";
-import { RunState } from "./run-state.ts";
-import { type Lease, type Session, withRoom } from "./session.ts";
+import type { RunState } from "./run-state.ts";
+import { inRun, type Lease, type Session, withRoom } from "./session.ts";
 import type { State } from "./state.ts";
 
 /** A run's outputs, of which those named in `keep` are resident. */
@@ -39,13 +39,13 @@ const NEW_ARRAYS: readonly Destination[] = [];
 
 /** If anything fails, the state stays as it was. */
 function runOnce(
-  { device, functions, maxLoopIterations }: Session,
+  { device, functions }: Session,
   state: State,
   { callee, outputs }: Entry,
   args: readonly Content[],
   destinations: readonly Destination[],
+  run: RunState,
 ): (Tensor | Held)[] {
-  const run = new RunState(maxLoopIterations);
   const before = state.values();
   const given = functions[callee](args.concat(before), run);
   const results = destinations === NEW_ARRAYS ? given : given.map((result) => clearOf(destinations, result, run));
@@ -65,7 +65,9 @@ export function signatureOf(entry: Entry, model: Lease<Session>, stateOf: () => 
     const [session, state, args] = [model.get(), stateOf(), bind(given)];
     // Where `run` is a callback of `map`, it gets an index here.
     const destinations = typeof options === "object" ? destinationsOf(entry.outputs, options) : NEW_ARRAYS;
-    const results = withRoom(session, () => runOnce(session, state, entry, args, destinations));
+    const results = withRoom(session, () =>
+      inRun(session, (run) => runOnce(session, state, entry, args, destinations, run)),
+    );
     const outputs: Record<string, unknown> = { ...blank };
     results.forEach((result, i) => {
       outputs[entry.outputs[i].name] = isHeld(result) ? residentOf(model, result) : withOwnShape(result);
@@ -84,7 +86,7 @@ export function signatureOf(entry: Entry, model: Lease<Session>, stateOf: () => 
       const args = [...bind(given), ...stateOf().values()];
       const linked = session.functions[entry.callee];
       return withRoom(session, () =>
-        profile((observer) => linked(args, new RunState(session.maxLoopIterations, observer)), options),
+        profile((observer) => inRun(session, (run) => linked(args, run), observer), options),
       );
     },
   };

@@ -11,7 +11,7 @@ export const importOnnxOperators: ImportOperators = /* @__PURE__ */ importing(
       () => import("./operators/sets/rare/scattering.ts"),
     ],
     [
-      "addProjectionBias attention gatherBlocks matmulBlocks paddingMask rotaryEmbedding",
+      "addProjectionBias appendToCache attention gatherBlocks matmulBlocks paddingMask rotaryEmbedding spelledAttention",
       () => import("./operators/sets/rare/attention.ts"),
     ],
     [

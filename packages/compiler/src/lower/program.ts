@@ -1,4 +1,4 @@
-import type { Action, Instruction, Program, Source } from "@kernlet/runtime";
+import type { Action, Growth, Instruction, Program, Source } from "@kernlet/runtime";
 import {
   constantValue,
   type HostFunction,
@@ -15,6 +15,7 @@ import type { Settings } from "../settings.ts";
 import type { Naming } from "../specialize/naming.ts";
 import { flowOf } from "./flow.ts";
 import { fuse } from "./fuse.ts";
+import { findGrowing, type GrowingStep } from "./grow-in-place.ts";
 import { kernelRun } from "./kernel-run.ts";
 import { prune } from "./prune.ts";
 import { SizeTable } from "./size-table.ts";
@@ -32,13 +33,17 @@ export interface Control {
 /** Marks a host step as the {@link Control} in its options. */
 export const CONTROL: HostFunction<Control> = { name: "control", run: () => [] };
 
-/** Turns traced steps into a program: runs of kernels, with host functions and control flow between them. */
+/**
+ * Turns traced steps into a program: runs of kernels, with host functions and control flow between them.
+ * @param growsCaches Whether caches may be appended to in place. They then hold their memory until the model's run ends.
+ */
 export function lower(
   traced: readonly Step[],
   parameters: readonly Slot[],
   results: readonly Slot[],
   naming: Naming,
   settings: Settings,
+  growsCaches = false,
 ): Program {
   const resultStorages = results.flatMap((result) => result?.storage ?? []);
   const needed = prune(traced, resultStorages);
@@ -56,9 +61,13 @@ export function lower(
     return registerCount++;
   };
   for (const parameter of parameters) newRegister(parameter?.storage);
+  const given = parameters.flatMap((parameter) => parameter?.storage ?? []);
+  const growing = findGrowing(growsCaches && settings.optimize ? steps : [], given, resultStorages);
+  /** Kernels see a cache that grows with its spare rows, and all others without. */
+  const grown = new Map<Storage, number>();
   const sourceOf = (slot: Slot): Source => {
     if (!slot || isConstant(slot)) return { constant: slot && constantValue(slot) };
-    const register = registers.get(slot.storage);
+    const register = grown.get(slot.storage) ?? registers.get(slot.storage);
     // No step writes an empty tensor.
     if (register === undefined) return { constant: zeros(slot.dtype, pinned(slot).shape, slot.quantization) };
     return { register, type: hasKnownShape(slot) ? sizes.type(slot) : undefined };
@@ -66,16 +75,25 @@ export function lower(
 
   const instructions: Instruction[] = [];
   let pending: Step[] = [];
+  let growths: Growth[] = [];
+  const inPlace = ({ growth, ...step }: GrowingStep): Step => {
+    const [room, cache] = step.outputs;
+    const own = { room: newRegister(room.storage), whole: newRegister(cache.storage), result: newRegister() };
+    growths.push({ past: sourceOf(growth.past), type: sizes.type(cache), ...own });
+    grown.set(cache.storage, own.result);
+    return { ...step, ...growth.inPlace };
+  };
   const flush = (end: number): void => {
     const of = (storage: Storage): number | undefined => registers.get(storage);
     const keep = (storage: Storage): number | undefined =>
       (lastRead.get(storage) ?? -1) >= end ? newRegister(storage) : undefined;
-    if (pending.length > 0) instructions.push(kernelRun(pending, { of, keep }, sizes, settings));
-    pending = [];
+    const extra = growths.length > 0 && { growths };
+    if (pending.length > 0) instructions.push({ ...kernelRun(pending, { of, keep }, sizes, settings), ...extra });
+    [pending, growths] = [[], []];
   };
   for (const [at, step] of steps.entries()) {
     if (step.kind !== "host" || flowOf(step)) {
-      pending.push(step);
+      pending.push(growing.has(step) ? inPlace(step as GrowingStep) : step);
       continue;
     }
     flush(at);

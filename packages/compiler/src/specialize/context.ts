@@ -21,6 +21,8 @@ export interface Region {
   readonly isSole?: Circumstances["isSole"];
   /** How many variants of it there have been before. Absent if it is compiled before any run. */
   readonly variants?: number;
+  /** Whether users call it, and it is compiled only then. Its caches can then grow in place. */
+  readonly isEntry?: boolean;
   /** Whether it lies in a decided branch that could not be inlined. Those inside it are then not followed to any depth. */
   readonly isInCalledBranch?: boolean;
 }

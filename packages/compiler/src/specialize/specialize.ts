@@ -92,10 +92,11 @@ export function specialize(
   const cut = walk.trace(frame, region.start);
   if (!cut) {
     const results = [...region.results.map((value) => walk.operandOf(value)), ...frame.state];
-    return { program: lower(trace.steps, parameters, results, args, context), types: results.map(typeOfResult) };
+    const program = lower(trace.steps, parameters, results, args, context, region.isEntry);
+    return { program, types: results.map(typeOfResult) };
   }
   const [passed, next] = restOf(context, region, walk, cut);
-  const program = lower(trace.steps, parameters, [...passed, ...frame.state], args, context);
+  const program = lower(trace.steps, parameters, [...passed, ...frame.state], args, context, region.isEntry);
   const types = [...region.results.map((value) => walk.operands.get(value)), ...frame.state.map(() => undefined)];
   return { program: { ...program, next }, types: types.map(typeOfResult) };
 }

@@ -12,10 +12,18 @@ function alongAxis(operator: string): Row {
   };
 }
 
-/** The result, the means and the reciprocals of the deviations. Statistics are never taken in less than float32. */
+/**
+ * The result, and if the node's second or third output is wanted, the means and the reciprocals of the deviations.
+ * Statistics are never taken in less than float32.
+ */
 function layerNormalize(n: NodeReader, x: Value, scale: Value, bias: Value | undefined, options: Attributes): Value[] {
-  const args = [x, n.cast(scale, x.dtype), bias && n.cast(bias, x.dtype)];
-  return n.writer.node("layerNormalize", args, options, [x.dtype, x.dtype, x.dtype]);
+  const [gain, offset] = [n.cast(scale, x.dtype), bias && n.cast(bias, x.dtype)];
+  if (x.dtype !== "float32" || n.wants(1) || n.wants(2)) {
+    return n.writer.node("layerNormalize", [x, gain, offset], options, [x.dtype, x.dtype, x.dtype]);
+  }
+  const { axis = -1, ...rest } = options;
+  const result = n.op("standardizeLayer", [x, gain, offset], { ...rest, axes: [axis], flattens: true });
+  return [result, result, result];
 }
 
 function standardLayer(n: NodeReader, centres: boolean): Value[] {

@@ -83,12 +83,12 @@ export const quantization: Rows = {
   "com.microsoft.MatMulIntegerToFloat": (n) =>
     scaledProduct(n, factorsOf(n, 4), [n.input(2), n.input(3)], n.optional(6)),
   "com.microsoft.MatMulNBits"(n) {
-    // The level only permits less precision.
-    n.ignore("accuracy_level");
+    // From level 2 on, the input may be rounded to 11 bits or fewer.
+    const mayRound = n.int("accuracy_level", 0) >= 2;
     if (n.flag("weight_prepacked")) throw new Unsupported("weight_prepacked");
     const options = { bits: n.int("bits", 4), blockSize: n.int("block_size"), depth: n.int("K"), columns: n.int("N") };
     const [product, bias] = [
-      n.op("matmulBlocks", [n.input(0), n.input(1), n.input(2), n.optional(3)], options),
+      n.op("matmulBlocks", [n.input(0), n.input(1), n.input(2), n.optional(3)], { ...options, mayRound }),
       n.optional(5),
     ];
     return bias ? n.op("add", [product, bias]) : product;

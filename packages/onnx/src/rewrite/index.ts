@@ -2,6 +2,8 @@
 
 export { convolveBeforeEnlarging } from "./convolve-before-enlarging.ts";
 export { countInIntegers } from "./count-in-integers.ts";
+export { findAttention, findCaches } from "./find-attention.ts";
+export { findStandardizing } from "./find-standardizing.ts";
 export { foldMargins } from "./fold-margins.ts";
 export { foldScaling } from "./fold-scaling.ts";
 export { convolveIntegers, multiplyIntegers } from "./integer-products.ts";

@@ -25,7 +25,7 @@ export class ArenaLayout {
     this.ends = [...this.shifts];
   }
 
-  /** Stacks the buffers up at their real sizes. */
+  /** Stacks the buffers up at their real sizes, less those that lie outside. */
   resize(sizes: SizeValues): void {
     const { layout, shifts, ends } = this;
     if (!layout) return;
@@ -38,7 +38,7 @@ export class ArenaLayout {
       let start = 0;
       for (const lower of layout[buffer].above) start = Math.max(start, ends[lower]);
       shifts[buffer] = start;
-      ends[buffer] = start + aligned(bytes);
+      ends[buffer] = start + (this.outside[buffer] === undefined ? aligned(bytes) : 0);
       this.bytes = Math.max(this.bytes, ends[buffer]);
     }
   }

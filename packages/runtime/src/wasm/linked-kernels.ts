@@ -5,6 +5,7 @@ import type { Observed } from "../profile.ts";
 import type { Content, Flow, Held, KernelCall, KernelRun, Place } from "../program.ts";
 import { type SizeValues, sizeOf, typeAt } from "../sizes.ts";
 import { ArenaLayout } from "./arena-layout.ts";
+import { isClaim, writeAt } from "./caches.ts";
 import type { Allocation } from "./heap.ts";
 import type { KernelMemory, Resident } from "./kernel-memory.ts";
 import type { ThreadPool } from "./threads/pool.ts";
@@ -36,13 +37,18 @@ function readInPlace({ inputs, outputs }: Pick<KernelRun, "inputs" | "outputs">)
   );
 }
 
+/** Where a tensor lies in the heap, if it is there in one piece. */
+function addressOf(content: Content): number | undefined {
+  return isHeld(content) && !isClaim(content.buffer) ? (content.buffer as Allocation).address : undefined;
+}
+
 /** A run of kernels in a WebAssembly memory: its module instantiated, and its constants written. */
 export class LinkedKernels implements LinkedRun {
   private readonly memory: KernelMemory;
   private readonly pool: ThreadPool | undefined;
   private readonly poolId: number;
   /** The run without its constants, which can hold on to the model's file. */
-  private readonly plan: Omit<KernelRun, "constants" | "code">;
+  private readonly plan: Omit<KernelRun, "constants" | "code" | "growths">;
   private readonly flow: Flow;
   private readonly calls: readonly LinkedCall[];
   private readonly residents: readonly Resident[];
@@ -54,7 +60,7 @@ export class LinkedKernels implements LinkedRun {
   private moves = 0;
   private hasRun = false;
 
-  constructor({ code, constants, ...plan }: KernelRun, memory: KernelMemory, pool?: ThreadPool) {
+  constructor({ code, constants, growths: _, ...plan }: KernelRun, memory: KernelMemory, pool?: ThreadPool) {
     const { heap } = memory;
     const module = code instanceof Uint8Array ? new WebAssembly.Module(code) : code;
     const exports = heap.link(module) as Record<string, KernelFunction>;
@@ -105,7 +111,8 @@ export class LinkedKernels implements LinkedRun {
     for (let i = 0; i < plan.inputs.length; i++) {
       const input = plan.inputs[i];
       const content = registers[input.register] as Tensor | Held;
-      if (!this.inPlace[i] || !isHeld(content)) this.memory.heap.write(arena.addressOf(input), content);
+      if (!this.inPlace[i] || addressOf(content) === undefined)
+        writeAt(this.memory.heap, arena.addressOf(input), content);
     }
     this.follow(this.flow, run, this.pool?.isReady(this.poolId) ? this.pool : undefined);
     this.hasRun = true;
@@ -128,16 +135,14 @@ export class LinkedKernels implements LinkedRun {
     const { moves } = this.memory.heap;
     let isStale = sizes !== this.sizes || moves !== this.moves;
     this.sizes = undefined;
+    for (let i = 0; i < plan.inputs.length; i++) {
+      const input = plan.inputs[i];
+      if (this.inPlace[i] && arena.redirect(input, addressOf(registers[input.register]))) isStale = true;
+    }
     if (isStale) arena.resize(sizes);
     const base = this.reserveArena();
     isStale ||= base !== arena.base;
     arena.base = base;
-    for (let i = 0; i < plan.inputs.length; i++) {
-      if (!this.inPlace[i]) continue;
-      const input = plan.inputs[i];
-      const content = registers[input.register];
-      if (arena.redirect(input, isHeld(content) ? (content.buffer as Allocation).address : undefined)) isStale = true;
-    }
     let table = this.tables.address;
     if (isStale) for (const call of this.calls) table = this.fillTable(call, table, sizes);
     this.sizes = sizes;

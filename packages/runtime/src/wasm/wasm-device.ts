@@ -1,6 +1,7 @@
-import type { Tensor, TypedArray } from "@kernlet/tensor-types";
-import type { Device, LinkedRun } from "../device.ts";
-import type { Held, KernelRun } from "../program.ts";
+import type { Shape, Tensor, TypedArray } from "@kernlet/tensor-types";
+import type { Device, Grown, LinkedRun } from "../device.ts";
+import type { DeviceBuffer, Held, KernelRun } from "../program.ts";
+import { type Claim, claimOn, grow, isClaim, readClaim, releaseClaim, writeAt } from "./caches.ts";
 import { type Allocation, Heap } from "./heap.ts";
 import { KernelMemory } from "./kernel-memory.ts";
 import { LinkedKernels } from "./linked-kernels.ts";
@@ -46,8 +47,17 @@ export class WasmDevice implements Device {
     return this.heap.allocate([bytes])[0];
   }
 
-  free(buffer: Allocation): void {
-    this.heap.free(buffer);
+  grow(past: Tensor | Held, shape: Shape, mayShare: boolean): Grown {
+    return grow(this.heap, past, shape, mayShare);
+  }
+
+  share(buffer: DeviceBuffer): DeviceBuffer | undefined {
+    return isClaim(buffer) ? claimOn(buffer.block, buffer.rows) : undefined;
+  }
+
+  free(buffer: Allocation | Claim): void {
+    if (isClaim(buffer)) releaseClaim(this.heap, buffer);
+    else this.heap.free(buffer);
   }
 
   shrink(buffer: Allocation, bytes: number): void {
@@ -55,11 +65,12 @@ export class WasmDevice implements Device {
   }
 
   write({ address }: Allocation, source: Tensor | Held): void {
-    this.heap.write(address, source);
+    writeAt(this.heap, address, source);
   }
 
   read(source: Held, target: TypedArray): void {
-    this.heap.read(source, target);
+    if (!isClaim(source.buffer)) this.heap.read(source, target);
+    else readClaim(this.heap, source.buffer, new Uint8Array(target.buffer, target.byteOffset, target.byteLength));
   }
 
   rest(): void {

@@ -1,11 +1,66 @@
-import type { Value } from "@kernlet/kerngen";
+import { constant, type KernelBuffer, type KernelBuilder, type Target } from "@kernlet/kerngen";
+import { planned } from "../layout/map.ts";
 import { lesser, minus, pin, plus, type Size } from "../sizes/arithmetic.ts";
 import { countOf } from "../sizes/shapes.ts";
-import { coordinatesOf, indexOf, offsetOf, parallel } from "../trace/loops.ts";
-import { newOperand, type Operand } from "../trace/operand.ts";
+import { coordinatesOf, indexOf, loopInPieces, offsetOf, parallel, sizeValue } from "../trace/loops.ts";
+import { newOperand, type Operand, type Strided } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
+import { denseOf, stridedOf } from "../trace/views.ts";
 import { checkIndices } from "./check.ts";
 import { copyRun } from "./gather.ts";
+
+/** The words of a cache's `room`: a status, the rows that each head has room for, and those that others read too. */
+const STATUS = 0;
+export const ROOM = 1;
+const SHARED = 2;
+
+interface Plan {
+  readonly target: Target;
+  readonly added: Omit<Strided, "source">;
+  readonly pastLength: Size;
+  readonly length: Size;
+  readonly hasStarts: boolean;
+  /** Whether the past rows are in the result already, and the room is given. */
+  readonly isInPlace: boolean;
+}
+
+function writeExtension(k: KernelBuilder, buffers: readonly KernelBuffer[], _: unknown, plan: Plan): void {
+  const { target, added, pastLength, isInPlace } = plan;
+  const [batches, heads, count] = added.shape;
+  const [size, [fresh, starts], [room, result]] = [pin(added.shape[3]), buffers, buffers.slice(-2)];
+  parallel(k, countOf([batches, heads]), (task) => {
+    const [batch, head] = coordinatesOf(task, [batches, heads]);
+    const start = plan.hasStarts ? starts.load(batch).to("i32") : sizeValue(pastLength);
+    const first = task.mul(isInPlace ? room.load(ROOM) : indexOf(plan.length));
+    const append = (): void => {
+      k.loop(indexOf(count), (row) => {
+        const from = offsetOf([batch, head, row], added.strides).add(indexOf(added.offset));
+        copyRun(k, target, [fresh, from], [result, first.add(start).add(row).mul(size)], size);
+      });
+      k.loop({ from: start.add(indexOf(count)), to: indexOf(plan.length) }, (row) =>
+        loopInPieces(k, size, target.lanes, (at, lanes) =>
+          result.store(first.add(row).mul(size).add(at), constant("f32", 0, target.lanes), { count: lanes }),
+        ),
+      );
+    };
+    if (isInPlace) {
+      k.if(start.lt(room.load(SHARED)), () => room.store(STATUS, 1), append);
+      return;
+    }
+    room.store(ROOM, indexOf(plan.length));
+    const past = buffers[buffers.length - 3];
+    k.loop(start, (row) =>
+      copyRun(
+        k,
+        target,
+        [past, offsetOf([task, row], [pastLength, 1]).mul(size)],
+        [result, first.add(row).mul(size)],
+        size,
+      ),
+    );
+    append();
+  });
+}
 
 /** Stops the run unless each batch's new rows can follow on its past ones within `capacity`. */
 export function checkStarts(trace: Trace, starts: Operand, past: Size, added: Size, capacity: Size): void {
@@ -14,32 +69,24 @@ export function checkStarts(trace: Trace, starts: Operand, past: Size, added: Si
 }
 
 /**
- * A float32 cache of `[batches, heads, capacity, size]`. Each batch has its past rows up to its start, which must
- * have been checked, then its added rows, and then zeros.
+ * A float32 cache of `[batches, heads, length, size]`. Each batch has its past rows up to its start, which must have
+ * been checked and is their end by default, then its added rows, and then zeros.
  */
-export function extendCache(trace: Trace, past: Operand, added: Operand, starts: Operand, capacity: Size): Operand {
-  const [batches, heads, count] = added.shape;
-  const size = pin(added.shape[3]);
-  const { target } = trace;
-  const output = newOperand({ dtype: "float32", shape: added.shape.with(2, capacity) });
+export function extendCache(trace: Trace, past: Operand, given: Operand, length: Size, starts?: Operand): Operand {
+  const strided = stridedOf(given);
+  const { source, ...added } = strided.strides[3] === 1 ? strided : denseOf(given);
+  const room = newOperand({ dtype: "int32", shape: [3] });
+  const output = newOperand({ dtype: "float32", shape: added.shape.with(2, length) }, { room });
+  if (output.shape.includes(0)) return newOperand(output);
+  const plan = { target: trace.target, added, pastLength: past.shape[2], length, hasStarts: starts !== undefined };
+  const inputs = starts ? [source, starts] : [source];
+  const failure = { code: "CacheShared", message: "rows of a cache that is shared would be overwritten" };
   trace.kernel({
     name: "cache",
-    inputs: [past, added, starts],
-    outputs: [output],
-    build(k, [old, fresh, places, result]) {
-      parallel(k, countOf([batches, heads]), (head) => {
-        const start = places.load(coordinatesOf(head, [batches, heads])[0]).to("i32");
-        const end = start.add(indexOf(count));
-        const at = (rows: Size, row: Value): Value => offsetOf([head, row], [rows, 1]).mul(size);
-        k.loop(start, (row) => copyRun(k, target, [old, at(past.shape[2], row)], [result, at(capacity, row)], size));
-        k.loop({ from: start, to: end }, (row) =>
-          copyRun(k, target, [fresh, at(count, row.sub(start))], [result, at(capacity, row)], size),
-        );
-        k.loop({ from: end, to: indexOf(capacity) }, (row) =>
-          k.loop(size, (column) => result.store(at(capacity, row).add(column), 0)),
-        );
-      });
-    },
+    inputs: [...inputs, past],
+    outputs: [room, output],
+    ...planned("f32", writeExtension, { ...plan, isInPlace: false }),
+    growth: { past, inPlace: { inputs, failure, ...planned("f32", writeExtension, { ...plan, isInPlace: true }) } },
   });
   return output;
 }

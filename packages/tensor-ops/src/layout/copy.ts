@@ -2,7 +2,7 @@ import { constant, elementBytes, type Value } from "@kernlet/kerngen";
 import type { TensorType } from "@kernlet/tensor-types";
 import type { Size } from "../sizes/arithmetic.ts";
 import { countOf, type Sizes } from "../sizes/shapes.ts";
-import { loadedElement, newOperand, type Operand, reshaped, type Strided } from "../trace/operand.ts";
+import { loadedElement, newOperand, type Operand, reshaped, type Storage, type Strided } from "../trace/operand.ts";
 import { type Formula, identity, type Overflow } from "../trace/steps.ts";
 import type { Trace } from "../trace/trace.ts";
 import { reshapeView, type View, viewOf } from "../trace/views.ts";
@@ -29,8 +29,12 @@ export function mapViews(
 }
 
 /** A copy of some elements of a tensor, for later steps to write into. */
-export function copyOf(trace: Trace, { source, shape, strides, offset }: Strided, origin?: Strided): Operand {
-  const output = newOperand({ ...source, shape }, { origin });
+export function copyOf(
+  trace: Trace,
+  { source, shape, strides, offset }: Strided,
+  notes?: Pick<Storage, "origin" | "repeats">,
+): Operand {
+  const output = newOperand({ ...source, shape }, notes);
   mapViews(trace, shape, [viewOf(source, strides, offset)], viewOf(output));
   return output;
 }
@@ -45,7 +49,7 @@ export function viewed(trace: Trace, strided: Strided, type: Omit<TensorType, "s
   const count = countOf(shape);
   const isWhole =
     offset === 0 && count === countOf(source.shape) && reshapeView(strided, shape, [count])?.strides[0] === 1;
-  return isWhole ? reshaped(source, shape) : copyOf(trace, { ...strided, source }, strided);
+  return isWhole ? reshaped(source, shape) : copyOf(trace, { ...strided, source }, { origin: strided });
 }
 
 /** Copies what lies at `offset + sum(coordinate * stride)` in `source` into a new tensor of `shape`. */

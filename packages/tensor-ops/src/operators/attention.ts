@@ -1,8 +1,5 @@
-import { constant, expOfNegative, tanh, type Value } from "@kernlet/kerngen";
-import { floatMax, floatSum } from "../formulas/reducers.ts";
 import { checkStarts, extendCache } from "../kernels/cache.ts";
 import { requireIndices } from "../kernels/scatter.ts";
-import { sequence } from "../kernels/sequence.ts";
 import { mergeHeads, splitHeads } from "../layout/heads.ts";
 import { map } from "../layout/map.ts";
 import { type Edges, padWith } from "../layout/pad.ts";
@@ -15,15 +12,14 @@ import {
   requireType,
 } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
-import { multiplyMatrices, reduce } from "../schedules/dispatch.ts";
-import { atLeast, greater, minus, pin, plus, type Size, times } from "../sizes/arithmetic.ts";
-import { repeatingStrides, showShape } from "../sizes/shapes.ts";
+import { attend } from "../schedules/attention/attend.ts";
+import { attendInStages } from "../schedules/attention/stages.ts";
+import { atLeast, greater, minus, pin, plus, type Size } from "../sizes/arithmetic.ts";
+import { showShape } from "../sizes/shapes.ts";
+import type { Attention } from "../trace/backend.ts";
 import { type Operand, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
-import { concat } from "./joining.ts";
 
-const [FLOAT, INT] = [{ dtype: "float32" }, { dtype: "int32" }] as const;
-const LEAST_FLOAT = -3.4028234663852886e38;
 /** Beyond any position, and still safe to add to one. */
 const FAR = 2 ** 29;
 const STAGES = ["scaled", "capped", "masked", "weights"] as const;
@@ -50,65 +46,24 @@ export interface AttentionOptions {
 function perBatch(trace: Trace, name: string, given: Operand, batches: Size): Operand {
   requireIndices(name, given);
   requireShape(name, given, [batches]);
-  return map(trace, [reshaped(given, [batches, 1, 1, 1])], INT, (x) => x.max(-FAR).min(FAR).to("i32"));
+  return map(trace, [reshaped(given, [batches, 1, 1, 1])], { dtype: "int32" }, (x) => x.max(-FAR).min(FAR).to("i32"));
 }
 
-function applyMask(trace: Trace, scores: Operand, mask: Operand): Operand {
+/** A mask with an element for every key. */
+function wholeMask(trace: Trace, mask: Operand, keys: Size): Operand {
   requireType("the mask", mask, "bool", "float32");
   requireRank("the mask", mask, 1, 4);
-  const missing = minus(scores.shape[3], mask.shape[mask.shape.length - 1]);
+  const missing = minus(keys, mask.shape[mask.shape.length - 1]);
   if (!atLeast(missing, 0)) throw invalidShape(`the mask ${showShape(mask.shape)} is longer than the keys`);
-  const isBool = mask.dtype === "bool";
   const edges = mask.shape.map((): Edges => [0, 0]).with(-1, [0, atLeast(0, missing) ? 0 : missing]);
-  const whole = padWith(trace, mask, edges, isBool ? 0 : -Infinity);
-  repeatingStrides(whole.shape, scores.shape);
-  return map(trace, [scores, whole], FLOAT, (x, own) => (isBool ? own.select(x, -Infinity) : x.add(own)));
+  return padWith(trace, mask, edges, mask.dtype === "bool" ? 0 : -Infinity);
 }
 
-/** Hides the keys for which `isHidden` holds, given their position and an element of `bounds`. */
-function hide(trace: Trace, scores: Operand, bounds: Operand, isHidden: (key: Value, bound: Value) => Value): Operand {
-  const keys = sequence(trace, "int32", scores.shape[3]);
-  return map(trace, [scores, keys, bounds], FLOAT, (x, key, bound) => isHidden(key, bound).select(-Infinity, x));
-}
-
-/** Hides the keys that are too far from each query's own position, which is `first` for the first query. */
-function applyWindow(
-  trace: Trace,
-  scores: Operand,
-  first: Operand | Size,
-  { before, after }: AttentionOptions,
-): Operand {
-  if (before === undefined && after === undefined) return scores;
-  const [back, ahead] = [before, after].map((reach = FAR) => Math.min(reach, FAR));
-  requireIntegers("before and after", [back, ahead], 2, 0);
-  const isOperand = typeof first === "object" && "storage" in first;
-  const rows = reshaped(sequence(trace, "int32", scores.shape[2], isOperand ? 0 : first), [scores.shape[2], 1]);
-  const positions = isOperand ? map(trace, [rows, first], INT, (row, start) => row.add(start)) : rows;
-  return hide(trace, scores, positions, (key, own) => key.lt(own.sub(back)).or(key.gt(own.add(ahead))));
-}
-
-/** The two factors of a softmax over the keys. A row that hides all keys gets zeros. */
-function softmaxParts(trace: Trace, scores: Operand, sinks?: Operand): [powers: Operand, factors: Operand] {
-  const extra = sinks ? [sinks] : [];
-  const largest = map(trace, [reduce(trace, scores, [3], floatMax()), ...extra], FLOAT, (x, sink) =>
-    (sink ? x.max(sink) : x).max(LEAST_FLOAT),
-  );
-  const powers = map(trace, [scores, largest], FLOAT, (x, top) => expOfNegative(x.sub(top)));
-  const sums = reduce(trace, powers, [3], floatSum());
-  const factors = map(trace, sinks ? [sums, largest, sinks] : [sums], FLOAT, (sum, top, sink) => {
-    const total = sink ? sum.add(expOfNegative(sink.sub(top))) : sum;
-    return total.eq(0).select(0, constant("f32", 1).div(total));
-  });
-  return [powers, factors];
-}
-
-/** Multiplies each head's matrix by that of its group. A group's heads are just more rows, so nothing is repeated. */
-function multiplyHeads(trace: Trace, left: Operand, b: Operand, transposed: boolean): Operand {
-  const [batches, heads, rows, depth] = left.shape;
-  const groups = pin(b.shape[1]);
-  const a = reshaped(left, [batches, groups, times(pin(heads) / groups, rows), depth]);
-  const product = multiplyMatrices(trace, { a, b, transposed, zeroPoint: 0 });
-  return reshaped(product, left.shape.with(3, product.shape[3]));
+function windowOf(first: Operand | Size, options: AttentionOptions): Attention["window"] {
+  if (options.before === undefined && options.after === undefined) return undefined;
+  const [before, after] = [options.before, options.after].map((reach = FAR) => Math.min(reach, FAR));
+  requireIntegers("before and after", [before, after], 2, 0);
+  return { before, after, first };
 }
 
 /**
@@ -151,27 +106,20 @@ export const attention = defineOpenOperator(
       if (!past) return added[i];
       requireType("the cache", past, "float32");
       requireShape("the cache", past, added[i].shape.with(2, pastLength));
-      return starts
-        ? extendCache(trace, past, added[i], starts, room)
-        : concat.on(trace, [past, added[i]], { axis: 2 })[0];
+      return extendCache(trace, past, added[i], starts ? room : plus(pastLength, count), starts);
     });
-
-    const { scale = 1 / Math.sqrt(pin(size)), softcap } = options;
-    const scaled = map(trace, [multiplyHeads(trace, queries, keys, true)], FLOAT, (x) => x.mul(scale));
-    const capped = softcap ? map(trace, [scaled], FLOAT, (x) => tanh(x.mul(1 / softcap)).mul(softcap)) : scaled;
-    let masked = applyWindow(trace, mask ? applyMask(trace, capped, mask) : capped, first, options);
-    if (lengths)
-      masked = hide(trace, masked, perBatch(trace, "the lengths", lengths, batches), (at, end) => at.ge(end));
     if (sinks) requireType("the sinks", sinks, "float32");
-    const [powers, factors] = softmaxParts(
-      trace,
-      masked,
-      sinks && reshaped(sinks, [sinks.shape.length > 0 ? heads : 1, 1, 1]),
-    );
-    // Scaling the sums is less work than scaling the weights.
-    const normalize = (own: Operand): Operand => map(trace, [own, factors], FLOAT, (x, factor) => x.mul(factor));
-    const results = [mergeHeads(trace, normalize(multiplyHeads(trace, powers, values, false)), query), keys, values];
-    return stage === undefined ? results : [...results, [scaled, capped, masked][stage] ?? normalize(powers)];
+    const { scale = 1 / Math.sqrt(pin(size)), softcap } = options;
+    const described: Attention = {
+      ...{ queries, keys, values, scale, softcap },
+      mask: mask && wholeMask(trace, mask, keys.shape[2]),
+      window: windowOf(first, options),
+      lengths: lengths && perBatch(trace, "the lengths", lengths, batches),
+      sinks: sinks && reshaped(sinks, [sinks.shape.length > 0 ? heads : 1, 1, 1]),
+    };
+    if (stage === undefined) return [mergeHeads(trace, attend(trace, described), query), keys, values];
+    const { result, stages } = attendInStages(trace, described);
+    return [mergeHeads(trace, result, query), keys, values, stages[stage]];
   },
   { options: ["heads", "keyHeads", "scale", "softcap", "before", "after", "scores"] },
 );

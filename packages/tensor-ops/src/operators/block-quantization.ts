@@ -4,6 +4,7 @@ import { map } from "../layout/map.ts";
 import { copyBlock } from "../layout/slice.ts";
 import { invalidArgument, requireIntegers, requireShape, requireType } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
+import { multiplyBlocks } from "../schedules/blocks/product.ts";
 import { pin } from "../sizes/arithmetic.ts";
 import { countOf, pinned } from "../sizes/shapes.ts";
 import { constantOf, deriveConstant, isConstant, type Operand, reshaped } from "../trace/operand.ts";
@@ -76,6 +77,8 @@ function dequantizePacked(
 export interface MatmulBlocksOptions extends PackingOptions {
   readonly depth: number;
   readonly columns: number;
+  /** Lets the input be rounded to 16 bits in each block, which is quicker. */
+  readonly mayRound?: boolean;
 }
 
 /**
@@ -87,7 +90,7 @@ export const matmulBlocks = defineOpenOperator(
   ["input", "weights", "scales", "zeroPoints?"],
   (trace, [input, weights, scales, zeroPoints], options: MatmulBlocksOptions) => {
     checkPacking(options);
-    const { depth, columns, bits, blockSize } = options;
+    const { depth, columns, bits, blockSize, mayRound } = options;
     requireIntegers("depth and columns", [depth, columns], 2, 1);
     requireShape("the input", input, [...input.shape.slice(0, -1), depth]);
     const blocks = Math.ceil(depth / blockSize);
@@ -95,10 +98,18 @@ export const matmulBlocks = defineOpenOperator(
     const zeros = zeroPoints && reshaped(zeroPoints, [columns, zeroPoints.dtype === "uint8" ? zeroBytes : blocks]);
     const parts = [reshaped(weights, [columns, bytes]), reshaped(scales, [columns, blocks]), zeros] as const;
     const rows = reshaped(input, [countOf(input.shape.slice(0, -1)), depth]);
+    if (parts.every((part) => !part || isConstant(part)) && blockSize % 16 === 0 && input.dtype === "float32") {
+      requireType("the weights", weights, "uint8");
+      requireType("the scales", scales, "float32");
+      if (zeros) requireType("the zero points", zeros, "uint8", "float32");
+      const zeroPoints = zeros && pinned(zeros.dtype === "uint8" ? unpack(trace, zeros, bits, blocks) : zeros);
+      const packed = { weights: pinned(parts[0]), scales: pinned(parts[1]), zeroPoints, bits, blockSize, mayRound };
+      return reshaped(multiplyBlocks(trace, { input: rows, ...packed }), input.shape.with(-1, columns));
+    }
     const [product] = matmul.on(trace, rows, dequantizePacked(trace, parts, depth, options), { transposeB: true });
     return reshaped(product, input.shape.with(-1, columns));
   },
-  { options: ["bits", "blockSize", "depth", "columns"] },
+  { options: ["bits", "blockSize", "depth", "columns", "mayRound"] },
 );
 
 /** The options of {@link gatherBlocks}. */

@@ -1,6 +1,6 @@
 import { filled } from "../kernels/scatter.ts";
 import { sequence } from "../kernels/sequence.ts";
-import { copyStrided } from "../layout/copy.ts";
+import { copyOf, copyStrided } from "../layout/copy.ts";
 import { movedType, requireSingle, zeroOf } from "../layout/moved.ts";
 import { invalidArgument, requireSameType, requireSizes, requireType } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
@@ -22,7 +22,9 @@ export const zerosLike = movement("zerosLike", ["input"], (trace, [input]) => fi
 
 function repeated(trace: Trace, input: Operand, shape: Sizes): Operand {
   const strides = repeatingStrides(input.shape, shape);
-  return countOf(shape) === countOf(input.shape) ? reshaped(input, shape) : copyStrided(trace, input, shape, strides);
+  if (countOf(shape) === countOf(input.shape)) return reshaped(input, shape);
+  const repeats = { source: input, shape, strides, offset: 0 };
+  return copyOf(trace, repeats, { repeats });
 }
 
 /** Repeats a tensor along its axes of size 1, and along new leading ones, until it has `shape`. */

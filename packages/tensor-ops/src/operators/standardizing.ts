@@ -3,9 +3,11 @@ import { normalizeAxis } from "@kernlet/tensor-types";
 import { anyPower, quickPower } from "../formulas/mixed-powers.ts";
 import { floatSum } from "../formulas/reducers.ts";
 import { sizesAsOperand } from "../kernels/sizes.ts";
+import { standardizeRows } from "../kernels/standardize-rows.ts";
 import { withChannelsLast } from "../layout/channels.ts";
 import { copyStrided, viewed } from "../layout/copy.ts";
 import { map } from "../layout/map.ts";
+import { asTheyLie, placeOf } from "../layout/order.ts";
 import { padWith } from "../layout/pad.ts";
 import {
   invalidShape,
@@ -28,12 +30,15 @@ const square: Formula = (x) => x.mul(x);
 /** Adds up what `term` makes of the elements that are normalised together. The sums broadcast to the input. */
 type Summing = (input: Operand, term?: Formula) => Operand;
 
+function sumOver(trace: Trace, input: Operand, axes: readonly number[], term?: Formula): Operand {
+  // Adding up rows first keeps a large image's sum accurate, and gives threads work to share.
+  const rows = reduce(trace, input, axes.slice(-1), floatSum(term, input.dtype));
+  return axes.length > 1 ? reduce(trace, rows, axes.slice(0, -1), floatSum(undefined, input.dtype)) : rows;
+}
+
 /** The sums over all axes from one on. */
 function sumFrom(trace: Trace, input: Operand, first: number, term?: Formula): Operand {
-  const axes = [...input.shape.keys()].slice(first);
-  // Adding up rows first keeps a large image's sum accurate, and gives threads work to share.
-  const rows = reduce(trace, input, axes.splice(-1), floatSum(term, input.dtype));
-  return axes.length > 0 ? reduce(trace, rows, axes, floatSum(undefined, input.dtype)) : rows;
+  return sumOver(trace, input, [...input.shape.keys()].slice(first), term);
 }
 
 /** What every operator that standardizes takes. */
@@ -45,12 +50,12 @@ export interface StandardizeOptions {
 /** The result, the means, and the reciprocals of the standard deviations. */
 function standardize(
   trace: Trace,
-  [input, scale, bias]: readonly [Operand, Operand, Operand | undefined],
+  [input, scale, bias]: readonly [Operand, Operand | undefined, Operand | undefined],
   sum: Summing,
   count: Size,
   { epsilon = 1e-5, centres = true }: LayerNormalizeOptions,
 ): [Operand, Operand, Operand] {
-  const terms = bias ? [scale, bias] : [scale];
+  const terms = [scale, bias].filter((term) => term !== undefined);
   requireType("the input", input, "float32", "float64");
   requireSameType([input, ...terms]);
   const divisor = isFixed(count) ? [] : [sizesAsOperand(trace, "int32", [], [count])];
@@ -63,8 +68,8 @@ function standardize(
   const factor = average(sum(centred, square), (variance) =>
     constant(variance.element, 1).div(variance.add(epsilon).sqrt()),
   );
-  const result = map(trace, [centred, factor, ...terms], input, (x, by, gain, offset?: Value) =>
-    offset ? x.mul(by).mulAdd(gain, offset) : x.mul(by).mul(gain),
+  const result = map(trace, [centred, factor, ...terms], input, (x, by, gain?: Value, offset?: Value) =>
+    !gain ? x.mul(by) : offset ? x.mul(by).mulAdd(gain, offset) : x.mul(by).mul(gain),
   );
   requireShape("the scaled input", result, input.shape);
   return [result, mean ?? map(trace, [factor], input, (x) => constant(x.element, 0)), factor];
@@ -92,6 +97,40 @@ export const layerNormalize = defineOpenOperator(
     return standardize(trace, inputs, sum, countOf(shape.slice(axis)), options);
   },
   { options: ["axis", "centres", "epsilon"] },
+);
+
+/** The options of {@link standardizeLayer}. */
+export interface StandardizeLayerOptions extends Omit<LayerNormalizeOptions, "axis"> {
+  /** The axes that are normalised together. */
+  readonly axes: readonly number[];
+  /** Those and all axes after them. */
+  readonly flattens?: boolean;
+}
+
+/** The first result of {@link layerNormalize}, along any axes. Along the last it is one kernel. */
+export const standardizeLayer = defineOpenOperator(
+  "standardizeLayer",
+  ["input", "scale?", "bias?"],
+  (trace, [input, scale, bias], options: StandardizeLayerOptions) => {
+    for (const own of [input, scale, bias]) if (own) requireType("each input", own, "float32");
+    const [{ shape }, { epsilon = 1e-5, centres = true }] = [input, options];
+    const given = options.axes.map((axis) => normalizeAxis(axis, shape.length));
+    const axes = [...shape.keys()].filter((axis) => (options.flattens ? axis >= given[0] : given.includes(axis)));
+    const count = countOf(axes.map((axis) => shape[axis]));
+    const plain = asTheyLie(trace, [input], ([moved], order) => {
+      const along = axes.map((axis) => placeOf(axis, order)).sort((a, b) => a - b);
+      if (along.length === 1 && along[0] === shape.length - 1 && isFixed(count)) {
+        return standardizeRows(trace, moved, epsilon, centres);
+      }
+      const sum: Summing = (values, term) => sumOver(trace, values, along, term);
+      return standardize(trace, [moved, undefined, undefined], sum, count, options)[0];
+    });
+    const scaled = scale ? map(trace, [plain, scale], input, (x, gain) => x.mul(gain)) : plain;
+    const result = bias ? map(trace, [scaled, bias], input, (x, offset) => x.add(offset)) : scaled;
+    requireShape("the scaled input", result, shape);
+    return result;
+  },
+  { options: ["axes", "flattens", "centres", "epsilon"] },
 );
 
 /** The options of {@link groupNormalize}. */

@@ -45,6 +45,45 @@ export interface MatrixProduct {
   readonly zeroPoint: number;
 }
 
+/** The product of float32 rows and constant weights of a few bits, with a scale and a zero point for each block of them. */
+export interface BlockProduct {
+  /** `[rows, depth]`. */
+  readonly input: Operand;
+  /** Uint8 of `[columns, bytes]`. Each byte is filled from its low end, and a column is whole blocks. */
+  readonly weights: FixedOperand;
+  readonly bits: number;
+  /** A multiple of 16. */
+  readonly blockSize: number;
+  /** Float32 of `[columns, blocks]`. */
+  readonly scales: FixedOperand;
+  /** `[columns, blocks]`. By default they are the middle of the weights' range. */
+  readonly zeroPoints?: FixedOperand;
+  /** Whether the input may be rounded to 16 bits in each block. */
+  readonly mayRound?: boolean;
+}
+
+/** `softmax(scale * queries * keys + mask) * values` in float32. A query that sees no key gives zeros. */
+export interface Attention {
+  /** `[batches, heads, queries, size]`. */
+  readonly queries: Operand;
+  /** `[batches, groups, keys, size]`. Neighbouring heads share a group. */
+  readonly keys: Operand;
+  readonly values: Operand;
+  readonly scale: number;
+  /** Bounds the scores before they are masked, as `softcap * tanh(score / softcap)`. */
+  readonly softcap?: number;
+  /** Broadcasts to `[batches, heads, queries, keys]`: floats to add, or true for a key that is seen. */
+  readonly mask?: Operand;
+  /** How many keys a query sees on each side of its own position, and that of the first query: int32 for each batch, or a size. */
+  readonly window?: { readonly before: number; readonly after: number; readonly first: Operand | Size };
+  /** Int32 for each batch: the number of keys that are seen. */
+  readonly lengths?: Operand;
+  /** For each head, or one for all: one more score in the softmax, which has no value. */
+  readonly sinks?: Operand;
+  /** A query that sees no key gives NaN instead, as a plain softmax does. */
+  readonly isUnguarded?: boolean;
+}
+
 /** An associative and commutative way to combine values. */
 export interface Combination {
   /** The result for no elements, as a scalar. */
@@ -74,6 +113,9 @@ export interface Backend {
   /** The filter is `[1, height, width, channels]`, and each channel has its own. */
   convolveDepthwise?(trace: Trace, convolution: Convolution): Operand;
   multiplyMatrices?(trace: Trace, product: MatrixProduct): Operand;
+  multiplyBlocks?(trace: Trace, product: BlockProduct): Operand;
+  /** Gives `[batches, heads, queries, size of a value]`. */
+  attend?(trace: Trace, attention: Attention): Operand;
   pool?(trace: Trace, pooling: Pooling): Operand;
   /** The axes stay in the result, with a size of 1. */
   reduce?(trace: Trace, input: Operand, axes: readonly number[], reduction: Reduction): Operand;

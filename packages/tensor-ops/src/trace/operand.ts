@@ -42,6 +42,13 @@ export interface Storage {
   readonly open?: { readonly shape: Sizes; readonly bytes: Size };
   /** Present if it is a copy that never changes: what takes strides may read the original, and the copy may then go. */
   readonly origin?: Strided;
+  /** Present if it repeats a smaller tensor. Only steps that gain from knowing that read the original. */
+  readonly repeats?: Strided;
+  /**
+   * Present on a cache of `[batches, heads, length, size]`: int32 that say how many rows each head has room for. That
+   * is its length, unless all that read it take this too.
+   */
+  readonly room?: Operand;
   /** Present if its data follows from open sizes alone: one of those, and its elements where they are sizes too. */
   follows?: { readonly size: OpenSize; readonly elements?: Sizes };
   /** Present on constants: gives their data, which may be computed anew each time. */
@@ -90,7 +97,7 @@ export function bytesIn({ open, byteLength }: Storage): Size {
 /** An operand with storage of its own. */
 export function newOperand<S extends Size>(
   { dtype, shape, quantization }: OpenType<S>,
-  content: Partial<Pick<Storage, "read" | "write" | "depth" | "sameZeros" | "origin">> = {},
+  content: Partial<Pick<Storage, "read" | "write" | "depth" | "sameZeros" | "origin" | "repeats" | "room">> = {},
 ): Operand<S> {
   const type = exampleType({ dtype, shape, quantization });
   const sizes = checkSizes(shape.map((size) => (size === -1 ? 0 : size)));

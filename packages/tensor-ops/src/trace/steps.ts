@@ -61,12 +61,17 @@ export interface KernelStep extends StepBase {
   readonly outputs: readonly Operand[];
   /** What the sink does. Its shape is `[rows, columns]`, and its formula takes the kernel's result before the sources. */
   readonly epilogue?: Mapping;
-  /** Present if the only output is a status. */
+  /** Present if the first output is a status. */
   readonly failure?: Failure;
   /** The multiply-adds that the operator asks for. */
   readonly multiplyAdds?: Size;
   /** All that `build` depends on beside the inputs' elements, as `planned` gives it. Equal layers are then built once. */
   readonly recipe?: { readonly result: Element; readonly settings: unknown };
+  /** Present if its outputs are a room and a cache that begins as `past`: what is left to do if the device gives both. */
+  readonly growth?: {
+    readonly past: Operand;
+    readonly inPlace: Pick<KernelStep, "inputs" | "failure" | "recipe" | "build">;
+  };
   build(k: KernelBuilder, buffers: readonly KernelBuffer[], sink: Sink): void;
 }
 

@@ -2,3 +2,4 @@
 export * from "../../attention.ts";
 export * from "../../attention-inputs.ts";
 export * from "../../block-quantization.ts";
+export * from "../../spelled-attention.ts";

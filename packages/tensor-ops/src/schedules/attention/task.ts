@@ -1,0 +1,71 @@
+import type { Index, KernelBuffer, KernelBuilder, Value } from "@kernlet/kerngen";
+import { ROOM } from "../../kernels/cache.ts";
+import { quotientUp, times } from "../../sizes/arithmetic.ts";
+import { countOf } from "../../sizes/shapes.ts";
+import { coordinatesOf, indexOf, offsetOf, parallel, sizeValue } from "../../trace/loops.ts";
+import type { Placing, Plan } from "./plan.ts";
+
+/** Reads an element of the task's batch, by its three other coordinates. */
+export type Read = (head: Value, row: Index, column: Index) => Value;
+
+/** Some rows of one group of heads, and what they read. */
+export interface Task {
+  readonly k: KernelBuilder;
+  readonly plan: Plan;
+  /** The lanes of all vectors together. */
+  readonly width: number;
+  readonly batch: Value;
+  readonly group: Value;
+  /** How many lanes have a row of their own. The others repeat the last. */
+  readonly rows: Value;
+  rowAt(lane: Index): { readonly head: Value; readonly query: Value };
+  readonly queries: Read;
+  readonly keys: Read;
+  readonly values: Read;
+  readonly mask?: Read;
+  /** The position of the first query, if there is a window. */
+  readonly first?: Value;
+  /** The keys from here on are hidden from all. */
+  readonly end: Value;
+  readonly sinks?: KernelBuffer;
+}
+
+/** Runs `body` for each task of a plan. */
+export function forEachTask(
+  k: KernelBuilder,
+  buffers: readonly KernelBuffer[],
+  plan: Plan,
+  body: (task: Task) => void,
+): void {
+  const { members, window } = plan;
+  const [width, allRows] = [plan.vectors * plan.lanes, times(plan.queryCount, members)];
+  const sizes = [plan.batches, plan.groups, quotientUp(allRows, width)];
+  parallel(k, countOf(sizes), (index) => {
+    const [batch, group, tile] = coordinatesOf(index, sizes);
+    const rest = [...buffers];
+    const next = (): KernelBuffer => rest.shift() as KernelBuffer;
+    const readerOf = ({ offset, strides, isCache }: Placing): Read => {
+      const [buffer, room] = [next(), isCache ? next().uniform(ROOM) : 1];
+      return (head, row, column) => {
+        const matrix = offsetOf([batch, head], strides).mul(room).add(indexOf(offset));
+        return buffer.load(matrix.add(offsetOf([row, column], strides.slice(2))));
+      };
+    };
+    const [queries, keys, values] = [plan.queries, plan.keys, plan.values].map(readerOf);
+    const mask = plan.mask && readerOf(plan.mask);
+    const first = window && (window.first === undefined ? next().load(batch) : sizeValue(window.first));
+    const end = plan.hasLengths ? next().load(batch).min(indexOf(plan.keyCount)) : sizeValue(plan.keyCount);
+    const top = tile.mul(width);
+    const rows = sizeValue(allRows).sub(top).min(width);
+    const rowAt: Task["rowAt"] = (lane) => {
+      const row = top.add(rows.sub(1).min(lane));
+      return { head: group.mul(members).add(row.rem(members)), query: row.div(members) };
+    };
+    body({ k, plan, width, batch, group, rows, rowAt, queries, keys, values, mask, first, end, sinks: rest[0] });
+  });
+}
+
+/** One thing for each of a task's vectors, given its first lane. */
+export function eachVector<T>({ plan }: Task, make: (lane: number, vector: number) => T): T[] {
+  return Array.from({ length: plan.vectors }, (_, vector) => make(vector * plan.lanes, vector));
+}

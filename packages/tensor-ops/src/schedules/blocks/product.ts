@@ -1,0 +1,41 @@
+import { planned, produce } from "../../layout/map.ts";
+import { pin } from "../../sizes/arithmetic.ts";
+import { countOf } from "../../sizes/shapes.ts";
+import type { BlockProduct } from "../../trace/backend.ts";
+import type { Operand } from "../../trace/operand.ts";
+import type { Trace } from "../../trace/trace.ts";
+import { writeByDots } from "./by-dots.ts";
+import { writeByFloats } from "./by-floats.ts";
+import { layoutOf } from "./layout.ts";
+import { packWeights } from "./pack-weights.ts";
+import { quantizeRows } from "./quantize-rows.ts";
+
+/** Multiplies by weights that stay packed. All ways to do that share one packing. */
+function scheduleBlockProduct(trace: Trace, product: BlockProduct): Operand {
+  const [{ target }, { input, mayRound }] = [trace, product];
+  const [rows, depth, columns] = [input.shape[0], pin(input.shape[1]), product.weights.shape[0]];
+  const layout = layoutOf(target, product, depth);
+  const [plan, packed] = [{ ...layout, rows, columns }, packWeights(product, layout)];
+  const isFew = target.savesMemory || rows === 1;
+  // Two rounded parts are more exact than a float, and for few rows quicker than making floats of the weights.
+  const parts = mayRound ? 1 : 2;
+  const height = isFew ? 1 : target.registers >= 32 ? 4 : 2;
+  const kernel =
+    isFew || mayRound
+      ? {
+          inputs: [quantizeRows(trace, input, layout, parts), packed],
+          ...planned("f32", writeByDots, { ...plan, height, parts }),
+        }
+      : { inputs: [input, packed], ...planned("f32", writeByFloats, { ...plan, target, depth }) };
+  const multiplyAdds = countOf([rows, depth, columns]);
+  return produce(trace, { dtype: "float32", shape: [rows, columns] }, [rows, columns], {
+    name: "blocks",
+    multiplyAdds,
+    ...kernel,
+  });
+}
+
+/** Hands a block product to the trace's back end. It is apart from `dispatch.ts`, which every page downloads. */
+export function multiplyBlocks(trace: Trace, product: BlockProduct): Operand {
+  return trace.circumstances.backend?.multiplyBlocks?.(trace, product) ?? scheduleBlockProduct(trace, product);
+}
