@@ -30,12 +30,16 @@ async function bundle(names, options) {
     write: false,
     ...options,
   });
+  const marked = outputFiles.flatMap(({ text }) => [...text.matchAll(/@__NO_SIDE_EFFECTS__\nfunction (\w+)/g)]);
+  const pure = new Set(marked.map(([, name]) => name));
   for (const { path, text } of outputFiles) {
     // A chunk that is imported for no name would only be one more file to load, and a warning from bundlers.
     const code = sideEffects === false ? text.replace(/^import "\.\/chunk-\w+\.js";\n/gm, "") : text;
-    // Seeing the whole file, esbuild marks each call of a @__NO_SIDE_EFFECTS__ function as pure,
-    // which is the form that every bundler can drop.
-    writeFileSync(path, (await transform(code, { format: "esm" })).code);
+    // A call of a @__NO_SIDE_EFFECTS__ function is marked as pure, which is the form that every bundler can drop.
+    // esbuild does that only within the file that defines the function.
+    const mark = (call, name) => (pure.has(name) ? `/* @__PURE__ */ ${call}` : call);
+    const annotated = code.replace(/(?<=^var \w+ = )(\w+)\(/gm, mark);
+    writeFileSync(path, (await transform(annotated, { format: "esm" })).code);
   }
 }
 
