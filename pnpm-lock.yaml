@@ -63,6 +63,9 @@ importers:
       '@kernlet/conformance':
         specifier: workspace:^
         version: link:../conformance
+      '@kernlet/onnx':
+        specifier: workspace:*
+        version: link:../onnx
       '@kernlet/tflite':
         specifier: workspace:^
         version: link:../tflite

@@ -1,5 +1,6 @@
 // A fresh process loads the model at a path, reads a prompt and some tokens, and prints what that took.
 import { hasCaches, readerInKernlet } from "./language/engines.ts";
+import { peakBytes } from "./peak-memory.ts";
 
 const [path, prompt, tokens] = process.argv.slice(2);
 const start = performance.now();
@@ -12,4 +13,4 @@ for (let i = 0; hasCaches(model) && i < Number(tokens); i++) {
   reading = await past.next(1);
   past.dispose();
 }
-console.log(JSON.stringify({ load, first, peakBytes: 1024 * process.resourceUsage().maxRSS }));
+console.log(JSON.stringify({ load, first, peakBytes: peakBytes() }));

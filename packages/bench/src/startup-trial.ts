@@ -1,14 +1,9 @@
 // The entry of the process that startup/trial.ts starts. It imports no part of a runtime before the clock starts.
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { peakBytes } from "./peak-memory.ts";
 import type { Runtime } from "./runtimes/session.ts";
 import type { Peer, Trial, TrialResult } from "./startup/trial.ts";
-
-function peakMb(): number {
-  if (process.platform !== "linux") return process.resourceUsage().maxRSS / 1024;
-  // Linux's maxRSS starts at the size of the parent process; VmHWM is this program's alone.
-  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/status", "utf8"))?.[1]) / 1024;
-}
 
 async function importRuntime(runtime: "kernlet" | Peer): Promise<Runtime> {
   if (runtime === "kernlet") return (await import("./runtimes/kernlet.ts")).loadInKernlet;
@@ -17,7 +12,7 @@ async function importRuntime(runtime: "kernlet" | Peer): Promise<Runtime> {
 }
 
 async function measure({ runtime, modelFile, inputs, threads }: Trial): Promise<TrialResult> {
-  if (runtime === "idle") return { ms: 0, peakMb: peakMb(), outputs: [] };
+  if (runtime === "idle") return { ms: 0, peakMb: peakBytes() / 2 ** 20, outputs: [] };
   const start = performance.now();
   const load = await importRuntime(runtime);
   const session = await load(readFileSync(modelFile), threads);
@@ -25,7 +20,7 @@ async function measure({ runtime, modelFile, inputs, threads }: Trial): Promise<
   const ms = performance.now() - start;
   return {
     ms,
-    peakMb: peakMb(),
+    peakMb: peakBytes() / 2 ** 20,
     outputs: session.outputNames.map((name, index) => ({ name, tensor: tensors[index] })),
   };
 }
