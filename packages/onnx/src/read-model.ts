@@ -5,13 +5,13 @@ import { damaged } from "./errors.ts";
 import { ENTRY, GRAPH, MODEL, VALUE_INFO } from "./format/fields.ts";
 import { openModel } from "./format/message.ts";
 import { countOperators, parseFunctions, parseGraph, parseOpsets } from "./format/structure.ts";
-import * as families from "./operators/index.ts";
 import { readInput, widened, writeOutput } from "./reading/edges.ts";
 import { ModelReader } from "./reading/model.ts";
+import type { Rows } from "./reading/node.ts";
 import { Scope } from "./reading/scope.ts";
 import * as rules from "./rewrite/index.ts";
 
-/** The options of {@link readOnnx}. */
+/** The options of `readOnnx`. */
 export interface OnnxOptions extends Seeds {
   /** Gives a file that the model names for its weights. */
   readonly externalData?: (location: string) => Bytes;
@@ -36,18 +36,18 @@ function unsupportedGraph(model: ModelReader, graph: Graph): Graph {
   return { ...graph, subgraphs: [{ name: "", values, nodes, inputs, outputs }] };
 }
 
-/**
- * Reads an `.onnx` file, which need not be trusted, into a checked graph.
- * Constants are read from `bytes` when they are needed, so it must not change while the graph is in use.
- * @throws `InvalidModel` if the file is damaged, and `LimitExceeded`.
- */
-export function readOnnx(bytes: Bytes, { externalData = refuseExternal, seed, fallbackSeed }: OnnxOptions = {}): Graph {
+/** Reads a file with these tables of rows. */
+export function readWith(
+  families: readonly Rows[],
+  bytes: Bytes,
+  { externalData = refuseExternal, seed, fallbackSeed }: OnnxOptions = {},
+): Graph {
   const file = openModel(bytes);
   const { budget } = file.cursor;
   const message = file.message(MODEL.graph);
   if (!message) throw damaged("the ONNX file holds no graph, and may be truncated");
   const main = parseGraph(message);
-  const rows = new Map(Object.values(families).flatMap(Object.entries));
+  const rows = new Map(families.flatMap(Object.entries));
   const model = new ModelReader(rows, parseFunctions(file.messages(MODEL.functions)), externalData, budget);
   const { writer } = model;
   writer.seeds = checkSeeds({ seed, fallbackSeed });

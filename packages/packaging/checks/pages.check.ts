@@ -1,7 +1,7 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { beforeAll, describe, expect, inject, test } from "vitest";
-import { externalAdder, unaryOnnx } from "../../onnx/test/build-model.ts";
+import { buildOnnx, externalAdder, node, port, unaryOnnx } from "../../onnx/test/build-model.ts";
 import budgets from "../page-budgets.json" with { type: "json" };
 import { gzippedKilobytes } from "../src/bundle.ts";
 import { projectWith, runAsTyped } from "../src/project.ts";
@@ -31,6 +31,12 @@ beforeAll(async () => {
     "public/adder": externalAdder("adder.data"),
     "public/adder.data": Float32Array.of(10, 20),
     "public/random.onnx": unaryOnnx("RandomUniformLike"),
+    "public/binarizer.onnx": unaryOnnx("ai.onnx.ml.Binarizer"),
+    "public/attention.onnx": buildOnnx({
+      inputs: [port("x", [1, 2, 2])],
+      nodes: [node("MatMul", ["x", "x"], ["s"]), node("Softmax", ["s"], ["w"]), node("MatMul", ["w", "x"], ["y"])],
+      outputs: [port("y")],
+    }),
   };
   for (const [name, content] of Object.entries(files)) await writeFile(join(project, name), content);
 });
@@ -49,6 +55,8 @@ describe.each([
     ["tflite with a worker", "model.tflite,worker", expect.any(Number)],
     ["onnx", "adder", 11],
     ["onnx", "random.onnx", expect.any(Number)],
+    ["onnx", "attention.onnx", expect.any(Number)],
+    ["onnx", "binarizer.onnx", expect.any(Number)],
     ["onnx with a worker", "adder,worker", 11],
   ])("keeps to the budget for %s, with %s", async (budget, query, first) => {
     const { report, requested } = await visit("Chromium", filesIn(join(project, tool)), { query });

@@ -10,10 +10,11 @@ export const importOnnxOperators: ImportOperators = /* @__PURE__ */ importing(
       "diagonalMatrix multinomial oneHot randomNormal randomUniform scatterNd setDiagonal sparseToDense updateSlice",
       () => import("./operators/sets/rare/scattering.ts"),
     ],
-    [
-      "addProjectionBias appendToCache attention gatherBlocks matmulBlocks paddingMask rotaryEmbedding spelledAttention",
-      () => import("./operators/sets/rare/attention.ts"),
-    ],
+    ["addProjectionBias attention paddingMask rotaryEmbedding", () => import("./operators/sets/rare/attention.ts")],
+    ["appendToCache spelledAttention", () => import("./operators/sets/rare/spelled-attention.ts")],
+    ["gatherBlocks matmulBlocks", () => import("./operators/sets/rare/blocks.ts")],
+    ["determinant plainMatmul triangle", () => import("./operators/sets/rare/matrices.ts")],
+    ["appendItem countParts joinItems takePart", () => import("./operators/sets/rare/items.ts")],
     [
       "centre chooseQuantization dequantizeLinear integerConvolution integerMatmul integerTransposeConvolution quantizeLinear",
       () => import("./operators/sets/rare/integers.ts"),

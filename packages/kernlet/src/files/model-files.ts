@@ -12,7 +12,7 @@ export interface ReadSettings {
 
 /** Reads one format. */
 export interface Reader {
-  read(file: Bytes, settings: ReadSettings): Graph;
+  read(file: Bytes, settings: ReadSettings): Graph | Promise<Graph>;
   /** The locations of the files that a model names, each with its least size. */
   externalFiles?(file: Bytes): ReadonlyMap<string, number>;
   metadata?(file: Bytes): Promise<Metadata | undefined>;
@@ -55,13 +55,13 @@ export class ModelFiles {
 
   /** Few models have external data, so it is looked for only once the reader has asked for some. */
   async graph(seeds: Omit<ReadSettings, "externalData">): Promise<Graph> {
-    const read = (): Graph => {
-      const graph = this.reader.read(this.bytesOf(), { ...seeds, externalData: (at) => this.bytesOf(at) });
+    const read = async (): Promise<Graph> => {
+      const graph = await this.reader.read(this.bytesOf(), { ...seeds, externalData: (at) => this.bytesOf(at) });
       this.described = this.reader.describe?.(graph);
       return graph;
     };
     try {
-      return read();
+      return await read();
     } catch (error) {
       const sizes = error instanceof NotFetched && this.reader.externalFiles?.(this.bytesOf());
       if (!sizes) throw error;

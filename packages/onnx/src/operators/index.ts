@@ -1,30 +1,4 @@
 // Every table of rows.
 
-export { activations } from "./activations.ts";
-export { attention } from "./attention.ts";
-export { batchNormalization } from "./batch-normalization.ts";
-export { casts } from "./casts.ts";
-export { codedWeights } from "./coded-weights.ts";
-export { constants } from "./constants.ts";
-export { control } from "./control.ts";
-export { convolution } from "./convolution.ts";
-export { elementwise } from "./elementwise.ts";
-export { indexing } from "./indexing.ts";
-export { losses } from "./losses.ts";
-export { matrices } from "./matrices.ts";
-export { features } from "./ml/features.ts";
-export { linearModels } from "./ml/linear.ts";
-export { trees } from "./ml/trees.ts";
-export { movement } from "./movement.ts";
-export { normalization } from "./normalization.ts";
-export { pooling } from "./pooling.ts";
-export { quantization } from "./quantization.ts";
-export { quantizedOperators } from "./quantized-operators.ts";
-export { random } from "./random.ts";
-export { recurrent } from "./recurrent.ts";
-export { reduction } from "./reduction.ts";
-export { resizing } from "./resizing.ts";
-export { sampling } from "./sampling.ts";
-export { sequences } from "./sequences.ts";
-export { signals } from "./signals.ts";
-export { strings } from "./strings.ts";
+export * from "./common.ts";
+export * from "./rare.ts";

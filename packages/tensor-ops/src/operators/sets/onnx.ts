@@ -4,8 +4,6 @@ export * from "../channels.ts";
 export * from "../curves.ts";
 export * from "../guards.ts";
 export * from "../indexing.ts";
-export * from "../items.ts";
-export * from "../linear-algebra.ts";
 export * from "../margins.ts";
 export * from "../mixed-arithmetic.ts";
 export * from "../pooling-any-rank.ts";

@@ -1,5 +1,3 @@
-// Fused attention, and weights that are quantized in blocks.
+// Fused attention.
 export * from "../../attention.ts";
 export * from "../../attention-inputs.ts";
-export * from "../../block-quantization.ts";
-export * from "../../spelled-attention.ts";

@@ -1,0 +1,2 @@
+// Weights that are quantized in blocks.
+export * from "../../block-quantization.ts";

@@ -1,0 +1,2 @@
+// Attention that a file spells out.
+export * from "../../spelled-attention.ts";
