@@ -1,10 +1,10 @@
 // Callers seldom dispose of a cache, and it must keep its values as long as they can reach it. So one that is no longer
 // fed is either collected, which a finalizer tells, or copied out to an array once such caches fill a budget.
 import type { ResidentTensor } from "kernlet";
+import { nextTask } from "../tasks.ts";
 import type { Tensor } from "../tensor/public.ts";
 import { HostTensor } from "../tensor/tensor.ts";
 import { Kept, type Lineage } from "./kept.ts";
-import { nextTask } from "./next-task.ts";
 
 const MOST_BUDGET_BYTES = 2 ** 26;
 /** The budget's largest part of `memoryLimit`. */

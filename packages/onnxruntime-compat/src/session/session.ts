@@ -1,5 +1,6 @@
 import { KernletError, loadModel, type WorkerModel } from "kernlet";
 import { Runner } from "../caches/runner.ts";
+import { endLongTurn } from "../tasks.ts";
 import type { Tensor } from "../tensor/public.ts";
 import { createArguments, feedsIn, runArguments } from "./arguments.ts";
 import { fetched } from "./fetches.ts";
@@ -47,6 +48,7 @@ export class Session implements InferenceSession {
     for (const feed of feeds) if (isOnDevice(feed)) await feed.getData();
     if (!this.runner) throw new KernletError("Disposed", "the session has been released");
     const outputs = await this.runner().run(feeds);
+    await endLongTurn();
     return fetches ? fetched(outputs, fetches) : outputs;
   }
 

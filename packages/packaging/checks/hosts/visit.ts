@@ -10,11 +10,12 @@ const TYPES = { ".html": "text/html", ".js": "text/javascript", ".mjs": "text/ja
 
 /** Each starts headless with a new profile, and can look up no host name. */
 const launchers = {
-  Chromium: (profile, url) =>
+  Chromium: (profile, url, flags) =>
     startForTest(profile, "chromium", [
       ...["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"],
       "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
       `--user-data-dir=${profile}`,
+      ...flags,
       url,
     ]),
   async Firefox(profile, url) {
@@ -42,7 +43,7 @@ export const proxyTo = (origin) => (request, response) =>
   ).on("error", () => response.destroy());
 
 /** Opens a site, and gives what its page posts, along with the paths that it asked for until then. */
-export async function visit(browser, site, { headers = {}, query = "" } = {}) {
+export async function visit(browser, site, { headers = {}, query = "", flags = [] } = {}) {
   const requested = new Set();
   const server = createServer((request, response) => {
     if (request.method === "POST")
@@ -57,7 +58,7 @@ export async function visit(browser, site, { headers = {}, query = "" } = {}) {
   await once(server, "listening");
 
   const profile = await mkdtemp(join(inject("scratch"), "profile-"));
-  const { ended } = await launchers[browser](profile, `http://127.0.0.1:${server.address().port}/?${query}`);
+  const { ended } = await launchers[browser](profile, `http://127.0.0.1:${server.address().port}/?${query}`, flags);
   const [report] = await Promise.race([once(server, "report"), ended]);
   return { report: await report, requested: [...requested].sort() };
 }

@@ -33,8 +33,14 @@ async function install(scratch: string, lines: string, packages: Record<string, 
   return project;
 }
 
-/** `stock` has Kernlet and the bundlers too, for the alias. */
-export async function installProjects(scratch: string): Promise<{ stock: string; swapped: string }> {
+/** The projects' folders. */
+export interface Projects {
+  /** It has Kernlet and the bundlers too, for the alias. */
+  readonly stock: string;
+  readonly swapped: string;
+}
+
+export async function installProjects(scratch: string): Promise<Projects> {
   const bundlers = Object.fromEntries(["vite", "webpack", "webpack-cli"].map((name) => [name, tools[name]]));
   return {
     stock: await install(scratch, vendor, { ...libraries, ...bundlers }),

@@ -1,6 +1,5 @@
 // Asks a model one question, on whichever engine the project has, and prints a summary of the answer.
 import { readFileSync } from "node:fs";
-import { pipeline } from "@huggingface/transformers";
 import { summarize, summarizeSpeech } from "./summary.js";
 
 const { task, name, dtype, args } = JSON.parse(process.argv[2]);
@@ -22,6 +21,7 @@ async function speak() {
 }
 
 async function ask() {
+  const { pipeline } = await import("@huggingface/transformers");
   const pipe = await pipeline(task, name, { dtype });
   const best = [];
   if (pipe.model.can_generate) watch(pipe.model, best);

@@ -3,7 +3,9 @@ import { createRequire } from "node:module";
 
 const here = createRequire(import.meta.url);
 for (const from of [here, createRequire(here.resolve("kokoro-js"))]) {
-  const { InferenceSession } = createRequire(from.resolve("@huggingface/transformers"))("onnxruntime-node");
+  // The two versions of onnxruntime-node cannot be loaded together, and each takes this class from its onnxruntime-common.
+  const engine = createRequire(from.resolve("@huggingface/transformers")).resolve("onnxruntime-node");
+  const { InferenceSession } = createRequire(engine)("onnxruntime-common");
   const create = InferenceSession.create.bind(InferenceSession);
   InferenceSession.create = (model, options) => create(model, { ...options, graphOptimizationLevel: "disabled" });
 }

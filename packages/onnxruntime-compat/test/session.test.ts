@@ -58,6 +58,14 @@ test("an output of 4-bit integers has two in each byte", async () => {
   expect([y.dims, y.data]).toEqual([[3], Uint8Array.of(0x7f, 8)]);
 });
 
+test("a loop of runs lets timers fire", async () => {
+  const session = await create();
+  const timer = vi.fn();
+  setTimeout(timer, 1);
+  for (let runs = 0; runs < 1e6 && timer.mock.calls.length === 0; runs++) await session.run({ a, b: a });
+  expect(timer).toHaveBeenCalled();
+});
+
 test("threads come from the session's options, or else from env", async () => {
   const threadsFor = async (options) => {
     await (await create(options)).release();
