@@ -29,13 +29,8 @@ export function checkRealModels(projects: Projects): void {
   test.for(cases)("%s", { timeout: TIMEOUT }, async ([label, model, dtype], { skip }) => {
     await obtainOrSkip(model, dtype, skip);
     const program = ["answer.js", JSON.stringify({ ...model, dtype, args: await argumentsOf(model, skip) })];
-    const [expected, actual] = [
-      await outputOf(projects.stock, ...program),
-      await outputOf(projects.swapped, ...program),
-    ];
-    const line = await expectSame(actual, expected, () =>
-      outputOf(projects.stock, "--import", "./unoptimized.js", ...program),
-    );
+    const actual = await outputOf(projects.swapped, ...program);
+    const line = await expectSame(actual, (...flags) => outputOf(projects.stock, ...flags, ...program));
     process.stdout.write(`${label}: ${line} ${JSON.stringify(actual.words)}\n`);
   });
 }

@@ -33,7 +33,7 @@ export function checkRecipes(projects: Projects): void {
     return references.get(key);
   };
   const expectAsOnOnnxRuntime = async (name: string, report: Summary): Promise<string> =>
-    expectSame(report, await referenceOf(name), () => referenceOf(name, "--import", "./unoptimized.js"));
+    expectSame(report, (...flags) => referenceOf(name, ...flags));
 
   beforeAll(() => run(projects.stock, "espeak-ng", "-m", "-w", "speech.wav", SPEECH));
 
@@ -87,10 +87,11 @@ export function checkRecipes(projects: Projects): void {
     });
 
     test("vad-web hears what it does on ONNX Runtime", async () => {
-      const listen = (project: string): Promise<Summary> => outputOf(project, "segments.js", inStock("speech.wav"));
-      const expected = await listen(projects.stock);
-      expect(expected.words).toHaveLength(1);
-      await expectSame(await listen(projects.swapped), expected);
+      const listen = (project: string, ...flags: string[]): Promise<Summary> =>
+        outputOf(project, ...flags, "segments.js", inStock("speech.wav"));
+      const actual = await listen(projects.swapped);
+      expect(actual.words).toHaveLength(1);
+      await expectSame(actual, (...flags) => listen(projects.stock, ...flags));
     });
   });
 

@@ -4,15 +4,19 @@ import { summarize, summarizeSpeech } from "./summary.js";
 
 const { task, name, dtype, args } = JSON.parse(process.argv[2]);
 
-/** Notes the best logit of each step of a generation, which its text does not show. */
-function watch(model, best) {
+/** Notes the best token of each step of a generation, and its logit, which the text does not show. */
+function watch(model) {
+  const steps = { tokens: [], numbers: [] };
   const forward = model.forward.bind(model);
   model.forward = async (inputs) => {
     const outputs = await forward(inputs);
     const { data, dims } = outputs.logits.to("float32");
-    best.push(data.subarray(-dims.at(-1)).reduce((a, b) => Math.max(a, b)));
+    const logits = data.subarray(-dims.at(-1));
+    steps.numbers.push(logits.reduce((a, b) => Math.max(a, b)));
+    steps.tokens.push(logits.indexOf(steps.numbers.at(-1)));
     return outputs;
   };
+  return steps;
 }
 
 async function speak() {
@@ -23,12 +27,11 @@ async function speak() {
 async function ask() {
   const { pipeline } = await import("@huggingface/transformers");
   const pipe = await pipeline(task, name, { dtype });
-  const best = [];
-  if (pipe.model.can_generate) watch(pipe.model, best);
+  const steps = pipe.model.can_generate ? watch(pipe.model) : {};
   if (task === "automatic-speech-recognition") args[0] = new Float32Array(readFileSync(args[0]).buffer);
   const result = await pipe(...args);
   await pipe.dispose();
-  return summarize([result, best]);
+  return { ...summarize(result), ...steps };
 }
 
 console.log(JSON.stringify(await (task === "text-to-speech" ? speak() : ask())));
