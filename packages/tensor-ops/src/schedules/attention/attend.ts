@@ -30,12 +30,12 @@ function placedMask(mask: Operand, shape: Sizes): Placed {
   return [{ offset, strides: strides.map((stride, axis) => repeating[axis] && stride) }, source];
 }
 
-/** Eight sums keep the multipliers busy, however few rows there are. */
+/** A task is no wider than its rows need. */
 function tileFor({ lanes: widest, registers }: Target, rows: Size): Pick<Plan, "lanes" | "vectors" | "height"> {
   const most = isFixed(rows) ? rows : Infinity;
   const lanes = most <= 4 ? Math.min(widest, 4) : widest;
   const vectors = most <= lanes ? 1 : most <= 2 * lanes ? 2 : 4;
-  return { lanes, vectors, height: vectors === 4 && registers >= 32 ? 4 : 8 / vectors };
+  return { lanes, vectors, height: vectors === 4 && registers < 32 ? 2 : 4 };
 }
 
 function scheduleAttention(trace: Trace, attention: Attention): Operand {

@@ -46,10 +46,11 @@ export function forEachTask(
     const next = (): KernelBuffer => rest.shift() as KernelBuffer;
     const readerOf = ({ offset, strides, isCache }: Placing): Read => {
       const [buffer, room] = [next(), isCache ? next().uniform(ROOM) : 1];
-      return (head, row, column) => {
-        const matrix = offsetOf([batch, head], strides).mul(room).add(indexOf(offset));
-        return buffer.load(matrix.add(offsetOf([row, column], strides.slice(2))));
-      };
+      const matrixOf = (head: Value): Value => offsetOf([batch, head], strides).mul(room).add(indexOf(offset));
+      // Addresses share a pointer only if they are made of the very same values.
+      const own = matrixOf(group);
+      return (head, row, column) =>
+        buffer.load((head === group ? own : matrixOf(head)).add(offsetOf([row, column], strides.slice(2))));
     };
     const [queries, keys, values] = [plan.queries, plan.keys, plan.values].map(readerOf);
     const mask = plan.mask && readerOf(plan.mask);

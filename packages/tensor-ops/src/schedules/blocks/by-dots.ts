@@ -10,6 +10,8 @@ export interface DotsPlan extends BlockPlan {
   readonly height: number;
   /** Each row is the sum of so many rounded ones. */
   readonly parts: number;
+  /** How many of a word's pairs are taken in one round of a loop. */
+  readonly unrolled: number;
 }
 
 interface Job extends Panel {
@@ -29,14 +31,18 @@ function addPairs(sum: Value, inputs: Value, weights: Value): Value {
 
 /** Decodes the weights in registers. */
 function packedWalk({ k, plan, read }: Job): Walk {
-  const { bits } = plan;
+  const { bits, unrolled } = plan;
   const [pairs, mask] = [16 / bits, (2 ** bits - 1) * 0x10001];
   return (span, step) =>
     k.loop(wordsIn(plan), (word) => {
-      const words = EACH_VECTOR.map((vector) => read(span, word, vector));
-      for (let pair = 0; pair < pairs; pair++) {
-        step(word.mul(pairs).add(pair), (vector) => (pair ? words[vector].shr(bits * pair) : words[vector]).and(mask));
-      }
+      const words = EACH_VECTOR.map((vector) => k.variable(read(span, word, vector)));
+      k.loop({ to: pairs, step: unrolled }, (first) => {
+        const shifted = (vector: number, by: number): Value =>
+          by ? words[vector].get().shr(bits * by) : words[vector].get();
+        for (let i = 0; i < unrolled; i++)
+          step(word.mul(pairs).add(first).add(i), (vector) => shifted(vector, i).and(mask));
+        if (unrolled < pairs) for (const vector of EACH_VECTOR) words[vector].set(shifted(vector, unrolled));
+      });
     });
 }
 

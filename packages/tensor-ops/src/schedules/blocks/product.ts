@@ -20,11 +20,13 @@ function scheduleBlockProduct(trace: Trace, product: BlockProduct): Operand {
   // Two rounded parts are more exact than a float, and for few rows quicker than making floats of the weights.
   const parts = mayRound ? 1 : 2;
   const height = isFew ? 1 : target.registers >= 32 ? 4 : 2;
+  // Engines from before relaxed SIMD load all that a round needs at its start, and run out of registers.
+  const unrolled = Math.min(16 / layout.bits, target.fusedMultiplyAdd ? 4 : 4 / parts);
   const kernel =
     isFew || mayRound
       ? {
           inputs: [quantizeRows(trace, input, layout, parts), packed],
-          ...planned("f32", writeByDots, { ...plan, height, parts }),
+          ...planned("f32", writeByDots, { ...plan, height, parts, unrolled }),
         }
       : { inputs: [input, packed], ...planned("f32", writeByFloats, { ...plan, target, depth }) };
   const multiplyAdds = countOf([rows, depth, columns]);
