@@ -13,7 +13,7 @@ import { KernletError, quote, type Shape, type TensorType, typeOf } from "@kernl
 import { type CustomOperator, defineCustom } from "./custom-operators.ts";
 import { whyCalleeDeferred, whyShapesVary } from "./deferred.ts";
 import { entryOf, mainPorts } from "./entries.ts";
-import { checkFootprint, weightBudget } from "./footprint.ts";
+import { canLeaveTables, checkFootprint, weightBudget } from "./footprint.ts";
 import { inlineCalls } from "./rewrite/inline-calls.ts";
 import { optimizeGraph } from "./rewrite/optimize.ts";
 import { replaceShapes } from "./rewrite/replace-shapes.ts";
@@ -104,9 +104,10 @@ export function compileWith(newRegistry: NewRegistry, given: Graph, options: Com
   let state: Specialized["types"] = context.state.tensors.map(({ initial }) => initial && typeOf(initial));
   const faults = new Map<number, string>();
   const inputsOf = (index: number): Value[] => subgraphs[index].inputs.map((value) => subgraphs[index].values[value]);
+  const leavesTables = context.optimize && canLeaveTables(context.graph);
   const deferred = (index: number): Deferred =>
     context.defer(
-      { ...regionOf(subgraphs[index]), isEntry: !initializers.includes(index) },
+      { ...regionOf(subgraphs[index]), isEntry: !initializers.includes(index), leavesTables },
       {
         byValue: hasOpenRank(index) ? [] : switchesOf(subgraphs[index]),
         reason: faults.get(index) ?? whyShapesVary(context.graph, index),

@@ -1,6 +1,6 @@
 import type { Graph } from "@kernlet/graph";
 import type { Circumstances, Storage } from "@kernlet/tensor-ops/steps";
-import { byteLength, KernletError, quote } from "@kernlet/tensor-types";
+import { byteLength, elementCount, KernletError, quote } from "@kernlet/tensor-types";
 
 /** Holds state and constants to the limit before they are made, since a small file can describe large ones. */
 export function checkFootprint({ subgraphs, variables }: Graph, memoryLimit: number): void {
@@ -31,4 +31,14 @@ export function weightBudget({ subgraphs }: Graph, memoryLimit: number): Require
     granted.set(storage, bytes);
     return true;
   };
+}
+
+/** With this many other weights, a row takes about fifty times as long to multiply as to read from a file. */
+const LEAST_OTHER_WEIGHTS = 2 ** 22;
+
+/** Whether a model does so much with the rows that it picks from tables that those can stay in its file. */
+export function canLeaveTables({ subgraphs: [main] }: Graph): boolean {
+  const picked = new Set(main.nodes.flatMap(({ operator, inputs }) => (operator.startsWith("gather") ? inputs : [])));
+  const others = main.values.filter(({ read }, value) => read && !picked.has(value));
+  return others.reduce((sum, { shape }) => sum + elementCount(shape), 0) >= LEAST_OTHER_WEIGHTS;
 }

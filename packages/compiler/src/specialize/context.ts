@@ -23,6 +23,7 @@ export interface Region {
   readonly variants?: number;
   /** Whether users call it, and it is compiled only then. Its caches can then grow in place. */
   readonly isEntry?: boolean;
+  readonly leavesTables?: Circumstances["leavesTables"];
   /** Whether it lies in a decided branch that could not be inlined. Those inside it are then not followed to any depth. */
   readonly isInCalledBranch?: boolean;
 }

@@ -54,7 +54,7 @@ function tryApart(
   levels = 1,
 ): Traced | KernletError | undefined {
   const { target, memoryLimit, circumstances, label } = frame.trace;
-  const trace = new Trace(target, memoryLimit, circumstances);
+  const trace = new Trace(target, memoryLimit, { ...circumstances, leavesTables: false });
   const inner: Frame = { ...frame, trace, state: [...frame.state], isInline: true, depth: frame.depth + levels };
   try {
     const results = inner.depth <= DEEPEST ? frame.context.traceSubgraph(inner, subgraph, args) : undefined;

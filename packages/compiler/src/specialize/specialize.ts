@@ -86,7 +86,8 @@ export function specialize(
   });
   const walk = new Walk(region.subgraph, [...region.known, ...bound]);
   const { target, memoryLimit, backend, affords } = context;
-  const trace = new Trace(target, memoryLimit, { backend, affords, varies: region.varies, isSole: region.isSole });
+  const { varies, isSole, leavesTables } = region;
+  const trace = new Trace(target, memoryLimit, { backend, affords, varies, isSole, leavesTables });
   const state = parameters.slice(region.parameters.length);
   const frame: Frame = { context, trace, state, region, isInline: false, depth: 0 };
   const cut = walk.trace(frame, region.start);

@@ -11,7 +11,7 @@ export interface Stored {
 }
 
 /** How much is read at a time of a file that is not in memory. Weights are larger, and so are skipped unread. */
-const WINDOW_BYTES = 2 ** 15;
+const WINDOW_BYTES = 2 ** 13;
 
 /** Reads the numbers of a protocol buffer from a position that moves on. */
 export class Cursor {

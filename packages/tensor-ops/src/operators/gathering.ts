@@ -1,4 +1,5 @@
 import { normalizeAxis } from "@kernlet/tensor-types";
+import { readRows } from "../host/read-rows.ts";
 import { checkIndices } from "../kernels/check.ts";
 import { gatherRows } from "../kernels/gather.ts";
 import { type IndexOptions, positionsOf, requireIndices } from "../kernels/scatter.ts";
@@ -6,8 +7,8 @@ import { copyBlock } from "../layout/slice.ts";
 import { invalidArgument, invalidShape, requireIntegers, requireRank, requireShape } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
 import { atLeast, pin, plus, type Size } from "../sizes/arithmetic.ts";
-import { countOf, showShape } from "../sizes/shapes.ts";
-import { constantValue, isConstant, type Operand, reshaped } from "../trace/operand.ts";
+import { countOf, pinAll, showShape } from "../sizes/shapes.ts";
+import { constantValue, isConstant, isKnown, type Operand, partsOf, reshaped } from "../trace/operand.ts";
 
 export type { IndexOptions };
 
@@ -56,6 +57,12 @@ export const gather = defineOpenOperator(
         shape.with(axis, 1),
       );
       return reshaped(slice, shape.toSpliced(axis, 1, ...picks));
+    }
+    const part = shape.length === 2 && axis === 0 && !input.quantization && !isKnown(indices) && partsOf(input);
+    if (part && trace.circumstances.leavesTables) {
+      const { dtype } = input;
+      const table = { dtype, shape: pinAll(shape), part, fromEnd };
+      return trace.host(readRows, [indices], table, [{ dtype, shape: [...picks, shape[1]] }])[0];
     }
     checkIndices(trace, indices, rows, "index {} is outside an axis of size {}", fromEnd);
     const [batches, outer, inner] = [

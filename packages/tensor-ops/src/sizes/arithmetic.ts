@@ -42,7 +42,10 @@ export function minus(a: Size, b: Size): Size {
 export function times(a: Size, b: Size): Size {
   if (isFixed(a) && isFixed(b)) return a * b + 0;
   if (a === 1 || b === 1) return a === 1 ? b : a;
-  return scopeOf(a, b).sizeOf(gather(expand(termsOf(a), termsOf(b))));
+  const [open, other] = isFixed(a) ? [b as OpenSize, a] : [a, b];
+  const product = open.products.get(other) ?? open.scope.sizeOf(gather(expand(open.terms, termsOf(other))));
+  open.products.set(other, product);
+  return product;
 }
 
 /** `a / b`, if that is a whole number in every run. */

@@ -14,6 +14,8 @@ export interface OpenSize {
   readonly terms: Polynomial;
   /** Its value in the run that is being compiled for. */
   readonly example: number;
+  /** Its products with other sizes. Every layer of a model asks for the same few. */
+  readonly products: Map<Size, Size>;
   toJSON(): string;
 }
 
@@ -49,9 +51,10 @@ export class SizeScope {
   sizeOf(terms: Polynomial): Size {
     if (!terms[0]?.atoms.length) return terms[0]?.coefficient ?? 0;
     const key = spell(terms);
-    const toJSON = (): string => key;
-    const fresh = { scope: this, terms, example: evaluate(terms, this.examples), toJSON, toString: toJSON };
-    const size = this.interned.get(key) ?? fresh;
+    const found = this.interned.get(key);
+    if (found) return found;
+    const [example, toJSON] = [evaluate(terms, this.examples), (): string => key];
+    const size = { scope: this, terms, example, products: new Map(), toJSON, toString: toJSON };
     const isExact = Number.isSafeInteger(size.example) && terms.every((term) => Number.isSafeInteger(term.coefficient));
     if (!isExact || terms.length > MOST_TERMS || terms[0].atoms.length > HIGHEST_DEGREE) throw new SizeNeeded(size);
     this.interned.set(key, size);

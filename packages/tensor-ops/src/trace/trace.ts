@@ -15,6 +15,8 @@ export interface Circumstances {
   readonly isSole?: boolean;
   /** Whether there is room for a quicker form of some weights that takes so many more bytes. */
   affords?(weights: Operand, bytes: number): boolean;
+  /** Whether runs may read the rows that they pick of a large table from the model's file, so that it takes no memory. */
+  readonly leavesTables?: boolean;
 }
 
 /** Records the steps that operators turn into. */

@@ -1,7 +1,10 @@
-import { bytesOf, PART_ELEMENTS, type Tensor } from "@kernlet/tensor-types";
+import { bytesOf, type Tensor } from "@kernlet/tensor-types";
 import type { BlockProduct } from "../../trace/backend.ts";
 import { constantValue, deriveUnread, type FixedOperand, partsOf } from "../../trace/operand.ts";
 import { type BlockLayout, columnWords, VECTORS, wordsIn } from "./layout.ts";
+
+/** What is read at a time stays in the cache while it is spread out. */
+const BAND_BYTES = 2 ** 19;
 
 /** Makes the function that reads some rows of a constant matrix, and no more of its file where that can be done. */
 function rowReader(matrix: FixedOperand): (from: number, to: number) => Tensor {
@@ -24,6 +27,15 @@ function spreadColumn(to: Int32Array, at: number, from: Int32Array, each: number
   }
 }
 
+/** Where one column's blocks start, how many spans each has, and where those lie. */
+type BlockPlaces = Readonly<Record<"first" | "each" | "at" | "stride" | "spans", number>>;
+
+/** Writes `block * factor + offset` for each span. */
+function spreadBlocks(to: Float32Array, from: Float32Array, places: BlockPlaces, factor: number, offset: number): void {
+  const { first, each, at, stride, spans } = places;
+  for (let span = 0; span < spans; span++) to[at + span * stride] = from[first + ((span / each) | 0)] * factor + offset;
+}
+
 /**
  * Lays weights out in the order in which a tile reads them: `[panel, span, word, column]`. A zero point is held as its
  * distance from the middle of the range, in units of that middle.
@@ -39,7 +51,7 @@ export function packWeights(product: BlockProduct, layout: BlockLayout): FixedOp
   return deriveUnread(sources, JSON.stringify([layout, blockSize]), { dtype: "int32", shape }, (packed) => {
     const floats = new Float32Array(packed.buffer, packed.byteOffset, packed.length);
     const readers = sources.map(rowReader);
-    const band = Math.ceil(PART_ELEMENTS / bytes);
+    const band = Math.ceil(BAND_BYTES / bytes);
     for (let first = 0; first < columns; first += band) {
       const last = Math.min(first + band, columns);
       const [own, ...parameters] = readers.map((read) => read(first, last));
@@ -48,11 +60,15 @@ export function packWeights(product: BlockProduct, layout: BlockLayout): FixedOp
         const at = Math.floor(column / width) * spans * stride + (column % width);
         const start = ((column - first) * bytes) / 4;
         spreadColumn(packed as Int32Array, at, words.subarray(start, start + spans * each), each, width, stride);
-        for (let i = 0, to = at + each * width; i < spans; i++, to += stride) {
-          const block = (column - first) * blocks + Math.floor((i * span) / blockSize);
-          floats[to] = factors[block];
-          if (zeros) floats[to + width] = zeros[block] / middle - 1;
-        }
+        const place = {
+          at: at + each * width,
+          stride,
+          spans,
+          first: (column - first) * blocks,
+          each: blockSize / span,
+        };
+        spreadBlocks(floats, factors, place, 1, 0);
+        if (zeros) spreadBlocks(floats, zeros, { ...place, at: place.at + width }, 1 / middle, -1);
       }
     }
   });
