@@ -87,6 +87,19 @@ cases.graph(
     {"step": np.int64(20), "length": np.int64(20), "zero": np.int64(0), "one": np.int64(1)},
 )
 
+# Under a Hann window, all but two terms of a constant are rounding errors. Kokoro's loudness follows their phases.
+cases.graph(
+    "STFT/directions-of-errors",
+    [
+        node("STFT", ["x", "step", "window"], ["terms"]),
+        node("ReduceL2", ["terms", "last"], ["sizes"]),
+        node("Div", ["terms", "sizes"], ["y"]),
+    ],
+    {"x": np.full((1, 20, 1), -0.03, np.float32)},
+    {"step": np.int64(20), "window": np.hanning(21)[:20].astype(np.float32), "last": np.int64([-1])},
+    steps=0.5,
+)
+
 for name, dtype, directions, gates in [("by-direction", "uint8", 2, ()), ("by-gate", "int8", 2, (12,)), ("forward", "int8", 1, ())]:
     low = 0 if dtype == "uint8" else -64
     weights = [random(directions, size, 12, dtype=dtype, low=low, high=low + 128) for size in (4, 3)]

@@ -26,5 +26,8 @@ export const signals: Rows = {
   HannWindow: (n) => cosineWindow(n, 0.5, -0.5),
   MelWeightMatrix: (n) => table(n, "melWeights"),
   STFT: (n) =>
-    n.op("stft", [n.input(0), n.input(1), n.optional(2), n.optional(3)], { oneSided: n.flag("onesided", true) }),
+    n.op("stft", [n.input(0), n.input(1), n.optional(2), n.optional(3)], {
+      oneSided: n.flag("onesided", true),
+      roundedChirp: true,
+    }),
 };

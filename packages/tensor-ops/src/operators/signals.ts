@@ -1,6 +1,7 @@
 // Spectra of signals. A last axis of 1 holds real numbers, and one of 2 their real and imaginary parts.
 import { normalizeAxis, type Tensor, type TypedArray } from "@kernlet/tensor-types";
 import { anyFourier } from "../kernels/chirp.ts";
+import { hasRoundedChirp, roundedChirpMatrix } from "../kernels/rounded-chirp.ts";
 import { copyStrided } from "../layout/copy.ts";
 import { map } from "../layout/map.ts";
 import { requireSingle } from "../layout/moved.ts";
@@ -19,14 +20,24 @@ import { atLeast, minus, pin, plus, quotient, times } from "../sizes/arithmetic.
 import { denseStrides, showShape } from "../sizes/shapes.ts";
 import { deriveConstant, type Operand, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
+import { matmul } from "./matrices.ts";
 
 /** Bounds the tables and the scratch memory that a few bytes of a model can ask for. */
 const LONGEST = 2 ** 22;
 
-/** The options of {@link stft}. */
+/** What the options of {@link stft} and {@link dft} have in common. */
 export interface SpectrumOptions {
   /** The spectrum holds only its first `floor(length / 2) + 1` terms, which for a real signal decide the rest. */
   readonly oneSided?: boolean;
+}
+
+/** The options of {@link stft}. */
+export interface StftOptions extends SpectrumOptions {
+  /**
+   * Gives a real frame of up to 32 samples the errors of a chirp transform with float32 angles, as ONNX Runtime has them.
+   * Vocoders read the phases of terms that are nothing but those errors, and their loudness follows.
+   */
+  readonly roundedChirp?: boolean;
 }
 
 /** The options of {@link dft}. */
@@ -102,7 +113,7 @@ export const dft = defineOpenOperator(
 export const stft = defineOpenOperator(
   "stft",
   ["input", "step:ints", "window?", "length:ints?"],
-  (trace, [input, step, window, given], options: SpectrumOptions) => {
+  (trace, [input, step, window, given], options: StftOptions) => {
     // PyTorch leaves out the last axis of a real signal.
     requireRank("the input", input, 2, 3);
     const [batches, samples, parts = 1] = input.shape;
@@ -116,9 +127,14 @@ export const stft = defineOpenOperator(
       requireShape("the window", window, [length]);
       frames = map(trace, [frames, reshaped(window, [length, 1])], input, (sample, weight) => sample.mul(weight));
     }
-    return transformed(trace, frames, 2, length, options);
+    if (!options.roundedChirp || parts !== 1 || !hasRoundedChirp(length))
+      return transformed(trace, frames, 2, length, options);
+    requireType("the signal", input, "float32");
+    const kept = options.oneSided ? (length >> 1) + 1 : length;
+    const [terms] = matmul.on(trace, reshaped(frames, shape.slice(0, -1)), roundedChirpMatrix(length, kept));
+    return reshaped(terms, [...shape.slice(0, 2), kept, 2]);
   },
-  { options: ["oneSided"] },
+  { options: ["oneSided", "roundedChirp"] },
 );
 
 /** A constant of float32, or of the type that the options ask for. */
