@@ -17,10 +17,15 @@ const CONSTANTS = [
     ints(name, ...values),
   ),
   ints("repeated", 1, 1, 2, 1, 1),
+  ints("stacked", 8, -1, 8),
+  ints("split", 2, 4, 5, 70),
+  ints("joined", 8, 5, 70),
+  ints("vague", 8, -1, 70),
   ints("merged", 2, 4, -1, 8),
 ];
 const ATTRIBUTES = {
   Turn: ["Transpose", { perm: attribute.ints([0, 1, 3, 2]) }],
+  Turn3: ["Transpose", { perm: attribute.ints([0, 2, 1]) }],
   Append: ["Concat", { axis: attribute.int(2) }],
   Softmax1: ["Softmax", { axis: attribute.int(1) }],
 };
@@ -63,8 +68,13 @@ const hidden = tensor(
 );
 const SCORES = "t = Turn k; s = MatMul q t";
 const END = "w = Softmax m; y = MatMul w v";
+const stacked = (joined) =>
+  `a = Reshape q stacked; b = Reshape k stacked; c = Reshape v stacked; t = Turn3 b; s = MatMul a t; p = Reshape s split;
+  d = Add p bias; m = Reshape d ${joined}; w = Softmax m; y = MatMul w c`;
 
 test.each([
+  ["stacks of heads", true, stacked("joined"), { bias }],
+  ["stacks whose size is left out", false, stacked("vague"), { bias }],
   ["a division and a bias", true, `${SCORES}; d = Div s two; m = Add bias d; ${END}`, { bias }],
   ["scaled factors", true, `t = Turn k; a = Mul q half; b = Mul t half; m = MatMul a b; ${END}`, {}],
   ["a gate on the queries", true, `t = Turn k; a = Mul q q; m = MatMul a t; ${END}`, {}],
@@ -110,6 +120,16 @@ test("a cache with repeated heads is appended to and read in place", () => {
   }
   expect(kernelsIn(model, kept).sort()).toEqual(["attention", "cache", "cache", "map"]);
   expect(model.memoryBytes).toBeLessThan(4 * pastK.data.byteLength);
+});
+
+test("a product takes transposed weights as they lie", () => {
+  const [x, w] = [tensor("float32", [1, 2], [1, 10]), tensor("float32", [3, 2], [1, 2, 3, 4, 5, 6])];
+  const nodes = [node("Transpose", ["w"], ["t"]), node("MatMul", ["x", "t"], ["y"])];
+  const graph = readOnnx(
+    buildOnnx({ nodes, constants: [raw("w", w)], inputs: [port("x", [1, 2])], outputs: [port("y")] }),
+  );
+  expect(graph.subgraphs[0].nodes.map(({ operator }) => operator)).not.toContain("transpose");
+  expect([...instantiate(compile(graph)).runSync({ x }).y.data]).toEqual([21, 43, 65]);
 });
 
 const centre = (axes) => `m = ReduceMean x ${axes}; c = Sub x m`;

@@ -10,6 +10,8 @@ interface Scores {
   readonly factors: readonly (number | undefined)[];
   readonly changes: readonly string[];
   readonly terms: readonly (number | undefined)[];
+  /** The shape that the product is given before the changes. */
+  readonly split?: number;
 }
 
 function isPlain(node: Node | undefined): node is Node {
@@ -37,6 +39,10 @@ function scoresIn(draft: Draft, value: number | undefined, steps: number): Score
     return scores && { ...scores, changes: [...scores.changes, change], terms: [...scores.terms, ...terms] };
   };
   if (operator === "matmul") return productOf(draft, node);
+  if (operator === "reshape" && node.attributes.keepsAtZero) {
+    const product = draft.soleWriter(inputs[0], "matmul");
+    return isPlain(product) ? { ...productOf(draft, product), split: inputs[1] } : undefined;
+  }
   if (operator === "divide") return through(0, operator);
   if (operator === "add" || operator === "multiply") return through(0, operator) ?? through(1, operator);
   return operator === "select" ? (through(1, "keepIf") ?? through(2, "replaceIf")) : undefined;
@@ -59,11 +65,18 @@ export const findAttention: Rule = {
     if (!isPlain(node) || draft.values[node.outputs[0]].dtype !== "float32") return false;
     const guarded = guardedWeights(draft, weights);
     const softmax = guarded === undefined ? draft.soleWriter(weights, "softmax") : draft.writer(guarded, "softmax");
-    const scores = softmax && scoresIn(draft, softmax.inputs[0], 0);
-    if (!scores) return false;
+    const joining = draft.soleWriter(softmax?.inputs[0], "reshape");
+    const [changed, joined] = joining?.attributes.keepsAtZero ? joining.inputs : (softmax?.inputs ?? []);
+    const scores = scoresIn(draft, changed, 0);
+    if (!softmax || !scores || (joined === undefined) !== (scores.split === undefined)) return false;
     const options = { ...softmax.attributes, changes: scores.changes, isGuarded: guarded !== undefined };
     draft.label = `${softmax.label} + ${node.label}`;
-    draft.node("spelledAttention", [...scores.factors, values, ...scores.terms], node.outputs, options);
+    draft.node(
+      "spelledAttention",
+      [scores.split, joined, ...scores.factors, values, ...scores.terms],
+      node.outputs,
+      options,
+    );
     return true;
   },
 };

@@ -8,5 +8,6 @@ export { foldMargins } from "./fold-margins.ts";
 export { foldScaling } from "./fold-scaling.ts";
 export { convolveIntegers, multiplyIntegers } from "./integer-products.ts";
 export { dequantizeApart, moveIntegers, simplifyQuantization } from "./keep-integers.ts";
+export { multiplyUntransposed } from "./multiply-untransposed.ts";
 export { normalizeGroups } from "./normalize-groups.ts";
 export { phaseOfZero } from "./phase-of-zero.ts";

@@ -67,7 +67,7 @@ export const convolveIntegers: Rule = {
 };
 
 /** The matrix of weights that a value is the transpose of, as PyTorch writes a linear layer. */
-function untransposed(draft: Draft, value: number | undefined): number | undefined {
+export function untransposed(draft: Draft, value: number | undefined): number | undefined {
   const [matrix, order] = draft.writer(value, "transpose")?.inputs ?? [];
   const isSwap = order === undefined || `${draft.intsOf(order)}` === "1,0";
   return isSwap && weightsShape(draft, matrix)?.length === 2 ? matrix : undefined;

@@ -1,21 +1,21 @@
 // Attention as exporters write it: two products with a softmax between them.
 import { tensor } from "@kernlet/tensor-types";
-import { extendCache } from "../kernels/cache.ts";
+import { sizesAsOperand } from "../kernels/sizes.ts";
 import { viewed } from "../layout/copy.ts";
 import { permute } from "../layout/permute.ts";
 import { invalidArgument } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
 import { attend } from "../schedules/attention/attend.ts";
-import { equal, isFixed, plus, type Size, times } from "../sizes/arithmetic.ts";
+import { atLeast, equal, isFixed, type Size, times } from "../sizes/arithmetic.ts";
 import { countOf, denseStrides, equalShapes, type Sizes } from "../sizes/shapes.ts";
 import { constantOf, constantValue, isConstant, type Operand, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { stridedOf } from "../trace/views.ts";
 import { add, divide, multiply } from "./arithmetic.ts";
-import { concat } from "./joining.ts";
 import { notEqual, select } from "./logic.ts";
 import { matmul } from "./matrices.ts";
 import { softmax } from "./normalization.ts";
+import { reshape } from "./reshaping.ts";
 
 /** Adding a score to a number this low leaves that number, so it can stand in for the score. */
 const SWAMPING = -1e30;
@@ -37,6 +37,9 @@ export interface SpelledAttentionOptions {
   readonly isGuarded?: boolean;
 }
 
+/** The shapes to which the scores are brought before the changes, and after them. */
+type Spelling = SpelledAttentionOptions & { readonly split?: Sizes; readonly joined?: Sizes };
+
 function applyChange(trace: Trace, scores: Operand, [change, term, condition]: Changes[number]): Operand {
   if (change === "keepIf") return select.on(trace, condition, scores, term)[0];
   if (change === "replaceIf") return select.on(trace, condition, term, scores)[0];
@@ -55,11 +58,16 @@ function scaled(trace: Trace, factors: Factors, changes: Changes): Factors {
   return [a, b, factors[2]];
 }
 
-function asWritten(trace: Trace, factors: Factors, changes: Changes, options: SpelledAttentionOptions): Operand {
-  const [[a, b, values], { axis, flattens }] = [scaled(trace, factors, changes), options];
+function asWritten(trace: Trace, factors: Factors, changes: Changes, options: Spelling): Operand {
+  const [[a, b, values], { axis, flattens, split, joined }] = [scaled(trace, factors, changes), options];
   const product = (left: Operand, right: Operand): Operand => matmul.on(trace, left, right, { takesVectors: true })[0];
-  const scores = changes.reduce((x, change) => (isScaling(change) ? x : applyChange(trace, x, change)), product(a, b));
-  const [weights] = softmax.on(trace, scores, { axis, flattens });
+  const under = (x: Operand, shape?: Sizes): Operand =>
+    shape ? reshape.on(trace, x, sizesAsOperand(trace, "int64", [shape.length], shape), { keepsAtZero: true })[0] : x;
+  const scores = changes.reduce(
+    (x, change) => (isScaling(change) ? x : applyChange(trace, x, change)),
+    under(product(a, b), split),
+  );
+  const [weights] = softmax.on(trace, under(scores, joined), { axis, flattens });
   if (!options.isGuarded) return product(weights, values);
   return product(select.on(trace, notEqual.on(trace, weights, weights)[0], 0, weights)[0], values);
 }
@@ -126,14 +134,30 @@ function fused(
   return reshaped(result, shape.with(-1, valueSize));
 }
 
+/** Some exporters multiply stacks of all batches' heads, and part those only to add a mask. */
+function fusedStacks(trace: Trace, factors: Factors, changes: Changes, options: Spelling): Operand | undefined {
+  const [[a, b, values], { split, joined, axis = -1 }] = [factors, options];
+  if (!split || !joined) return fused(trace, factors, changes, options);
+  const stack = split.slice(0, 2);
+  const isStack = ({ shape }: Operand): boolean => shape.length === 3 && equal(shape[0], countOf(stack));
+  if (!split.every((size) => atLeast(size, 1)) || !factors.every(isStack) || (axis !== -1 && axis !== 2))
+    return undefined;
+  const scores = a.shape.with(2, b.shape[2]);
+  if (!equalShapes(joined, scores) || !equalShapes(split.slice(2), scores.slice(1))) return undefined;
+  const parted = (own: Operand): Operand => reshaped(own, [...stack, ...own.shape.slice(1)]);
+  const result = fused(trace, [parted(a), parted(b), parted(values)], changes, { ...options, axis: -1 });
+  return result && reshaped(result, a.shape.with(2, values.shape[2]));
+}
+
 /**
  * `softmax(a * b) * values` for any shapes, with `changes` on the way to the softmax, whose operands follow those three.
+ * The changes are made under the shape `split`, and the softmax under `joined`, if those are given.
  * Where that is attention, it takes one step and holds no matrix of scores.
  */
 export const spelledAttention = defineOpenOperator(
   "spelledAttention",
-  ["...operands"],
-  (trace, [[a, b, values, ...terms]], options: SpelledAttentionOptions) => {
+  ["split:sizes?", "joined:sizes?", "...operands"],
+  (trace, [split, joined, [a, b, values, ...terms]], options: SpelledAttentionOptions) => {
     const changes = options.changes.map((change): Changes[number] => {
       const own = terms.splice(0, change.endsWith("If") ? 2 : 1);
       return [change, own[own.length - 1], own[0]];
@@ -141,22 +165,8 @@ export const spelledAttention = defineOpenOperator(
     if (!values || changes.some(([, term]) => !term)) throw invalidArgument("an operand is missing");
     const early = changes.filter((change) => isScaling(change) && Number.isNaN(numberIn(change[1])));
     const [factors, rest] = [scaled(trace, [a, b, values], early), changes.filter((change) => !early.includes(change))];
-    return fused(trace, factors, rest, options) ?? asWritten(trace, factors, rest, options);
+    const spelling = { ...options, split, joined };
+    return fusedStacks(trace, factors, rest, spelling) ?? asWritten(trace, factors, rest, spelling);
   },
   { options: ["changes", "axis", "flattens", "isGuarded"] },
-);
-
-/** Joins two tensors along an axis. A cache of keys or values can then be appended to where it lies. */
-export const appendToCache = defineOpenOperator(
-  "appendToCache",
-  ["past", "added"],
-  (trace, [past, added], { axis }: { readonly axis: number }) => {
-    const { shape } = past;
-    const isCache = shape.length === 4 && added.shape.length === 4 && (axis === 2 || axis === -2) && isFixed(shape[3]);
-    const fits = isCache && equalShapes(shape, added.shape.with(2, shape[2]));
-    if (!fits || past.dtype !== "float32" || added.dtype !== "float32")
-      return concat.on(trace, [past, added], { axis })[0];
-    return extendCache(trace, past, added, plus(shape[2], added.shape[2]));
-  },
-  { options: ["axis"] },
 );

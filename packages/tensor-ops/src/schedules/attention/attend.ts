@@ -16,9 +16,8 @@ function placed(operand: Operand): Placed {
   const { source, shape, strides, offset } = stridedOf(operand);
   const { room, open, type } = source.storage;
   const dense = denseStrides(shape);
-  const isWhole = (open?.shape ?? type.shape).every(
-    (size, axis) => size === shape[axis] && (size === 1 || strides[axis] === dense[axis]),
-  );
+  const isDense = shape.every((size, axis) => size === 1 || strides[axis] === dense[axis]);
+  const isWhole = isDense && offset === 0 && [2, 3].every((axis) => shape[axis] === (open ?? type).shape[axis]);
   if (!room || !isWhole) return [{ offset, strides }, source];
   const [, groups, , size] = shape;
   return [{ offset: 0, strides: [times(groups, size), size, size, 1], isCache: true }, source, room];

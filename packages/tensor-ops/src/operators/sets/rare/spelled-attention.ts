@@ -1,2 +1,3 @@
 // Attention that a file spells out.
+export * from "../../caching.ts";
 export * from "../../spelled-attention.ts";
