@@ -21,11 +21,15 @@ const CONSTANTS = [
   ints("split", 2, 4, 5, 70),
   ints("joined", 8, 5, 70),
   ints("vague", 8, -1, 70),
+  ints("half4", 4),
+  ints("end", 8),
   ints("merged", 2, 4, -1, 8),
 ];
 const ATTRIBUTES = {
   Turn: ["Transpose", { perm: attribute.ints([0, 1, 3, 2]) }],
   Turn3: ["Transpose", { perm: attribute.ints([0, 2, 1]) }],
+  Heads: ["Transpose", { perm: attribute.ints([0, 2, 1, 3]) }],
+  Join: ["Concat", { axis: attribute.int(-1) }],
   Append: ["Concat", { axis: attribute.int(2) }],
   Softmax1: ["Softmax", { axis: attribute.int(1) }],
 };
@@ -120,6 +124,20 @@ test("a cache with repeated heads is appended to and read in place", () => {
   }
   expect(kernelsIn(model, kept).sort()).toEqual(["attention", "cache", "cache", "map"]);
   expect(model.memoryBytes).toBeLessThan(4 * pastK.data.byteLength);
+});
+
+test.each([
+  ["its own halves", "x", "a", 1],
+  ["the halves of a transpose", "h", "a", 1],
+  ["one half twice", "x", "b", 3],
+])("a rotation of %s", (_, x, first, count) => {
+  const text = `h = Heads x; a = Slice ${x} first half4 last; b = Slice ${x} half4 end last; n = Neg b; t = Join n ${first};
+    p = Mul ${x} cos; r = Mul t sin; y = Add p r`;
+  const [cos, sin] = [2, 3].map((seed) => random("float32", [2, 1, 3, 8], seed));
+  const inputs = { x: random("float32", [2, 3, 3, 8], 1), cos, sin };
+  const model = load(text, inputs);
+  expectClose(model.runSync(inputs).y, load(text, inputs, { watched: true }).runSync(inputs).y);
+  expect(kernelsIn(model, inputs)).toHaveLength(count);
 });
 
 test("a product takes transposed weights as they lie", () => {

@@ -11,7 +11,7 @@ export const importOnnxOperators: ImportOperators = /* @__PURE__ */ importing(
       () => import("./operators/sets/rare/scattering.ts"),
     ],
     ["addProjectionBias attention paddingMask rotaryEmbedding", () => import("./operators/sets/rare/attention.ts")],
-    ["appendToCache spelledAttention", () => import("./operators/sets/rare/spelled-attention.ts")],
+    ["appendToCache spelledAttention spelledRotation", () => import("./operators/sets/rare/spelled-attention.ts")],
     ["gatherBlocks matmulBlocks", () => import("./operators/sets/rare/blocks.ts")],
     ["determinant plainMatmul triangle", () => import("./operators/sets/rare/matrices.ts")],
     ["appendItem countParts joinItems takePart", () => import("./operators/sets/rare/items.ts")],

@@ -3,6 +3,7 @@
 export { convolveBeforeEnlarging } from "./convolve-before-enlarging.ts";
 export { countInIntegers } from "./count-in-integers.ts";
 export { findAttention, findCaches } from "./find-attention.ts";
+export { findRotation } from "./find-rotation.ts";
 export { findStandardizing } from "./find-standardizing.ts";
 export { foldMargins } from "./fold-margins.ts";
 export { foldScaling } from "./fold-scaling.ts";
