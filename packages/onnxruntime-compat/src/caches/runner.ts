@@ -4,6 +4,7 @@ import {
   type Tensor as KernletTensor,
   type Model,
   type ResidentTensor,
+  type WorkerLoadOptions,
   type WorkerModel,
 } from "kernlet";
 import type { SessionOptions } from "../session/settings.ts";
@@ -26,19 +27,25 @@ function tensorOf(output: KernletTensor): Tensor {
 
 /** Runs a model on ONNX Runtime's tensors, with its caches left in its memory. */
 export class Runner {
-  private readonly model: Model | WorkerModel;
+  private readonly model: WorkerModel;
+  private readonly isInWorker: boolean;
   private readonly choice: CacheChoice;
   private readonly keeper: Keeper;
   private readonly running = new Set<Promise<Results>>();
 
-  constructor(model: Model | WorkerModel, preferred: SessionOptions["preferredOutputLocation"], memoryLimit?: number) {
+  constructor(
+    model: WorkerModel,
+    { worker, memoryLimit }: WorkerLoadOptions,
+    preferred: SessionOptions["preferredOutputLocation"],
+  ) {
     this.model = model;
+    this.isInWorker = worker;
     this.choice = new CacheChoice(model, preferred);
     this.keeper = new Keeper(memoryLimit);
   }
 
   async run(feeds: readonly Tensor[]): Promise<Results> {
-    const run = "runSync" in this.model ? this.runKeeping(this.model, feeds) : this.runCopying(feeds);
+    const run = this.isInWorker ? this.runCopying(feeds) : this.runKeeping(this.model as Model, feeds);
     this.running.add(run);
     try {
       return await run;

@@ -34,7 +34,7 @@ export class Session implements InferenceSession {
     const [settings, overrides] = [loadOptionsOf(source, options), overridesIn(options)];
     const model = await loadModel(source, settings);
     try {
-      return new Session(model, new Runner(model, options.preferredOutputLocation, settings.memoryLimit), overrides);
+      return new Session(model, new Runner(model, settings, options.preferredOutputLocation), overrides);
     } catch (error) {
       model.dispose();
       throw error;

@@ -19,13 +19,24 @@ const PHOTO = join(root, "packages/demo/photos/astronaut.png");
 const BOTH_HALVES = ["encoder_model", "decoder_model_merged"];
 const SENTENCE = "The quick brown fox jumps over the lazy dog.";
 const STORY = "Ada Lovelace wrote the first program in 1843, for an engine that Charles Babbage never finished.";
+/**
+ * In 8 bits, one value that rounds the other way spreads through all later layers. On a short text it is luck which engine
+ * meets one. Over so many tokens each does, which makes their distances comparable.
+ */
+const TEXTS = [
+  "Hello",
+  SENTENCE,
+  STORY,
+  "I loved every minute of it.",
+  "It was long, though not without charm.",
+].flatMap((text, i, all) => [text, ...all.map((other) => `${text} ${other} ${all.at(-i)}`)]);
 const greedily = (tokens: number) => ({ max_new_tokens: tokens, do_sample: false });
 
 export const miniLm: RealModel = {
   name: "Xenova/all-MiniLM-L6-v2",
   task: "feature-extraction",
   dtypes: ["fp32", "q8", "fp16", "int8", "uint8", "q4", "q4f16", "bnb4"],
-  args: [[SENTENCE, STORY, "Hello"], { pooling: "mean", normalize: true }],
+  args: [TEXTS, { pooling: "mean", normalize: true }],
 };
 
 export const kokoro: RealModel = {
@@ -42,7 +53,7 @@ export const catalog: readonly RealModel[] = [
     task: "text-classification",
     exportAs: "text-classification",
     dtypes: ["fp32", "q8"],
-    args: [["I loved every minute of it.", "It was long, though not without charm."], { top_k: 2 }],
+    args: [TEXTS, { top_k: 2 }],
   },
   {
     name: "distilbert/distilbert-base-cased-distilled-squad",

@@ -15,7 +15,7 @@ import { outputOf, type Projects } from "./projects.ts";
 /** The programs that need the hub. */
 const PROGRAMS = [
   ["embed", miniLm, "fp32"],
-  ["speak", kokoro, "q8"],
+  ["speak", kokoro, "fp32"],
 ] as const;
 
 const SPEECH = '<break time="1s"/>The quick brown fox jumps over the lazy dog.<break time="3s"/>';
