@@ -12,7 +12,8 @@ export const importOnnxOperators: ImportOperators = /* @__PURE__ */ importing(
     ],
     ["addProjectionBias attention paddingMask rotaryEmbedding", () => import("./operators/sets/rare/attention.ts")],
     ["appendToCache spelledAttention spelledRotation", () => import("./operators/sets/rare/spelled-attention.ts")],
-    ["gatherBlocks matmulBlocks", () => import("./operators/sets/rare/blocks.ts")],
+    ["fullyConnectedBlocks gatherBlocks matmulBlocks", () => import("./operators/sets/rare/blocks.ts")],
+    ["nonzero topK unique", () => import("./operators/sets/rare/selecting.ts")],
     ["determinant plainMatmul triangle", () => import("./operators/sets/rare/matrices.ts")],
     ["appendItem countParts joinItems takePart", () => import("./operators/sets/rare/items.ts")],
     [

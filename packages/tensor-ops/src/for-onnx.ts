@@ -11,6 +11,7 @@ import * as items from "./operators/sets/rare/items.ts";
 import * as matrices from "./operators/sets/rare/matrices.ts";
 import * as regions from "./operators/sets/rare/regions.ts";
 import * as scattering from "./operators/sets/rare/scattering.ts";
+import * as selecting from "./operators/sets/rare/selecting.ts";
 import * as signals from "./operators/sets/rare/signals.ts";
 import * as spelled from "./operators/sets/rare/spelled-attention.ts";
 import * as tables from "./operators/sets/rare/tables.ts";
@@ -31,5 +32,6 @@ export function onnxOperators(): FuncRegistry<OperatorDefinition> {
     blocks,
     matrices,
     items,
+    selecting,
   );
 }

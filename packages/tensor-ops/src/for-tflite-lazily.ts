@@ -10,6 +10,8 @@ export const importTfliteOperators: ImportOperators = /* @__PURE__ */ importing(
       "diagonalMatrix multinomial oneHot randomNormal randomUniform scatterNd setDiagonal sparseToDense updateSlice",
       () => import("./operators/sets/rare/scattering.ts"),
     ],
+    ["fullyConnectedBlocks gatherBlocks matmulBlocks", () => import("./operators/sets/rare/blocks.ts")],
+    ["nonzero topK unique", () => import("./operators/sets/rare/selecting.ts")],
     ["bidirectionalLstm bidirectionalRnn lstm rnn svdf", () => import("./operators/sets/rare/recurrent.ts")],
     ["complexAbs imaginaryPart mfcc realPart rfft2d spectrogram", () => import("./operators/sets/rare/sound.ts")],
     [

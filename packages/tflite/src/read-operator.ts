@@ -9,6 +9,7 @@ import type { OperatorKind } from "./operators/index.ts";
 import type { NodeRow, Source } from "./operators/row.ts";
 import type { TensorBuilder } from "./tensor-builder.ts";
 import { asSignedWeights } from "./tensors/signed-weights.ts";
+import { usePacked } from "./use-packed.ts";
 
 /** The subgraph that an operator is in. */
 export interface Place {
@@ -83,5 +84,5 @@ export function readOperator(
     attributes: row.attributes?.(options, source) ?? {},
     ...(row.subgraphs && { subgraphs: row.subgraphs(options, source) }),
   };
-  builder.addNode(node, outputs, updated);
+  builder.addNode(usePacked(builder, node, source.outputs), outputs, updated);
 }

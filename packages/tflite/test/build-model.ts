@@ -92,6 +92,7 @@ const TYPES = [
   "uint16",
   "int4",
   "bfloat16",
+  "int2",
 ] as const;
 
 /** A dense level's size, or a compressed level. */
@@ -108,7 +109,14 @@ export interface TensorSpec {
   isVariable?: boolean;
   hasRank?: boolean;
   externalBuffer?: number;
-  quantization?: { scale?: number[]; zeroPoint?: number[]; axis?: number; min?: number[]; details?: number };
+  quantization?: {
+    scale?: number[];
+    zeroPoint?: number[];
+    axis?: number;
+    min?: number[];
+    details?: number;
+    blocks?: number[];
+  };
   sparsity?: { order: number[]; blockMap?: number[]; levels: LevelSpec[] };
 }
 
@@ -183,8 +191,8 @@ export function buildModel(model: ModelSpec): Uint8Array {
         undefined,
         floats(q.scale),
         q.zeroPoint && BigInt64Array.from(q.zeroPoint, BigInt),
-        byte(q.details ?? 0),
-        undefined,
+        byte(q.blocks ? 2 : (q.details ?? 0)),
+        q.blocks && { table: q.blocks },
         q.axis,
       ],
     },

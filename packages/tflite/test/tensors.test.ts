@@ -124,7 +124,6 @@ describe("quantization", () => {
 
   test.each([
     [1, "custom quantization"],
-    [2, "blockwise quantization"],
     [3, "multi-axis quantization"],
     [4, "quantization of kind 4"],
   ])("refuses details of kind %i, which override the scale", (details, name) => {

@@ -4,14 +4,15 @@ import { map } from "../layout/map.ts";
 import { copyBlock } from "../layout/slice.ts";
 import { invalidArgument, requireIntegers, requireShape, requireType } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
+import { finish } from "../quantization/real.ts";
 import { multiplyBlocks } from "../schedules/blocks/product.ts";
-import { pin } from "../sizes/arithmetic.ts";
+import { pin, quotient } from "../sizes/arithmetic.ts";
 import { countOf, pinned } from "../sizes/shapes.ts";
 import { constantOf, deriveConstant, isConstant, type Operand, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { gather } from "./gathering.ts";
 import { dequantizeLinear } from "./linear-quantization.ts";
-import { matmul } from "./matrices.ts";
+import { type FullyConnectedOptions, matmul } from "./matrices.ts";
 
 /** How weights are packed. */
 export interface PackingOptions {
@@ -112,14 +113,36 @@ export const matmulBlocks = defineOpenOperator(
   { options: ["bits", "blockSize", "depth", "columns", "mayRound"] },
 );
 
+/** `fullyConnected` in float32, with weights as {@link matmulBlocks} takes them. */
+export const fullyConnectedBlocks = defineOpenOperator(
+  "fullyConnectedBlocks",
+  ["input", "weights", "scales", "bias?"],
+  (
+    trace,
+    [input, weights, scales, bias],
+    { keepDims, activation, ...options }: MatmulBlocksOptions & FullyConnectedOptions,
+  ) => {
+    const { depth, columns } = options;
+    requireIntegers("depth", [depth], 1, 1);
+    const rows = keepDims ? input : reshaped(input, [quotient(countOf(input.shape), depth), depth]);
+    const [product] = matmulBlocks.on(trace, rows, weights, scales, options);
+    if (bias) requireType("the bias", bias, "float32");
+    const sums = bias ? map(trace, [product, reshaped(bias, [columns])], product, (x, own) => x.add(own)) : product;
+    return finish(trace, sums, { dtype: "float32" }, activation);
+  },
+  { options: ["bits", "blockSize", "depth", "columns", "mayRound", "keepDims", "activation"] },
+);
+
 /** The options of {@link gatherBlocks}. */
 export interface GatherBlocksOptions extends PackingOptions {
   readonly axis: number;
   /** The axis that blocks lie along, which is another. It is the last in a table of uint8. */
   readonly blockAxis: number;
+  /** Whether an index may count from the end, as it may by default. */
+  readonly fromEnd?: boolean;
 }
 
-/** Picks slices of a table of packed uint8, or of int4 or uint4, and dequantizes just those. An index may count from the end. */
+/** Picks slices of a table of packed uint8, or of int4 or uint4, and dequantizes just those. */
 export const gatherBlocks = defineOpenOperator(
   "gatherBlocks",
   ["table", "indices", "scales", "zeroPoints?"],
@@ -131,11 +154,12 @@ export const gatherBlocks = defineOpenOperator(
     if (axis === blockAxis || (isPacked && blockAxis !== rank - 1)) {
       throw invalidArgument(`cannot gather along axis ${axis} from ${table.dtype} blocks along axis ${blockAxis}`);
     }
-    const pick = (own: Operand): Operand => gather.on(trace, own, indices, { axis, fromEnd: true })[0];
+    const pick = (own: Operand): Operand =>
+      gather.on(trace, own, indices, { axis, fromEnd: options.fromEnd ?? true })[0];
     const parts = [pick(table), pick(scales), zeroPoints && pick(zeroPoints)] as const;
     if (isPacked) return dequantizePacked(trace, parts, (pin(table.shape[blockAxis]) * 8) / options.bits, options);
     const granularity = { axis: blockAxis > axis ? blockAxis - rank : blockAxis, blockSize: options.blockSize };
     return dequantizeLinear.on(trace, ...parts, granularity)[0];
   },
-  { options: ["bits", "blockSize", "axis", "blockAxis"] },
+  { options: ["bits", "blockSize", "axis", "blockAxis", "fromEnd"] },
 );

@@ -11,6 +11,7 @@ export * from "./sets/rare/matrices.ts";
 export * from "./sets/rare/recurrent.ts";
 export * from "./sets/rare/regions.ts";
 export * from "./sets/rare/scattering.ts";
+export * from "./sets/rare/selecting.ts";
 export * from "./sets/rare/signals.ts";
 export * from "./sets/rare/sound.ts";
 export * from "./sets/rare/spelled-attention.ts";

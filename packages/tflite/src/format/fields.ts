@@ -32,3 +32,4 @@ export const TENSOR = {
 export const QUANTIZATION = { scale: 2, zeroPoint: 3, details: 4, axis: 6 } as const;
 export const SPARSITY = { traversalOrder: 0, blockMap: 1, levels: 2 } as const;
 export const SPARSE_LEVEL = { format: 0, size: 1, segments: 2, indices: 4 } as const;
+export const BLOCKWISE = { scales: 0, zeroPoints: 1, blockSize: 2, blockShape: 3 } as const;

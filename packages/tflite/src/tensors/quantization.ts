@@ -5,6 +5,7 @@ import type { Table } from "../format/flatbuffer.ts";
 
 /** The kinds of `details`, from code 1 on. Any of them overrides the scales beside it. */
 const DETAILS = ["custom quantization", "blockwise quantization", "multi-axis quantization"];
+export const BLOCKWISE_DETAILS = 2;
 /** Stands in for the scale 0 of a pruned channel. Products with other scales stay normal floats. */
 const NEGLIGIBLE_SCALE = 2 ** -80;
 
@@ -12,6 +13,7 @@ const NEGLIGIBLE_SCALE = 2 ** -80;
 export function readQuantization(table: Table, dtype: DataType, shape: Shape): Quantization | undefined {
   if (!dtype.includes("int")) return undefined;
   const details = table.byte(QUANTIZATION.details);
+  if (details === BLOCKWISE_DETAILS) return undefined;
   if (details !== 0) throw unsupported(DETAILS[details - 1] ?? `quantization of kind ${details}`);
   const scales = table.numbers(QUANTIZATION.scale, "float32");
   if (scales.length === 0 || (scales.length === 1 && scales[0] === 0)) return undefined;

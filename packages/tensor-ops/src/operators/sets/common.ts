@@ -16,7 +16,6 @@ export * from "../permuting.ts";
 export * from "../reduction.ts";
 export * from "../reshaping.ts";
 export * from "../scanning.ts";
-export * from "../selecting.ts";
 export * from "../shapes.ts";
 export * from "../slicing.ts";
 export * from "../splitting.ts";
