@@ -49,7 +49,7 @@ export class Keeper {
   adopt(outputs: ReadonlyMap<string, ResidentTensor>, fed: readonly Kept[], growth: number): Map<string, Tensor> {
     const pasts = new Map(fed.map((past) => [past.name, past]));
     const tensors = new Map<string, Tensor>();
-    let isLonger = false;
+    let extended = 0;
     this.current = new Set(fed);
     for (const [name, resident] of outputs) {
       const bytes = byteSize(resident);
@@ -64,9 +64,10 @@ export class Keeper {
       this.all.add(kept);
       this.current.add(kept);
       tensors.set(name, tensor);
-      isLonger ||= kept.lineage.members > 1;
+      if (kept.lineage.members > 1) extended += bytes;
     }
-    if (isLonger) this.growth += growth;
+    // Any more has gone to the run's own tensors.
+    this.growth += Math.min(growth, extended);
     this.mostBytes = Math.max(this.mostBytes, this.bytes);
     return tensors;
   }

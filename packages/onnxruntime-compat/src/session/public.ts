@@ -1,6 +1,5 @@
-import { oneCopy } from "../one-copy.ts";
+import { classes } from "../classes.ts";
 import type { OnnxValue, Tensor } from "../tensor/public.ts";
-import { Session } from "./session.ts";
 import type * as settings from "./settings.ts";
 
 /** The types within {@link InferenceSession}. */
@@ -71,4 +70,4 @@ export interface InferenceSessionFactory {
 }
 
 /** Loads models. */
-export const InferenceSession: InferenceSessionFactory = /* @__PURE__ */ oneCopy("InferenceSession", Session);
+export const InferenceSession: InferenceSessionFactory = classes.Session;

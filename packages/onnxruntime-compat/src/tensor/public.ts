@@ -1,6 +1,5 @@
-import { oneCopy } from "../one-copy.ts";
+import { classes } from "../classes.ts";
 import type { TensorFromImageDataOptions, TensorToImageDataOptions } from "./image-options.ts";
-import { HostTensor } from "./tensor.ts";
 
 /** The types within {@link Tensor}. */
 export declare namespace Tensor {
@@ -136,6 +135,6 @@ export interface TensorConstructor {
   ): TypedTensor<T>;
 }
 
-/** Makes tensors. */
 // The class takes any arguments and checks them, while the overloads say which go together.
-export const Tensor: TensorConstructor = /* @__PURE__ */ oneCopy("Tensor", HostTensor as unknown as TensorConstructor);
+/** Makes tensors. */
+export const Tensor: TensorConstructor = classes.HostTensor as unknown as TensorConstructor;

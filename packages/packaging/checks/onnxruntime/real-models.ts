@@ -31,6 +31,6 @@ export function checkRealModels(projects: Projects): void {
     const program = ["answer.js", JSON.stringify({ ...model, dtype, args: await argumentsOf(model, skip) })];
     const actual = await outputOf(projects.swapped, ...program);
     const line = await expectSame(actual, (...flags) => outputOf(projects.stock, ...flags, ...program));
-    process.stdout.write(`${label}: ${line}\n  ${actual.words.join(" | ").replace(/\s+/g, " ").slice(0, 100)}\n`);
+    process.stdout.write(`${label}: ${line}. ${actual.words.join(" | ").replace(/\s+/g, " ").slice(0, 100)}\n`);
   });
 }
