@@ -1,3 +1,4 @@
+import { portableWasmTarget, WasmModuleBuilder } from "@kernlet/kerngen";
 import { tensor, zeros } from "@kernlet/tensor-types";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -53,6 +54,31 @@ describe.each([{}, { readsDensely: true }, { hasStarts: true }])("a kept cache, 
     });
     fc.assert(property, { seed: 14, numRuns: 25 });
   });
+});
+
+test("no token after the third compiles anything", () => {
+  const compiling = new Set();
+  let [past, token] = [empty(), 0];
+  const newCode = () => compiling.add(token) && new WasmModuleBuilder(portableWasmTarget);
+  const model = load(decoder(), { newCode });
+  for (; token < 300; token++) past = step(model, rows(1, token), past);
+  expect([...compiling]).toEqual([0, 1, 2]);
+});
+
+test("an input that picks a branch leaves the cache in that branch in place", () => {
+  const [inner] = decoder().subgraphs;
+  const [g, other] = [new GraphBuilder(), new GraphBuilder()];
+  const [given] = [0, 1, 2].map(() => other.input(CACHE));
+  const args = ["x", "pastKeys", "pastValues"].map((name) => g.input({ name, ...CACHE }));
+  const flag = g.input({ name: "hasPast", dtype: "bool", shape: [1] });
+  const outputs = ["y", "keys", "values"].map((name) => g.value({ name, ...CACHE }));
+  g.node("if", [flag, ...args], outputs, {}, [1, 2]);
+  const main = g.graph(outputs);
+  const model = load({ ...main, subgraphs: [...main.subgraphs, inner, other.subgraph([given, given, given])] });
+  let past = step(model, rows(200, 0), empty(), KEEP, { hasPast: Uint8Array.of(0) });
+  for (let i = 0; i < 30; i++) past = step(model, rows(1, i), past, KEEP, { hasPast: Uint8Array.of(1) });
+  expect(past.keys.shape[2]).toBe(230);
+  expect(model.memoryBytes).toBeLessThan(10 * 230 * HEADS * SIZE * 4);
 });
 
 test("all the lengths of a cache together take a few times the memory of the longest", () => {
