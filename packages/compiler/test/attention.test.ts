@@ -84,6 +84,23 @@ test.each(TARGETS)("attention agrees with its definition on %j", (target) => {
   fc.assert(property, { seed: 14, numRuns: 60 });
 });
 
+test.each([1, 2])("%i rows are multiplied along their elements, to the same result", (queries) => {
+  for (const [keys, size, valueSize] of [
+    [1, 4, 4],
+    [7, 8, 32],
+    [67, 12, 36],
+    [128, 4, 72],
+  ]) {
+    const inputs = {
+      query: random("float32", [2, 2, queries, size], 1),
+      key: random("float32", [2, 2, keys, size], 2),
+      value: random("float32", [2, 2, keys, valueSize], 3),
+      mask: maskOf(LEAST_FLOAT, [2, 1, queries, keys], 4),
+    };
+    expectClose(attend(inputs, { scale: 3 }), attendSlowly(inputs, { scale: 3 }));
+  }
+});
+
 test("attention is one kernel, and what a mask hides has no effect", () => {
   const [query, key, value] = [1, 2, 3].map((seed) => random("float32", [1, 2, 70, 4], seed));
   const want = attendSlowly({ query, key, value }, { after: 0 });

@@ -29,9 +29,16 @@ function placedMask(mask: Operand, shape: Sizes): Placed {
   return [{ offset, strides: strides.map((stride, axis) => repeating[axis] && stride) }, source];
 }
 
-/** A task is no wider than its rows need. */
-function tileFor({ lanes: widest, registers }: Target, rows: Size): Pick<Plan, "lanes" | "vectors" | "height"> {
+type Tile = Pick<Plan, "lanes" | "vectors" | "height" | "depthLanes">;
+
+/**
+ * A task is no wider than its rows need.
+ * @param runs The lengths of the runs of neighbouring elements in a key and in a value.
+ */
+function tileFor({ lanes: widest, registers }: Target, rows: Size, runs: readonly number[]): Tile {
   const most = isFixed(rows) ? rows : Infinity;
+  const depthLanes = [widest, 4].find((own) => own > 1 && own <= widest && runs.every((run) => run % own === 0));
+  if (depthLanes && 2 * most <= depthLanes) return { lanes: 1, vectors: 1, height: 4, depthLanes };
   const lanes = most <= 4 ? Math.min(widest, 4) : widest;
   const vectors = most <= lanes ? 1 : most <= 2 * lanes ? 2 : 4;
   return { lanes, vectors, height: vectors === 4 && registers < 32 ? 2 : 4 };
@@ -47,8 +54,9 @@ function scheduleAttention(trace: Trace, attention: Attention): Operand {
   const [queries, keys, values] = [attention.queries, attention.keys, attention.values].map(placed);
   const mask = attention.mask && placedMask(attention.mask, [batches, heads, queryCount, keyCount]);
   const starts = typeof window?.first === "object" && "storage" in window.first ? window.first : undefined;
+  const runs = [size, valueSize].map((own, i) => ([keys, values][i][0].strides[3] === 1 ? pin(own) : 1));
   const plan: Plan = {
-    ...tileFor(trace.target, times(queryCount, members)),
+    ...tileFor(trace.target, times(queryCount, members), runs),
     ...{ batches, groups: pin(groups), members, queryCount, keyCount, size: pin(size), valueSize: pin(valueSize) },
     ...{ scale, softcap, isUnguarded, queries: queries[0], keys: keys[0], values: values[0], mask: mask?.[0] },
     window: window && { ...window, first: starts ? undefined : (window.first as Size) },

@@ -10,58 +10,25 @@ import {
   type Variable,
   vector,
 } from "@kernlet/kerngen";
-import { asValue, loopInPieces, offsetOf } from "../../trace/loops.ts";
+import { loopInPieces, offsetOf } from "../../trace/loops.ts";
 import type { Sink } from "../../trace/steps.ts";
 import { type Hiding, hidingOf } from "./hiding.ts";
 import { CHUNK, LEAST_FLOAT, type Plan } from "./plan.ts";
-import { eachVector, forEachTask, type Task } from "./task.ts";
+import { addValues, lineOf, multiplyKeys, type Tables } from "./products.ts";
+import { forEachTask, type Task } from "./task.ts";
 
-/** A task's memory. Each table has a line of lanes for each element of a query, key of a chunk, or element of a value. */
-interface Work extends Task {
+interface Work extends Tables {
   readonly hiding: Hiding;
-  readonly turned: KernelBuffer;
-  readonly scores: KernelBuffer;
-  readonly sums: KernelBuffer;
   /** For each vector: the best score so far, and the sum of all weights relative to it. */
   readonly best: readonly Variable[];
   readonly totals: readonly Variable[];
 }
 
-function lineOf(task: Task, table: KernelBuffer, line: Value | number): Value[] {
-  return eachVector(task, (lane) => table.load(asValue(line).mul(task.width).add(lane), task.plan.lanes));
-}
-
-/** Adds `sum over steps of scalarOf(row, step) * table[step]` to each of some rows of vectors. */
-function accumulate(
-  task: Task,
-  firsts: readonly Value[][],
-  [table, steps]: readonly [KernelBuffer, Value | number],
-  scalarOf: (row: number, step: Value) => Value,
-): Value[][] {
-  const sums = firsts.map((line) => line.map((first) => task.k.variable(first)));
-  task.k.loop(steps, (step) => {
-    const line = lineOf(task, table, step);
-    for (const [row, own] of sums.entries()) {
-      const scalar = scalarOf(row, step);
-      for (const [v, sum] of own.entries()) sum.set(scalar.mulAdd(line[v], sum.get()));
-    }
-  });
-  return sums.map((line) => line.map((sum) => sum.get()));
-}
-
 /** Writes the scores of a chunk of keys. */
 function scoreChunk(work: Work, start: Value, count: Value): void {
   const { k, width, plan, hiding } = work;
-  const { height, softcap } = plan;
-  const zeros = eachVector(work, () => constant("f32", 0, plan.lanes));
-  const score = (rows: number) => (at: Value) => {
-    const keyOf = (row: number, element: Value): Value => work.keys(work.group, start.add(at).add(row), element);
-    const products = accumulate(work, Array(rows).fill(zeros), [work.turned, plan.size], keyOf);
-    for (const [row, line] of products.entries()) work.scores.store(at.add(row).mul(width), line);
-  };
-  const whole = count.sub(count.rem(height));
-  k.loop({ to: whole, step: height }, score(height));
-  k.loop({ from: whole, to: count }, score(1));
+  const { softcap } = plan;
+  multiplyKeys(work, start, count);
   k.loop(count, (at) => {
     const line = lineOf(work, work.scores, at).map((own, v) =>
       hiding.apply(softcap ? tanh(own.mul(1 / softcap)).mul(softcap) : own, start, at, v),
@@ -85,15 +52,7 @@ function weighChunk(work: Work, start: Value, count: Value, formerBest: readonly
       total.set(total.get().add(weights));
     });
   }
-  loopInPieces(k, plan.valueSize, plan.height, (element, rows) => {
-    const firsts = Array.from({ length: rows }, (_, row) =>
-      lineOf(work, work.sums, element.add(row)).map((sum, v) => sum.mul(fading[v])),
-    );
-    const elementOf = (row: number, at: Value): Value => work.values(work.group, start.add(at), element.add(row));
-    for (const [row, line] of accumulate(work, firsts, [scores, count], elementOf).entries()) {
-      work.sums.store(element.add(row).mul(width), line);
-    }
-  });
+  addValues(work, start, count, fading);
 }
 
 function begin(task: Task): Work {

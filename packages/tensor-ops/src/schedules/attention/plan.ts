@@ -24,6 +24,8 @@ export interface Plan {
   readonly valueSize: number;
   readonly lanes: number;
   readonly vectors: number;
+  /** Present if a task has one row, and so one lane: the lanes that its products have along the elements instead. */
+  readonly depthLanes?: number;
   /** How many keys, or elements of a value, are multiplied at once. */
   readonly height: number;
   readonly scale: number;

@@ -5,8 +5,8 @@ import { countOf } from "../../sizes/shapes.ts";
 import { coordinatesOf, indexOf, offsetOf, parallel, sizeValue } from "../../trace/loops.ts";
 import type { Placing, Plan } from "./plan.ts";
 
-/** Reads an element of the task's batch, by its three other coordinates. */
-export type Read = (head: Value, row: Index, column: Index) => Value;
+/** Reads an element, or several neighbours, of the task's batch, by its three other coordinates. */
+export type Read = (head: Value, row: Index, column: Index, lanes?: number) => Value;
 
 /** Some rows of one group of heads, and what they read. */
 export interface Task {
@@ -49,8 +49,8 @@ export function forEachTask(
       const matrixOf = (head: Value): Value => offsetOf([batch, head], strides).mul(room).add(indexOf(offset));
       // Addresses share a pointer only if they are made of the very same values.
       const own = matrixOf(group);
-      return (head, row, column) =>
-        buffer.load((head === group ? own : matrixOf(head)).add(offsetOf([row, column], strides.slice(2))));
+      return (head, row, column, lanes) =>
+        buffer.load((head === group ? own : matrixOf(head)).add(offsetOf([row, column], strides.slice(2))), lanes);
     };
     const [queries, keys, values] = [plan.queries, plan.keys, plan.values].map(readerOf);
     const mask = plan.mask && readerOf(plan.mask);
