@@ -91,6 +91,8 @@ test.each([
     `${SCORES}; m = Add s hidden; w = Softmax m; n = IsNaN w; g = Where n zero w; y = MatMul g v`,
     { hidden },
   ],
+  ["capped scores", true, `${SCORES}; d = Div s two; h = Tanh d; c = Mul h mild; m = Add c bias; ${END}`, { bias }],
+  ["a scale after the cap", false, `${SCORES}; h = Tanh s; c = Mul h two; m = Mul c half; ${END}`, {}],
   ["a mild replacement", false, `${SCORES}; m = Where seen s mild; ${END}`, { seen }],
   ["a scale after the bias", false, `${SCORES}; c = Add s bias; m = Mul c half; ${END}`, { bias }],
   ["a scale for each score", false, `${SCORES}; m = Mul s bias; ${END}`, { bias }],

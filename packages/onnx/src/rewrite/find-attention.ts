@@ -33,8 +33,8 @@ function scoresIn(draft: Draft, value: number | undefined, steps: number): Score
   const node = draft.soleWriter(value);
   if (!isPlain(node) || steps > MOST_STEPS) return undefined;
   const { operator, inputs } = node;
-  const through = (position: number, change: string): Scores | undefined => {
-    const scores = scoresIn(draft, inputs[position], steps + 1);
+  const through = (position: number, change: string, from = inputs[position]): Scores | undefined => {
+    const scores = scoresIn(draft, from, steps + 1);
     const terms = inputs.toSpliced(position, 1);
     return scores && { ...scores, changes: [...scores.changes, change], terms: [...scores.terms, ...terms] };
   };
@@ -43,6 +43,8 @@ function scoresIn(draft: Draft, value: number | undefined, steps: number): Score
     const product = draft.soleWriter(inputs[0], "matmul");
     return isPlain(product) ? { ...productOf(draft, product), split: inputs[1] } : undefined;
   }
+  const bounded = operator === "multiply" && draft.soleWriter(inputs[0], "tanh");
+  if (bounded) return through(0, "cap", bounded.inputs[0]);
   if (operator === "divide") return through(0, operator);
   if (operator === "add" || operator === "multiply") return through(0, operator) ?? through(1, operator);
   return operator === "select" ? (through(1, "keepIf") ?? through(2, "replaceIf")) : undefined;

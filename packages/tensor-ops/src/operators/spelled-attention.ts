@@ -8,9 +8,11 @@ import { defineOpenOperator } from "../operator/define.ts";
 import { attend } from "../schedules/attention/attend.ts";
 import { atLeast, equal, isFixed, type Size, times } from "../sizes/arithmetic.ts";
 import { countOf, denseStrides, equalShapes, type Sizes } from "../sizes/shapes.ts";
+import type { Attention } from "../trace/backend.ts";
 import { constantOf, constantValue, isConstant, type Operand, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { stridedOf } from "../trace/views.ts";
+import { tanh } from "./activations.ts";
 import { add, divide, multiply } from "./arithmetic.ts";
 import { notEqual, select } from "./logic.ts";
 import { matmul } from "./matrices.ts";
@@ -22,8 +24,8 @@ const SWAMPING = -1e30;
 /** Longer queries and values do not stay in a cache, and plain products are quicker. */
 const LARGEST_SIZE = 1024;
 
-/** What is done on the way to the softmax. Each takes a term, and the last two take a condition before it. */
-type Change = "scaleQueries" | "scaleKeys" | "multiply" | "divide" | "add" | "keepIf" | "replaceIf";
+/** What is done on the way to the softmax. Each takes a term, and the last two take a condition before it. `cap` is `tanh(x) * term`. */
+type Change = "scaleQueries" | "scaleKeys" | "multiply" | "divide" | "cap" | "add" | "keepIf" | "replaceIf";
 type Changes = readonly (readonly [change: Change, term: Operand, condition: Operand])[];
 type Factors = readonly [queries: Operand, turnedKeys: Operand, values: Operand];
 
@@ -41,6 +43,7 @@ export interface SpelledAttentionOptions {
 type Spelling = SpelledAttentionOptions & { readonly split?: Sizes; readonly joined?: Sizes };
 
 function applyChange(trace: Trace, scores: Operand, [change, term, condition]: Changes[number]): Operand {
+  if (change === "cap") return multiply.on(trace, tanh.on(trace, scores)[0], term)[0];
   if (change === "keepIf") return select.on(trace, condition, scores, term)[0];
   if (change === "replaceIf") return select.on(trace, condition, term, scores)[0];
   return (change === "add" ? add : change === "divide" ? divide : multiply).on(trace, scores, term)[0];
@@ -76,22 +79,27 @@ function numberIn(term: Operand): number {
   return isConstant(term) && countOf(term.shape) === 1 ? Number(constantValue(term).data[0]) : NaN;
 }
 
-/** The changes as one factor and one mask, if they come to that. */
-function scaleAndMask(trace: Trace, changes: Changes, scores: Sizes): { scale: number; mask?: Operand } | undefined {
+/** The changes as one factor, one cap and one mask, if they come to that. */
+function scaleAndMask(
+  trace: Trace,
+  changes: Changes,
+  scores: Sizes,
+): Pick<Attention, "scale" | "softcap" | "mask"> | undefined {
   const fits = ({ shape }: Operand): boolean =>
     shape.length <= scores.length &&
     shape.every((size, axis) => size === 1 || equal(size, scores[axis + scores.length - shape.length]));
-  let [scale, mask]: [number, Operand?] = [1];
+  let [scale, softcap, mask]: [number, number?, Operand?] = [1];
   for (const own of changes) {
     const [change, term, condition] = own;
     if (!fits(term) || !fits(condition)) return undefined;
     if (change === "add" && !mask) mask = term;
     else if (change === "add" || (change.endsWith("If") && numberIn(term) <= SWAMPING)) {
       mask = applyChange(trace, mask ?? constantOf(tensor("float32", [], [0])), own);
-    } else if (mask || change.endsWith("If")) return undefined;
+    } else if (mask || softcap !== undefined || change.endsWith("If")) return undefined;
     else scale *= change === "divide" ? 1 / numberIn(term) : numberIn(term);
+    if (change === "cap") softcap = numberIn(term);
   }
-  return Number.isFinite(Math.fround(scale)) ? { scale, mask } : undefined;
+  return Number.isFinite(Math.fround(scale)) && softcap !== 0 ? { scale, softcap, mask } : undefined;
 }
 
 /** Keys or values whose heads have been repeated for a group of queries, as they were before that. */
@@ -129,8 +137,8 @@ function fused(
   const given = [permute(trace, turned, [0, 1, 3, 2]), values];
   const originals = given.map((own) => unrepeated(trace, own));
   const [keys, ownValues] = originals[0].shape[1] === originals[1].shape[1] ? originals : given;
-  const [scale, mask, isUnguarded] = [terms.scale, terms.mask && withHeads(terms.mask), !options.isGuarded];
-  const result = attend(trace, { queries, keys, values: ownValues, scale, mask, isUnguarded });
+  const [mask, isUnguarded] = [terms.mask && withHeads(terms.mask), !options.isGuarded];
+  const result = attend(trace, { ...terms, queries, keys, values: ownValues, mask, isUnguarded });
   return reshaped(result, shape.with(-1, valueSize));
 }
 
