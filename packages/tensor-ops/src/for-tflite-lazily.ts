@@ -12,6 +12,7 @@ export const importTfliteOperators: ImportOperators = /* @__PURE__ */ importing(
     ],
     ["fullyConnectedBlocks gatherBlocks matmulBlocks", () => import("./operators/sets/rare/blocks.ts")],
     ["nonzero topK unique", () => import("./operators/sets/rare/selecting.ts")],
+    ["localResponseNormalize reduceWindow", () => import("./operators/sets/rare/neighbourhoods.ts")],
     ["bidirectionalLstm bidirectionalRnn lstm rnn svdf", () => import("./operators/sets/rare/recurrent.ts")],
     ["complexAbs imaginaryPart mfcc realPart rfft2d spectrogram", () => import("./operators/sets/rare/sound.ts")],
     [

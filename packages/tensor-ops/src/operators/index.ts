@@ -8,6 +8,7 @@ export * from "./sets/rare/integers.ts";
 export * from "./sets/rare/items.ts";
 export * from "./sets/rare/lookup.ts";
 export * from "./sets/rare/matrices.ts";
+export * from "./sets/rare/neighbourhoods.ts";
 export * from "./sets/rare/recurrent.ts";
 export * from "./sets/rare/regions.ts";
 export * from "./sets/rare/scattering.ts";

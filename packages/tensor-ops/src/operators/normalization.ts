@@ -1,20 +1,16 @@
 import { constant } from "@kernlet/kerngen";
 import { normalizeAxis } from "@kernlet/tensor-types";
 import { expOfNegative, log } from "../formulas/elementary.ts";
-import { floatPower } from "../formulas/powers.ts";
 import { floatMax, floatSum } from "../formulas/reducers.ts";
-import { walk } from "../kernels/walk.ts";
 import { map } from "../layout/map.ts";
-import { requireIntegers, requireRank, requireType } from "../operator/checks.ts";
+import { requireRank, requireType } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
 import { FLOATS, REALS } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { fixedSoftmax } from "../quantization/fixed-point-curves.ts";
 import { clamp, mapReal, resultType, toReal } from "../quantization/real.ts";
 import { reduce } from "../schedules/dispatch.ts";
-import { pin } from "../sizes/arithmetic.ts";
 import type { Operand } from "../trace/operand.ts";
-import type { Formula } from "../trace/steps.ts";
 
 /** Checks that an input holds vectors of real numbers, and gives their axis, which is the last by default. */
 function axisOf(input: Operand, axis = -1, types = REALS): number {
@@ -91,42 +87,3 @@ export const l2Normalize = defineOpenOperator("l2Normalize", ["input"], (trace, 
   const factors = map(trace, [squares], real, (sum) => constant("f32", 1).div(clamp(sum.sqrt(), 1e-6, Infinity)));
   return mapReal(trace, [real, factors], resultType(input, options), (x, factor) => x.mul(factor));
 });
-
-/** The options of {@link localResponseNormalize}. */
-export interface LocalResponseOptions extends OutputOptions {
-  /** How many neighbours count on each side. 5 by default. */
-  readonly radius?: number;
-  /** 1 by default. */
-  readonly bias?: number;
-  /** 1 by default. */
-  readonly alpha?: number;
-  /** 0.5 by default. */
-  readonly beta?: number;
-}
-
-/** `x / (bias + alpha * sum)^beta`, where `sum` adds the squares of `x` and its neighbours along the last axis. */
-export const localResponseNormalize = defineOpenOperator(
-  "localResponseNormalize",
-  ["input"],
-  (trace, [input], options: LocalResponseOptions) => {
-    const { radius = 5, bias = 1, alpha = 1, beta = 0.5 } = options;
-    requireIntegers("radius", [radius], 1, 0);
-    const axis = axisOf(input);
-    const length = pin(input.shape[axis]);
-    const reach = Math.min(radius, length);
-    const real = toReal(trace, input);
-    const sums = walk(trace, real, axis, { dtype: "float32", length }, (k, { read, write }) =>
-      k.loop(length, (centre) => {
-        const sum = k.variable(constant("f32", 0));
-        k.loop({ from: centre.sub(reach).max(0), to: centre.add(reach + 1).min(length) }, (position) => {
-          const x = read(position);
-          sum.set(x.mulAdd(x, sum.get()));
-        });
-        write(centre, sum.get());
-      }),
-    );
-    const scale: Formula = (x, sum) => x.mul(floatPower(sum.mulAdd(alpha, bias), constant("f32", -beta)));
-    return mapReal(trace, [real, sums], resultType(input, options), scale, { wide: true });
-  },
-  { options: ["radius", "bias", "alpha", "beta"] },
-);

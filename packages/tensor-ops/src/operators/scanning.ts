@@ -1,18 +1,15 @@
 import { constant, type Value } from "@kernlet/kerngen";
-import { elementCount, formatShape, normalizeAxis } from "@kernlet/tensor-types";
-import { COMBINERS, type Reducer } from "../formulas/reducers.ts";
+import { normalizeAxis } from "@kernlet/tensor-types";
+import { COMBINERS } from "../formulas/reducers.ts";
 import { runningTotals, walk } from "../kernels/walk.ts";
-import { map } from "../layout/map.ts";
-import { invalidArgument, invalidShape, requireIntegers, requireSameType, requireType } from "../operator/checks.ts";
-import { defineOpenOperator, defineOperator, type Operator } from "../operator/define.ts";
+import { invalidShape, requireIntegers, requireType } from "../operator/checks.ts";
+import { defineOpenOperator, type Operator } from "../operator/define.ts";
 import { NUMBERS } from "../operator/families.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { finish, resultType, toReal } from "../quantization/real.ts";
 import { showShape } from "../sizes/shapes.ts";
 import { indexOf } from "../trace/loops.ts";
 import { elementOf, type Operand, reshaped } from "../trace/operand.ts";
-
-export type { Reducer };
 
 function oneAxis({ shape }: Operand, axes: readonly number[] = [-1]): number {
   requireIntegers("axis", axes, 1);
@@ -86,52 +83,4 @@ export const cumulativeSum = defineOpenOperator(
     return finish(trace, sums, resultType(input, options));
   },
   { options: ["exclusive", "reverse"] },
-);
-
-/** The options of {@link reduceWindow}. */
-export interface ReduceWindowOptions {
-  /** `"sum"` by default. */
-  readonly reducer?: Reducer;
-}
-
-/**
- * Combines the one element of `initial` with those under a window, wherever the window fits in the input.
- * `window`, `strides` and `dilations` have a number for each axis. Any quantization is ignored.
- */
-export const reduceWindow = defineOperator(
-  "reduceWindow",
-  ["input", "initial", "window:ints", "strides:ints?", "dilations:ints?"],
-  (trace, [input, initial, window, ...spacing], { reducer = "sum" }: ReduceWindowOptions) => {
-    if (!Object.hasOwn(COMBINERS, reducer)) throw invalidArgument(`there is no reducer "${reducer}"`);
-    const { dtype, shape } = input;
-    const isLogical = reducer === "all" || reducer === "any";
-    if (!isLogical || dtype !== "bool") requireType("the input", input, "float32", "float64", "integer");
-    requireSameType([input, initial]);
-    if (elementCount(initial.shape) !== 1) {
-      throw invalidShape(`initial must have one element, got ${formatShape(initial.shape)}`);
-    }
-    const [strides, dilations] = spacing.map((given) => given ?? shape.map(() => 1));
-    for (const [name, sizes] of Object.entries({ window, strides, dilations })) {
-      requireIntegers(name, sizes, shape.length, 1);
-    }
-    const combine = COMBINERS[reducer];
-    // A window is a box, so it can be reduced one axis at a time.
-    const reduced = shape.reduce<Operand>((source, size, axis) => {
-      if (window[axis] === 1 && strides[axis] === 1) return source;
-      const span = (window[axis] - 1) * dilations[axis] + 1;
-      const length = Math.max(0, Math.floor((size - span) / strides[axis]) + 1);
-      return walk(trace, source, axis, { dtype, length }, (k, { read, write }) =>
-        k.loop(length, (position) => {
-          const start = position.mul(strides[axis]);
-          const total = k.variable(read(start));
-          k.loop({ from: 1, to: window[axis] }, (tap) =>
-            total.set(combine(total.get(), read(tap.mul(dilations[axis]).add(start)))),
-          );
-          write(position, total.get());
-        }),
-      );
-    }, input);
-    return map(trace, [reshaped(initial, []), reduced], { dtype }, combine);
-  },
-  { options: ["reducer"] },
 );

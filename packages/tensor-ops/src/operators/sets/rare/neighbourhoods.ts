@@ -1,0 +1,2 @@
+// Reductions over windows of any axes.
+export * from "../../neighbourhoods.ts";
