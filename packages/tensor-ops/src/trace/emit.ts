@@ -1,9 +1,16 @@
-import { defineKernel, elementBytes, type Kernel, type KernelBuilder, type Target } from "@kernlet/kerngen";
+import {
+  defineKernel,
+  elementBytes,
+  fingerprint,
+  type Kernel,
+  type KernelBuilder,
+  type Target,
+} from "@kernlet/kerngen";
 import { isFixed } from "../sizes/arithmetic.ts";
 import { buildMap, declareMapping } from "./emit-mapping.ts";
 import { collectSizes, type Launch } from "./loops.ts";
-import { elementOf, type Storage } from "./operand.ts";
-import { type KernelStep, type MapStep, mappingOf } from "./steps.ts";
+import { elementOf, loadedElement, type Storage } from "./operand.ts";
+import { type KernelStep, type MapStep, mappingOf, type Sink } from "./steps.ts";
 
 /** The place at which a parameter of a kernel starts. */
 export interface Binding {
@@ -30,20 +37,34 @@ export function bindingsOf(step: MapStep | KernelStep): Binding[] {
   ];
 }
 
-function buildKernel(k: KernelBuilder, step: KernelStep): void {
+/** The length of a fingerprint of about eight operations. */
+const LONG_FORMULA = 300;
+
+function hasLongEpilogue(step: MapStep | KernelStep): boolean {
+  if (step.kind === "map" || !step.epilogue || !step.recipe) return false;
+  const { sources, formula } = step.epilogue;
+  const elements = [step.recipe.result, ...sources.map(({ element }) => loadedElement(element))];
+  return fingerprint(elements, formula).length > LONG_FORMULA;
+}
+
+function buildKernel(k: KernelBuilder, step: KernelStep, isLong: boolean): void {
   const buffers = [
     ...step.inputs.map((operand, i) => k.input(`input${i}`, elementOf(operand))),
     ...step.outputs.map((operand, i) => k.output(`output${i}`, elementOf(operand))),
   ];
   const write = step.epilogue && declareMapping(k, step.epilogue);
-  step.build(k, buffers, (row, column, values, count) => write?.([row, column], values[0].lanes, count, values));
+  const sink: Sink = (row, column, values, count) => write?.([row, column], values[0].lanes, count, values);
+  step.build(k, buffers, Object.assign(sink, { isLong }));
 }
 
 /** Builds the kernel of a step. If that uses open sizes, it takes them in one more parameter. */
 export function emit(step: MapStep | KernelStep, target: Target): Emitted {
   let launch: Launch = { sizes: [] };
+  const isLong = hasLongEpilogue(step);
   const kernel = defineKernel(step.kind === "map" ? "map" : step.name, (k) => {
-    launch = collectSizes(k, () => (step.kind === "map" ? buildMap(k, step.mapping, target) : buildKernel(k, step)));
+    launch = collectSizes(k, () =>
+      step.kind === "map" ? buildMap(k, step.mapping, target) : buildKernel(k, step, isLong),
+    );
   });
   return { kernel, tasks: launch.tasks ?? kernel.tasks, sizes: launch.sizes };
 }

@@ -42,7 +42,10 @@ export interface MapStep extends StepBase {
  * Takes a kernel's results as they come out of its registers: `count` neighbouring columns of one row, in the lanes
  * of `values`. The same place may be given twice, with the same values.
  */
-export type Sink = (row: Index, column: Index, values: readonly Value[], count: number) => void;
+export type Sink = ((row: Index, column: Index, values: readonly Value[], count: number) => void) & {
+  /** Whether it computes so much, as a sigmoid does, that it needs most of the registers. */
+  readonly isLong?: boolean;
+};
 
 /** What to raise when the first of a kernel's status words is not 0. */
 export interface Failure {

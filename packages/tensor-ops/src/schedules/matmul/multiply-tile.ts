@@ -38,6 +38,8 @@ export interface TileJob {
   readonly panelSize: Size;
   /** Present if the number of columns is open: that number, and room for a tile that reaches past them. */
   readonly open?: { readonly columns: Value; readonly spill: KernelBuffer };
+  /** Present if a whole tile goes to the sink by way of memory: room for that. */
+  readonly relay?: KernelBuffer;
   /** Runs `step` for each group of the depth, with its place in a row and in the packed weights. */
   walkDepth(panel: Value, step: (left: Value, right: Value) => void): void;
 }
@@ -62,6 +64,25 @@ function sinkSome(
       sink(corner.row.add(rowOf(corner, row)), corner.column.add(at), [spill.load(row.mul(width).add(at), step)], step);
     k.loop({ to: whole, step: lanes }, sinkAt(lanes));
     k.loop({ from: whole, to: count }, sinkAt(1));
+  });
+}
+
+/**
+ * Hands the sink a row at a time, by way of memory. Where a long epilogue needs the sums' registers, V8 would otherwise
+ * write them to its stack in every step of the depth.
+ */
+function sinkByRows(
+  { k, sink, tile: { lanes } }: TileJob,
+  corner: Corner,
+  results: readonly Value[][],
+  columns: number,
+  relay: KernelBuffer,
+): void {
+  const width = results[0].length * lanes;
+  for (const [row, line] of results.entries()) relay.store(row * width, line);
+  k.loop(corner.last?.add(1).min(corner.height) ?? corner.height, (row) => {
+    const line = results[0].map((_, v) => relay.load(row.mul(width).add(v * lanes), lanes));
+    sink(corner.row.add(row), corner.column, line, columns);
   });
 }
 
@@ -110,7 +131,10 @@ export function multiplyTile(job: TileJob, corner: Corner, columns: number): voi
   const resultsOf = (line: readonly Variable[]): Value[] =>
     line.map((sum, v) => (isAlongDepth ? combineLanes(sum.get(), (a, b) => a.add(b)).add(firsts[v]) : sum.get()));
   const sinkAll = (): void => {
-    for (const [i, line] of sums.entries()) job.sink(corner.row.add(rows[i]), corner.column, resultsOf(line), columns);
+    if (job.relay) sinkByRows(job, corner, sums.map(resultsOf), columns, job.relay);
+    else
+      for (const [i, line] of sums.entries())
+        job.sink(corner.row.add(rows[i]), corner.column, resultsOf(line), columns);
   };
   if (job.open) {
     const { spill } = job.open;

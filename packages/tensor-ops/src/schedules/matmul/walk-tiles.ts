@@ -1,5 +1,5 @@
 import type { KernelBuffer, KernelBuilder, Value } from "@kernlet/kerngen";
-import { isFixed, plus, quotientUp, type Size } from "../../sizes/arithmetic.ts";
+import { isFixed, plus, quotientUp, type Size, usualOf } from "../../sizes/arithmetic.ts";
 import { countOf, denseStrides } from "../../sizes/shapes.ts";
 import { coordinatesOf, indexOf, loopOver, offsetOf, parallel, sizeValue } from "../../trace/loops.ts";
 import type { Sink } from "../../trace/steps.ts";
@@ -36,6 +36,9 @@ export interface Plan {
   readonly hasTable: boolean;
   readonly hasBias: boolean;
 }
+
+/** From this many steps on, a trip through memory costs a tile about 1%. */
+const LEAST_RELAYED_DEPTH = 96;
 
 /** The rows of one tile, within a line of them. */
 type Strip = Pick<Corner, "height" | "last"> & { readonly top: Value };
@@ -174,6 +177,7 @@ export function writeProduct(
   const { arithmetic, tile, rows, depth, columns } = plan;
   const blockSize = tile.panelColumns * arithmetic.group;
   const sumElement = arithmetic.sumType === "float32" ? "f32" : "i32";
+  const relays = sink.isLong || usualOf(countOf(sizesOf(depth))) >= LEAST_RELAYED_DEPTH;
   const job: TileJob = {
     k,
     left: buffers[0],
@@ -187,6 +191,10 @@ export function writeProduct(
     open: isFixed(columns)
       ? undefined
       : { columns: sizeValue(columns), spill: k.scratch(sumElement, tile.rows * tile.panelColumns) },
+    relay:
+      relays && tile.rows > 2 && tile.lanes > 1
+        ? k.scratch(sumElement, tile.rows * tile.panels * tile.panelColumns)
+        : undefined,
     walkDepth: depthWalker(k, plan, blockSize, plan.hasTable ? buffers[2] : undefined),
   };
   visitTiles(k, plan, spread, (corner, count) => multiplyTile(job, corner, count));
