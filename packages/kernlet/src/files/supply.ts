@@ -67,7 +67,8 @@ async function fetchExternal(
 
 /** The format that a source's name suggests. It only says what code to fetch while the file is on its way. */
 export function likelyFormat(source: ModelSource): FileFormat | undefined {
-  const name = typeof source === "string" || source instanceof URL ? String(source) : "";
+  // An audio worklet has no `URL` to test against.
+  const name = typeof source === "string" ? source : String((source as Partial<URL> | null)?.href);
   return /\.(tflite|onnx)($|[?#])/.exec(name)?.[1] as FileFormat | undefined;
 }
 
