@@ -1,4 +1,5 @@
 import type { Draft, Node, Rule } from "@kernlet/graph";
+import { numberIn } from "./number-in.ts";
 
 /** Exporters put no more steps than this between a product and its softmax, or a cache and its attention. */
 const MOST_STEPS = 8;
@@ -52,11 +53,10 @@ function scoresIn(draft: Draft, value: number | undefined, steps: number): Score
 
 /** The weights behind `where(isNaN(weights), 0, weights)`, if nothing else reads them. */
 function guardedWeights(draft: Draft, value: number | undefined): number | undefined {
-  const [condition, zero = -1, weights = -1] = draft.soleWriter(value, "select")?.inputs ?? [];
+  const [condition, zero, weights = -1] = draft.soleWriter(value, "select")?.inputs ?? [];
   const isTest = draft.soleWriter(condition, "notEqual")?.inputs.every((input) => input === weights);
   if (!isTest || draft.readers(weights).length !== 2) return undefined;
-  const { shape, read } = draft.values[zero];
-  return shape.length <= 1 && shape.every((size) => size === 1) && read?.().data[0] === 0 ? weights : undefined;
+  return numberIn(draft, zero) === 0 ? weights : undefined;
 }
 
 /** Makes one node of two products with a softmax between them. */

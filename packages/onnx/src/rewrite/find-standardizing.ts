@@ -1,10 +1,5 @@
 import type { Draft, Node, Rule } from "@kernlet/graph";
-
-/** The number in a float32 constant that changes no shape, as long as what it meets has an axis. */
-function numberIn(draft: Draft, value = -1): number | undefined {
-  const { shape, read } = draft.values[value] ?? {};
-  return read && shape.length <= 1 && shape.every((size) => size === 1) ? Number(read().data[0]) : undefined;
-}
+import { numberIn } from "./number-in.ts";
 
 /** What a value is the mean of, and along which axes. */
 function meanIn(draft: Draft, value: number | undefined): { of?: number; axes: number[] } | undefined {

@@ -2,12 +2,13 @@
 import { tensor } from "@kernlet/tensor-types";
 import { sizesAsOperand } from "../kernels/sizes.ts";
 import { viewed } from "../layout/copy.ts";
+import { liesInOrder } from "../layout/in-order.ts";
 import { permute } from "../layout/permute.ts";
 import { invalidArgument } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
 import { attend } from "../schedules/attention/attend.ts";
 import { atLeast, equal, isFixed, type Size, times } from "../sizes/arithmetic.ts";
-import { countOf, denseStrides, equalShapes, type Sizes } from "../sizes/shapes.ts";
+import { countOf, equalShapes, type Sizes } from "../sizes/shapes.ts";
 import type { Attention } from "../trace/backend.ts";
 import { constantOf, constantValue, isConstant, type Operand, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
@@ -104,12 +105,12 @@ function scaleAndMask(
 
 /** Keys or values whose heads have been repeated for a group of queries, as they were before that. */
 function unrepeated(trace: Trace, heads: Operand): Operand {
-  const { source, shape, strides, offset } = stridedOf(heads);
-  const { repeats } = source.storage;
-  if (repeats?.shape.length !== 5 || repeats.strides[2] !== 0 || offset !== 0) return heads;
+  const strided = stridedOf(heads);
+  const { repeats } = strided.source.storage;
+  if (repeats?.shape.length !== 5 || repeats.strides[2] !== 0 || !liesInOrder(strided)) return heads;
   const [batches, groups, members, ...matrix] = repeats.shape;
-  const [whole, dense] = [[batches, times(groups, members), ...matrix], denseStrides(shape)];
-  if (!shape.every((size, axis) => size === whole[axis] && (size === 1 || strides[axis] === dense[axis]))) return heads;
+  const whole = [batches, times(groups, members), ...matrix];
+  if (!heads.shape.every((size, axis) => size === whole[axis])) return heads;
   const original = { ...repeats, shape: repeats.shape.toSpliced(2, 1), strides: repeats.strides.toSpliced(2, 1) };
   return viewed(trace, original, heads);
 }

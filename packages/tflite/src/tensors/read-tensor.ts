@@ -70,8 +70,8 @@ function readContents(table: Table, buffers: readonly Bytes[], origin: Origin, n
   if (shape.length > graphLimits.rank) {
     throw new KernletError("LimitExceeded", `rank ${shape.length} is over the limit of ${graphLimits.rank}`);
   }
-  const type = typeOf({ dtype, shape, quantization: readQuantization(table.table(TENSOR.quantization), dtype, shape) });
   const parameters = table.table(TENSOR.quantization);
+  const type = typeOf({ dtype, shape, quantization: readQuantization(parameters, dtype, shape) });
   const hasBlocks = dtype.includes("int") && parameters.byte(QUANTIZATION.details) === BLOCKWISE_DETAILS;
   if (hasBlocks || code === INT2) {
     if (origin !== "file" || table.has(TENSOR.sparsity))

@@ -1,8 +1,9 @@
 import type { Target } from "@kernlet/kerngen";
+import { liesInOrder } from "../../layout/in-order.ts";
 import { planned, produce } from "../../layout/map.ts";
 import { permute } from "../../layout/permute.ts";
 import { isFixed, pin, type Size, times } from "../../sizes/arithmetic.ts";
-import { countOf, denseStrides, repeatingStrides, type Sizes } from "../../sizes/shapes.ts";
+import { countOf, repeatingStrides, type Sizes } from "../../sizes/shapes.ts";
 import type { Attention } from "../../trace/backend.ts";
 import { type Operand, reshaped } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
@@ -13,11 +14,10 @@ import type { Placing, Plan } from "./plan.ts";
 type Placed = [placing: Placing, ...parameters: Operand[]];
 
 function placed(operand: Operand): Placed {
-  const { source, shape, strides, offset } = stridedOf(operand);
+  const strided = stridedOf(operand);
+  const { source, shape, strides, offset } = strided;
   const { room, open, type } = source.storage;
-  const dense = denseStrides(shape);
-  const isDense = shape.every((size, axis) => size === 1 || strides[axis] === dense[axis]);
-  const isWhole = isDense && offset === 0 && [2, 3].every((axis) => shape[axis] === (open ?? type).shape[axis]);
+  const isWhole = liesInOrder(strided) && [2, 3].every((axis) => shape[axis] === (open ?? type).shape[axis]);
   if (!room || !isWhole) return [{ offset, strides }, source];
   const [, groups, , size] = shape;
   return [{ offset: 0, strides: [times(groups, size), size, size, 1], isCache: true }, source, room];

@@ -1,4 +1,4 @@
-import { bytesOf, type Tensor } from "@kernlet/tensor-types";
+import { bytesOf, type Tensor, tensorFromBytes } from "@kernlet/tensor-types";
 import type { BlockProduct } from "../../trace/backend.ts";
 import { constantValue, deriveUnread, type FixedOperand, partsOf } from "../../trace/operand.ts";
 import { type BlockLayout, columnWords, VECTORS, wordsIn } from "./layout.ts";
@@ -15,9 +15,7 @@ function rowReader(matrix: FixedOperand): (from: number, to: number) => Tensor {
 }
 
 function wordsOf(tensor: Tensor): Int32Array {
-  const bytes = bytesOf(tensor);
-  const { buffer, byteOffset, length } = bytes.byteOffset % 4 === 0 ? bytes : new Uint8Array(bytes);
-  return new Int32Array(buffer, byteOffset, length / 4);
+  return tensorFromBytes({ dtype: "int32", shape: [tensor.data.length / 4] }, bytesOf(tensor)).data;
 }
 
 /** Spreads one column's words over its spans, which start `stride` apart and hold them `width` apart. */
