@@ -6,13 +6,24 @@
 // hosts that run it with no bundler, where each further module to load takes milliseconds.
 //
 // `--standalone FOLDER/NAME` builds that file too, minified and with all that it imports inside it.
+//
+// `--apart NAME` keeps what `src/NAME.ts` imports in other files than the rest, and builds no file for it. Bundlers
+// put a file whole into one chunk, so code that a page fetches on demand must not share one with code that it starts with.
 import { execSync } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { build, transform } from "esbuild";
 
-const { inline = [], standalone = [] } = parseArgs({
-  options: { inline: { type: "string", multiple: true }, standalone: { type: "string", multiple: true } },
+const {
+  inline = [],
+  standalone = [],
+  apart = [],
+} = parseArgs({
+  options: {
+    inline: { type: "string", multiple: true },
+    standalone: { type: "string", multiple: true },
+    apart: { type: "string", multiple: true },
+  },
 }).values;
 const { exports, bin, main, sideEffects, dependencies = {} } = JSON.parse(readFileSync("package.json", "utf8"));
 const entries = new Set(
@@ -50,7 +61,8 @@ for (const name of inline) {
   const shared = Object.keys(dependencies).filter((name) => dependencies[name] !== "workspace:*");
   await bundle([name], { external: ["node:*", ...shared] });
 }
-await bundle([...entries], { packages: "external" });
+await bundle([...entries, ...apart], { packages: "external" });
+for (const name of apart) rmSync(`dist/${name}.js`);
 for (const name of standalone) {
   const files = { entryPoints: [`src/${name}.ts`], outfile: `dist/${name}.js` };
   await build({ ...settings, ...files, external: ["node:*"], minify: true });

@@ -1,17 +1,6 @@
 export { KernletError } from "@kernlet/tensor-types";
-export type { Index, KernelBuffer, LoadOptions, StoreOptions } from "./ir/buffer.ts";
-export { defineKernel, type KernelBuilder, type Range, type Variable } from "./ir/builder.ts";
-export { type Element, elementBytes } from "./ir/elements.ts";
-export { fingerprint } from "./ir/fingerprint.ts";
-export { exp, expm1OfNegative, expOfNegative, log, polynomial, tanh } from "./ir/functions.ts";
-export { type Domain, interpretKernel } from "./ir/interpret.ts";
-export type { Kernel } from "./ir/nodes.ts";
-export type { Target } from "./ir/target.ts";
-export { constant, Value, type ValueLike, vector } from "./ir/value.ts";
+export * from "./core.ts";
 export * from "./source/index.ts";
 export { CModuleBuilder, type CModuleOptions, printC } from "./text/c/module.ts";
 export { printOpenCl } from "./text/opencl.ts";
 export { printWgsl } from "./text/wgsl.ts";
-export { compileKernel, hostWasmTarget, portableWasmTarget } from "./wasm/host.ts";
-export { type WasmKernelFunction, WasmModuleBuilder } from "./wasm/module.ts";
-export { WasmKernels, WasmWorkspace } from "./wasm/workspace.ts";

@@ -39,7 +39,7 @@ test.each([
   ["mul is not defined on i8", () => constant("i8", 1, 16).mul(2)],
   ["1.5 is not an i32", () => i32().add(1.5)],
   ["i8 exists only in vectors", () => constant("i8", 1)],
-  ["f16 is not an element type", (k) => k.input("x", "f16")],
+  ["f8 is not an element type", (k) => k.input("x", "f8")],
   ["lanes must be a power of two", () => f32(3)],
   ["select needs a bool condition", () => i32().select(f32(), 0)],
   ["a literal needs a value beside it", () => i32().eq(1).select(1, 0)],

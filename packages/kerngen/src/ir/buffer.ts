@@ -27,7 +27,8 @@ const NO_OPTIONS: LoadOptions & StoreOptions = {};
 /** An array that a kernel reads or writes. Accesses need no alignment beyond the element's, and are not checked. */
 export class KernelBuffer {
   readonly element: Element;
-  private readonly memory: Memory;
+  /** @internal */
+  readonly memory: Memory;
 
   /** @internal */
   constructor(memory: Memory, element: Element) {

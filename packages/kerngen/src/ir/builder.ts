@@ -52,6 +52,8 @@ export class KernelBuilder {
   private readonly scratchMemories: Memory[] = [];
   private scratchBytes = 0;
   private tasks: number | undefined;
+  /** @internal Checks and adds what only GPUs have. The first function that needs it sets it. */
+  declare complete?: (kernel: Kernel) => Kernel;
 
   /** Declares the next parameter, which the kernel only reads. */
   input(name: string, element: Element): KernelBuffer {
@@ -126,11 +128,22 @@ export class KernelBuilder {
   /** @internal */
   finish(name: string): Kernel {
     const { root, nextId } = activeScope();
-    const { parameters, scratchMemories, scratchBytes, tasks } = this;
+    const { parameters, scratchMemories: scratch, scratchBytes, tasks } = this;
     if (tasks !== undefined && root.statements.some((item) => !(item instanceof Value) && item.op !== "parallel")) {
       throw invalidKernel("stores, variables, loops and branches belong inside the parallel range");
     }
-    return { name, parameters, tasks: tasks ?? 1, scratchBytes, scratch: scratchMemories, body: root, size: nextId };
+    const kernel: Kernel = {
+      name,
+      parameters,
+      tasks: tasks ?? 1,
+      scratchBytes,
+      scratch,
+      shared: [],
+      sharedBytes: 0,
+      body: root,
+      size: nextId,
+    };
+    return this.complete?.(kernel) ?? kernel;
   }
 
   private parameter(name: string, element: Element, role: Memory["role"]): KernelBuffer {
@@ -140,7 +153,7 @@ export class KernelBuilder {
   }
 }
 
-function checkCount(what: string, count: number, least: number): number {
+export function checkCount(what: string, count: number, least: number): number {
   if (Number.isInteger(count) && count >= least && count < 2 ** 31) return count;
   throw invalidKernel(`${what} must be a whole number from ${least} to 2^31 - 1, got ${count}`);
 }

@@ -2,9 +2,9 @@ import { KernletError } from "@kernlet/tensor-types";
 
 /**
  * The type of one lane of a value, or of one element of a buffer.
- * 8- and 16-bit integers are narrow: they exist in buffers and in vectors, but not as scalars.
+ * 8- and 16-bit integers are narrow: they exist in buffers and in vectors, but not as scalars. Only GPUs have f16.
  */
-export type Element = "bool" | "i8" | "u8" | "i16" | "u16" | "i32" | "u32" | "i64" | "u64" | "f32" | "f64";
+export type Element = "bool" | "i8" | "u8" | "i16" | "u16" | "i32" | "u32" | "i64" | "u64" | "f16" | "f32" | "f64";
 
 const BYTES: Readonly<Record<Element, number>> = {
   bool: 1,
@@ -16,6 +16,7 @@ const BYTES: Readonly<Record<Element, number>> = {
   u32: 4,
   i64: 8,
   u64: 8,
+  f16: 2,
   f32: 4,
   f64: 8,
 };
@@ -26,7 +27,7 @@ export function elementBytes(element: Element): number {
 }
 
 export function isFloat(element: Element): boolean {
-  return element === "f32" || element === "f64";
+  return element[0] === "f";
 }
 
 export function isUnsigned(element: Element): boolean {
@@ -34,7 +35,7 @@ export function isUnsigned(element: Element): boolean {
 }
 
 export function isNarrow(element: Element): boolean {
-  return element !== "bool" && BYTES[element] < 4;
+  return element !== "bool" && !isFloat(element) && BYTES[element] < 4;
 }
 
 export function checkElement(element: Element): Element {

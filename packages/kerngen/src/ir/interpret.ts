@@ -1,5 +1,5 @@
 import type { Element } from "./elements.ts";
-import type { Access, Block, Kernel, Slot, Statement } from "./nodes.ts";
+import type { Access, Block, Kernel, Loop, Slot, Statement } from "./nodes.ts";
 import { Value } from "./value.ts";
 
 /** What a kernel's scalars stand for while it is interpreted. A method gives `undefined` for what it cannot tell. */
@@ -76,9 +76,10 @@ class Interpreter<T> {
     } else if (item.op === "while") {
       for (this.run(item.head); this.number(item.condition); this.run(item.head)) this.run(item.body);
     } else {
-      for (let index = this.number(item.from), end = this.number(item.to); index < end; index += item.step) {
-        this.values[item.index.id] = this.domain.constant(index, "i32");
-        this.run(item.body);
+      const loop = item as Loop;
+      for (let index = this.number(loop.from), end = this.number(loop.to); index < end; index += loop.step) {
+        this.values[loop.index.id] = this.domain.constant(index, "i32");
+        this.run(loop.body);
       }
     }
   }
@@ -88,7 +89,7 @@ class Interpreter<T> {
  * Runs a small scalar kernel in JavaScript, on values of any kind, such as expressions over unknown sizes.
  * @param parameters The elements of each parameter. Stores go there as they are, with no narrowing.
  * @param mostStatements How much work is worth it.
- * @returns Whether it got to the end: not with vectors, scratch memory, or a value that the domain cannot tell.
+ * @returns Whether it got to the end: not with vectors, scratch memory, workgroups, or a value that the domain cannot tell.
  */
 export function interpretKernel<T>(
   kernel: Kernel,
@@ -96,6 +97,7 @@ export function interpretKernel<T>(
   domain: Domain<T>,
   mostStatements = 10_000,
 ): boolean {
+  if (kernel.workgroupSize) return false;
   try {
     new Interpreter(domain, parameters, mostStatements).run(kernel.body);
     return true;

@@ -40,17 +40,27 @@ export type Op =
   | "lane"
   | "vector"
   | "shuffle"
-  | "dot";
+  | "dot"
+  | "subgroup"
+  | "across";
+
+/** The detail of a "subgroup" value. */
+export type SubgroupFact = "id" | "count" | "member" | "size";
+
+/** The detail of an "across" value, which stays in its block like a load. */
+export type Reduction = "add" | "max" | "min";
 
 /** Memory that a kernel reads or writes. */
 export interface Memory {
   readonly name: string;
   readonly element: Element;
-  readonly role: "input" | "output" | "scratch";
-  /** An input's or output's position among the parameters; for scratch, its offset in bytes. */
+  readonly role: "input" | "output" | "scratch" | "shared";
+  /** An input's or output's position among the parameters; for scratch and shared memory, its offset in bytes. */
   readonly position: number;
-  /** How many elements scratch memory holds. */
+  /** How many elements scratch, shared or uniform memory holds. */
   readonly length?: number;
+  /** Whether an input lies in a GPU's uniform or constant memory. */
+  readonly isUniform?: true;
 }
 
 /** `count` neighbouring elements from `index` on, with the memory seen as an array of `element` (never bool). */
@@ -59,6 +69,8 @@ export interface Access {
   readonly element: Element;
   readonly index: Value;
   readonly count: number;
+  /** A promise that the index is a multiple of this power of two, where the index itself does not show it. */
+  readonly alignment?: number;
 }
 
 /** The identity and type of a mutable variable. */
@@ -90,6 +102,8 @@ export interface Loop {
   readonly from: Value;
   readonly to: Value;
   readonly step: number;
+  /** In a parallel loop over workgroups, the position within the group. It is an "index" value too. */
+  readonly member?: Value;
   readonly body: Block;
 }
 
@@ -108,8 +122,13 @@ export interface Branch {
   readonly otherwise?: Block;
 }
 
+/** Waits for the whole workgroup, and lets each member see what the others have stored in shared memory. */
+export interface Barrier {
+  readonly op: "barrier";
+}
+
 /** A value in a block stands for the computing of it. */
-export type Statement = Value | Store | Assign | Loop | While | Branch;
+export type Statement = Value | Store | Assign | Loop | While | Branch | Barrier;
 
 export interface Block {
   readonly statements: Statement[];
@@ -127,6 +146,12 @@ export interface Kernel {
   readonly tasks: number;
   /** The scratch memory that each thread needs. */
   readonly scratchBytes: number;
+  /** The members of each workgroup, if the kernel's tasks are workgroups. */
+  readonly workgroupSize?: number;
+  /** The memories that the members of a workgroup share. */
+  readonly shared: readonly Memory[];
+  /** Their size in all, with each one rounded up to 16 bytes as WebGPU counts it. */
+  readonly sharedBytes: number;
   /** @internal */
   readonly scratch: readonly Memory[];
   /** @internal */

@@ -36,10 +36,10 @@ export function checkOperation(op: Arithmetic | Comparison, element: Element): v
   }
 }
 
-/** A literal as `element` holds it: floats rounded, integers wrapped, and 64-bit integers as bigints. */
+/** A literal as `element` holds it: an f32 rounded, integers wrapped, and 64-bit integers as bigints. Printers round an f16. */
 export function normalizeLiteral(element: Element, literal: number | bigint): number | bigint {
   if (element === "f32") return Math.fround(Number(literal));
-  if (element === "f64") return Number(literal);
+  if (isFloat(element)) return Number(literal);
   if (typeof literal === "number" && !Number.isInteger(literal)) throw invalidKernel(`${literal} is not an ${element}`);
   if (element === "bool") return literal ? 1 : 0;
   if (element === "i32" && typeof literal === "number") return literal | 0;

@@ -57,7 +57,8 @@ export function analyzeUsage(
         use(item.values, block, at);
         use(addressParts(item.access), block, at);
         nextStore = at;
-      } else if ("slot" in item) {
+      } else if (item.op === "barrier") nextStore = at;
+      else if ("slot" in item) {
         use([item.value], block, at);
         nextAssign.set(item.slot, at);
       } else {

@@ -1,13 +1,16 @@
 import { checkElement, checkLanes, type Element, elementBytes, invalidKernel, isFloat, isNarrow } from "./elements.ts";
-import type { Access, Arithmetic, Block, Comparison, Op, Slot } from "./nodes.ts";
+import type { Access, Arithmetic, Block, Comparison, Op, Reduction, Slot, SubgroupFact } from "./nodes.ts";
 import { checkOperation, foldIndices, normalizeLiteral } from "./rules.ts";
 import { activeScope, checkInScope } from "./scope.ts";
 
 /** A value, or a literal that takes the type of the value beside it. */
 export type ValueLike = Value | number | bigint;
 
-/** A constant's literal, a lane number, a shuffle's lanes, a load's access, the variable that is read, or `pairsFit`. */
-type Detail = number | bigint | boolean | readonly number[] | Access | Slot | undefined;
+/**
+ * A constant's literal, a lane number, a shuffle's lanes, a load's access, the variable that is read, `pairsFit`, or
+ * what is asked of a subgroup.
+ */
+type Detail = number | bigint | boolean | readonly number[] | Access | Slot | SubgroupFact | Reduction | undefined;
 
 const NONE: readonly Value[] = [];
 

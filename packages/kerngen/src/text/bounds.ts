@@ -24,7 +24,8 @@ export class Bounds {
     return Math.max(...this.of(value).map(Math.abs));
   }
 
-  enterLoop({ index, from, to }: Loop): void {
+  enterLoop({ index, from, to, member }: Loop, workgroupSize = 1): void {
+    if (member) this.known.set(member, [0, workgroupSize - 1]);
     this.known.set(index, [this.of(from)[0], this.of(to)[1] - 1]);
   }
 

@@ -1,7 +1,7 @@
 import { type Element, elementBytes, isFloat, isUnsigned } from "../ir/elements.ts";
 import type { Comparison } from "../ir/nodes.ts";
 import { COMPARISONS, Dialect, type Helper, type Place } from "./dialect.ts";
-import { floatDigits, group, infix, integerLimits, integerType, scalar, type Type } from "./syntax.ts";
+import { floatDigits, group, infix, integerLimits, integerType, roundToHalf, scalar, type Type } from "./syntax.ts";
 
 /** The element that a buffer is declared with. */
 export function storedElement(element: Element): Element {
@@ -18,6 +18,11 @@ export function directAddress({ buffer, index }: Place): string {
   return index === "0" ? buffer : `&${buffer}[${index}]`;
 }
 
+/** Whether comparing such vectors gives a mask whose lanes are not the 32 bits of a bool's. */
+function hasOwnMask({ element }: Type): boolean {
+  return element === "f16" || elementBytes(element) === 8;
+}
+
 /** What C and OpenCL C have in common. A bool vector is a mask of 32-bit lanes, all ones where it is true. */
 export abstract class CFamilyDialect extends Dialect {
   readonly wrapsSigned: boolean = false;
@@ -30,6 +35,8 @@ export abstract class CFamilyDialect extends Dialect {
 
   literal(element: Element, literal: number | bigint): string {
     if (element === "bool") return literal ? "true" : "false";
+    if (element === "f16")
+      return `(${this.type(scalar(element))})${group(this.literal("f32", roundToHalf(Number(literal))))}`;
     if (isFloat(element)) {
       const value = Number(literal);
       if (Number.isFinite(value)) return floatDigits(element, value) + (element === "f32" ? "f" : "");
@@ -57,7 +64,7 @@ export abstract class CFamilyDialect extends Dialect {
     if (type.lanes === 1) return test;
     const mask = integerType(type, "i");
     // A comparison of narrow lanes only ever feeds `select` on the same type.
-    return elementBytes(type.element) === 8 ? this.cast(mask, { element: "i32", lanes: type.lanes }, test) : test;
+    return hasOwnMask(type) ? this.cast(mask, { element: "i32", lanes: type.lanes }, test) : test;
   }
 
   override widenIndex(index: string): string {
@@ -66,7 +73,7 @@ export abstract class CFamilyDialect extends Dialect {
 
   /** A condition as a mask with lanes of the size of `type`'s. */
   protected maskFor(type: Type, condition: string): string {
-    if (elementBytes(type.element) !== 8) return condition;
+    if (!hasOwnMask(type)) return condition;
     return this.cast({ element: "i32", lanes: type.lanes }, integerType(type, "i"), condition);
   }
 

@@ -1,5 +1,5 @@
 import type { Element } from "../ir/elements.ts";
-import type { Access, Comparison, Kernel, Memory } from "../ir/nodes.ts";
+import type { Access, Comparison, Kernel, Memory, Reduction, SubgroupFact } from "../ir/nodes.ts";
 import { FunctionGuard, SourceBuilder } from "../source/index.ts";
 import { call, type Type } from "./syntax.ts";
 
@@ -20,6 +20,8 @@ export interface Helper {
 export interface Place extends Omit<Access, "index"> {
   readonly buffer: string;
   readonly index: string;
+  /** How many elements `index` counts as one. */
+  readonly unit: number;
 }
 
 /** A store, with its parts printed. */
@@ -38,8 +40,15 @@ export interface Frame {
   readonly globals?: readonly string[];
   readonly declaration: string;
   readonly prologue: readonly string[];
-  /** The header of the loop over `task`. Without one, the prologue has declared `task`. */
+  /** The header of the loop over `task`. Without one, the prologue has declared `task`, and in a workgroup `member`. */
   readonly taskLoop?: string;
+}
+
+/** How a GPU's language lets the members of a workgroup work together. */
+export interface Cooperation {
+  readonly barrier: string;
+  subgroup(fact: SubgroupFact): string;
+  across(op: Reduction, type: Type, value: string): string;
 }
 
 export type FloatFunction = "abs" | "sqrt" | "floor" | "ceil" | "trunc" | "round" | "mulAdd";
@@ -79,6 +88,10 @@ export abstract class Dialect {
   abstract discard(name: string): string;
   protected abstract helperDeclaration(helper: Helper): string;
 
+  /** Without it, `frame` refuses workgroups. */
+  cooperation?(): Cooperation;
+  /** The power of two by which to divide an access's index, because the dialect reads that many elements as one. */
+  unitOf?(access: Access): number;
   /** The language's own shuffle, if it has one. */
   shuffle?(args: readonly string[], picks: readonly number[]): string;
   /** Hides a constant from a compiler that refuses to fold what overflows. */

@@ -1,11 +1,11 @@
 import { type Element, elementBytes } from "../ir/elements.ts";
-import type { Kernel, Memory } from "../ir/nodes.ts";
+import type { Kernel, Memory, SubgroupFact } from "../ir/nodes.ts";
 import { typeName } from "../ir/value.ts";
 import { CFamilyDialect, directAddress, isDirect, storedElement } from "./c-family.ts";
-import type { FloatFunction, Frame, Place, PrintedStore } from "./dialect.ts";
+import type { Cooperation, FloatFunction, Frame, Place, PrintedStore } from "./dialect.ts";
 import { loadByLanes, storeByLanes } from "./lanewise-access.ts";
 import { printAlone } from "./printer.ts";
-import { call, group, scalar, type Type, unsupported, withElement } from "./syntax.ts";
+import { call, group, scalar, sequence, type Type, unsupported, withElement } from "./syntax.ts";
 
 const MOST_LANES = 16;
 
@@ -19,21 +19,36 @@ const TYPES: Readonly<Record<Element, string>> = {
   u32: "uint",
   i64: "long",
   u64: "ulong",
+  f16: "half",
   f32: "float",
   f64: "double",
 };
 
 const RENAMED: Partial<Record<FloatFunction, string>> = { abs: "fabs", round: "rint", mulAdd: "fma" };
 
+const SUBGROUP_FUNCTIONS: Readonly<Record<SubgroupFact, string>> = {
+  id: "get_sub_group_id",
+  count: "get_num_sub_groups",
+  member: "get_sub_group_local_id",
+  size: "get_max_sub_group_size",
+};
+
+function addressSpace({ role, isUniform }: Memory): string {
+  if (role === "scratch") return "__private";
+  if (role === "shared") return "__local";
+  return isUniform ? "__constant" : "__global";
+}
+
 class OpenClDialect extends CFamilyDialect {
   protected readonly longSuffix = "L";
   protected readonly helperQualifier = "static inline";
-  usesDouble = false;
+  readonly extensions = new Set<string>();
 
   type(type: Type): string {
     const { element, lanes } = type;
     if (lanes > MOST_LANES) throw unsupported(`OpenCL C has no ${typeName(type)}: its vectors hold 16 lanes`);
-    if (element === "f64") this.usesDouble = true;
+    if (element === "f64") this.extensions.add("cl_khr_fp64");
+    if (element === "f16") this.extensions.add("cl_khr_fp16");
     if (lanes > 1) return TYPES[element] + lanes;
     return element === "bool" ? "bool" : TYPES[element];
   }
@@ -94,21 +109,47 @@ class OpenClDialect extends CFamilyDialect {
     const typeOf = ({ element }: Memory): string => this.type(scalar(storedElement(element)));
     const parameters = kernel.parameters.map(
       (memory) =>
-        `__global ${memory.role === "input" ? "const " : ""}${typeOf(memory)} *restrict ${buffers.get(memory)}`,
+        `${addressSpace(memory)} ${memory.role === "input" ? "const " : ""}${typeOf(memory)} *restrict ${buffers.get(memory)}`,
     );
+    const array = (memory: Memory): string => `${typeOf(memory)} ${buffers.get(memory)}[${memory.length || 1}];`;
+    const { workgroupSize } = kernel;
+    const position = workgroupSize ? "get_group_id(1) * get_num_groups(0) + get_group_id(0)" : "get_global_id(0)";
     return {
+      globals: workgroupSize ? [`__attribute__((reqd_work_group_size(${workgroupSize}, 1, 1)))`] : undefined,
       declaration: `__kernel void ${name}(${parameters.join(", ") || "void"})`,
       prologue: [
-        `if (get_global_id(0) >= ${kernel.tasks}) return;`,
-        "int task = (int)get_global_id(0);",
-        ...kernel.scratch.map((memory) => `${typeOf(memory)} ${buffers.get(memory)}[${memory.length || 1}];`),
+        ...kernel.shared.map((memory) => `__local ${array(memory)}`),
+        `if (${position} >= ${kernel.tasks}) return;`,
+        `int task = (int)${group(position)};`,
+        ...(workgroupSize ? ["int member = (int)get_local_id(0);"] : []),
+        ...kernel.scratch.map(array),
       ],
     };
   }
 
+  override cooperation(): Cooperation {
+    return {
+      barrier: "barrier(CLK_LOCAL_MEM_FENCE);",
+      subgroup: (fact) => `(int)${this.subgroupCall(SUBGROUP_FUNCTIONS[fact])}`,
+      across: (op, type, value) => {
+        const reduce = (operand: string): string => this.subgroupCall(`sub_group_reduce_${op}`, operand);
+        if (type.lanes === 1) return reduce(value);
+        const lanes = sequence(type.lanes, (lane) => reduce(this.lane(type, "a", lane)));
+        const body = (): string[] => [`return ${this.vector(type, lanes)};`];
+        const name = `${op}_across_${typeName(type)}`;
+        return this.invoke({ name, result: type, parameters: { a: type }, body }, [value]);
+      },
+    };
+  }
+
+  private subgroupCall(name: string, ...args: string[]): string {
+    this.extensions.add("cl_khr_subgroups");
+    return call(name, args);
+  }
+
   /** Memory seen as another type is read and written as bytes, which may alias anything. */
   private bytesAt(place: Place): string {
-    return this.byteAddress(place, `${place.memory.role === "scratch" ? "__private" : "__global"} uchar *`);
+    return this.byteAddress(place, `${addressSpace(place.memory)} uchar *`);
   }
 
   private read(place: Place): string {
@@ -129,12 +170,12 @@ class OpenClDialect extends CFamilyDialect {
 
 /**
  * Prints a kernel as an OpenCL C 1.2 program. Its one kernel, `run_NAME`, takes a buffer for each parameter and
- * runs one task in each of at least `kernel.tasks` work-items.
+ * runs one task in each of at least `kernel.tasks` work-items, or work-groups if it has a `workgroupSize`.
  * @throws `Unsupported` for a vector of more than 16 lanes.
  */
 export function printOpenCl(kernel: Kernel): string {
   const dialect = new OpenClDialect();
   const code = printAlone(dialect, kernel);
-  const extension = dialect.usesDouble ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "";
-  return `${extension}#pragma OPENCL FP_CONTRACT OFF\n\n${code}`;
+  const extensions = [...dialect.extensions].map((name) => `#pragma OPENCL EXTENSION ${name} : enable\n`);
+  return `${extensions.join("")}#pragma OPENCL FP_CONTRACT OFF\n\n${code}`;
 }

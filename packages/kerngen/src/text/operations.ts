@@ -92,6 +92,11 @@ function totalDivision(dialect: Dialect, op: "div" | "rem", type: Type): string[
 /** The IR's conversion: from a float to an integer it saturates, and NaN gives 0. */
 export function convert(dialect: Dialect, from: Type, to: Type, value: string): string {
   if (!isFloat(from.element) || isFloat(to.element)) return dialect.cast(from, to, value);
+  // An integer's limits are no f16.
+  if (from.element === "f16") {
+    const wide = withElement(from, "f32");
+    return convert(dialect, wide, to, dialect.cast(from, wide, value));
+  }
   const body = (): string[] => {
     const [least, most] = integerLimits(to.element);
     const [low, high] = [least, most + 1n].map((limit) => dialect.constant(from, Number(limit)));

@@ -1,11 +1,23 @@
 import { type Address, addressOf } from "../ir/addresses.ts";
 import { isFloat } from "../ir/elements.ts";
-import type { Access, Block, Kernel, Loop, Memory, Slot, Statement, Store, While } from "../ir/nodes.ts";
+import type {
+  Access,
+  Block,
+  Kernel,
+  Loop,
+  Memory,
+  Reduction,
+  Slot,
+  Statement,
+  Store,
+  SubgroupFact,
+  While,
+} from "../ir/nodes.ts";
 import { analyzeUsage, type Usage } from "../ir/usage.ts";
 import { Value } from "../ir/value.ts";
 import { SourceBuilder } from "../source/index.ts";
 import { Bounds } from "./bounds.ts";
-import type { Dialect, Frame, Place } from "./dialect.ts";
+import type { Cooperation, Dialect, Frame, Place } from "./dialect.ts";
 import { arithmetic, convert, dot, plainArithmetic, shuffle } from "./operations.ts";
 import { group, identifierPart, infix, nameMemories, offsetBy, scalar, type Type } from "./syntax.ts";
 
@@ -29,13 +41,15 @@ class KernelPrinter {
   private readonly names: string[] = [];
   private readonly readSlots = new Set<Slot>();
   private readonly accessed = new Set<Memory>();
+  private readonly workgroupSize: number | undefined;
   private nameCount = 0;
 
   constructor(dialect: Dialect, kernel: Kernel, name: string) {
     this.dialect = dialect;
+    this.workgroupSize = kernel.workgroupSize;
     // A dialect may print an index once for each lane, so its terms always have names.
     this.usage = analyzeUsage(kernel, (access) => indexParts(access).terms.flatMap((term) => [term, term]));
-    this.buffers = nameMemories([...kernel.parameters, ...kernel.scratch]);
+    this.buffers = nameMemories([...kernel.parameters, ...kernel.scratch, ...kernel.shared]);
     this.frame = dialect.frame(name, kernel, this.buffers);
     const { source, frame } = this;
     if (frame.globals) source.line(frame.globals.join("\n"));
@@ -46,6 +60,15 @@ class KernelPrinter {
         if (!this.accessed.has(memory)) source.line(dialect.discard(buffer));
       }
     });
+  }
+
+  private get cooperation(): Cooperation {
+    return this.dialect.cooperation?.() as Cooperation;
+  }
+
+  /** Inside `&&` or `?:`, only some of a subgroup might reach a reduction. */
+  private isInlined(value: Value): boolean {
+    return this.usage.isInlined(value) && value.op !== "across";
   }
 
   private newName(head: string): string {
@@ -72,7 +95,7 @@ class KernelPrinter {
     const { source, dialect, names, usage } = this;
     if (item instanceof Value) {
       this.bounds.record(item);
-      if (usage.isUsed(item) && !usage.isInlined(item)) names[item.id] = this.define(item, this.compute(item));
+      if (usage.isUsed(item) && !this.isInlined(item)) names[item.id] = this.define(item, this.compute(item));
       return;
     }
     switch (item.op) {
@@ -94,6 +117,9 @@ class KernelPrinter {
         if (otherwise) source.branch("else", () => this.block(otherwise));
         return;
       }
+      case "barrier":
+        source.line(this.cooperation.barrier);
+        return;
       case "while":
         this.while(item);
         return;
@@ -128,7 +154,8 @@ class KernelPrinter {
     // Not "i": WGSL has a type called i32.
     const index = loop.op === "parallel" ? "task" : this.newName("j");
     this.names[loop.index.id] = index;
-    this.bounds.enterLoop(loop);
+    if (loop.member) this.names[loop.member.id] = "member";
+    this.bounds.enterLoop(loop, this.workgroupSize);
     let header = this.frame.taskLoop;
     if (loop.op === "loop") {
       const start = this.dialect.declare(loop.index, index, this.expression(loop.from), true);
@@ -148,13 +175,16 @@ class KernelPrinter {
   /** Terms known to be small are added plainly, and the rest with wrapping. */
   private place(access: Access): Place {
     const { dialect } = this;
-    const { terms, factors, offset } = indexParts(access);
+    const parts = indexParts(access);
+    const unit = dialect.unitOf?.(access) ?? 1;
+    const divisor = [parts.offset, ...parts.factors].every((part) => part % unit === 0) ? unit : 1;
+    const [factors, offset] = [parts.factors.map((factor) => factor / divisor), parts.offset / divisor];
     const i32 = scalar("i32");
     const isNear = Math.abs(offset) < PLAIN_INDEX;
     const wrapping = isNear ? [] : [dialect.literal("i32", offset)];
     const plain: string[] = [];
     let reach = isNear ? Math.abs(offset) : 0;
-    terms.forEach((term, i) => {
+    parts.terms.forEach((term, i) => {
       const [name, factor] = [this.expression(term), dialect.literal("i32", factors[i] | 0)];
       const own = this.bounds.magnitude(term) * Math.abs(factors[i]);
       if (reach + own < PLAIN_INDEX) {
@@ -167,13 +197,14 @@ class KernelPrinter {
       plain.unshift(dialect.widenIndex?.(sum) ?? sum);
     }
     this.accessed.add(access.memory);
-    const index = offsetBy(plain.join(" + ") || "0", isNear ? offset : 0);
-    return { ...access, buffer: this.buffers.get(access.memory) as string, index };
+    const sum = offsetBy(plain.join(" + ") || "0", isNear ? offset : 0);
+    const index = divisor === unit ? sum : `(${infix(sum, ">>", `${Math.log2(unit)}`)})`;
+    return { ...access, buffer: this.buffers.get(access.memory) as string, index, unit };
   }
 
   private expression(value: Value): string {
     if (value.literal !== undefined) return this.dialect.constant(value, value.literal);
-    return this.usage.isInlined(value) ? this.compute(value) : this.names[value.id];
+    return this.isInlined(value) ? this.compute(value) : this.names[value.id];
   }
 
   private compute(value: Value): string {
@@ -181,6 +212,7 @@ class KernelPrinter {
     const { op, detail } = value;
     dialect.type(value);
     if (op === "load") return dialect.load(value, this.place(detail as Access));
+    if (op === "subgroup") return this.cooperation.subgroup(detail as SubgroupFact);
     if (op === "read") {
       this.readSlots.add(detail as Slot);
       return this.names[(detail as Slot).id];
@@ -205,6 +237,8 @@ class KernelPrinter {
         return convert(dialect, first, value, args[0]);
       case "bitcast":
         return dialect.bitcast(first, value, args[0]);
+      case "across":
+        return this.cooperation.across(detail as Reduction, value, args[0]);
       case "dot":
         return dot(dialect, first, args);
       case "eq":

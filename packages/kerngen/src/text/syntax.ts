@@ -70,6 +70,15 @@ export function floatDigits(element: Element, value: number): string {
   return /[.e]/.test(digits) ? digits : `${digits}.0`;
 }
 
+/** The nearest f16, ties to even. */
+export function roundToHalf(value: number): number {
+  const magnitude = Math.abs(value);
+  if (magnitude >= 65520) return value * Infinity;
+  // Adding a float64 whose last bit is worth as much as the f16's rounds the other bits away.
+  const rounder = 2 ** (Math.max(Math.floor(Math.log2(magnitude)), -14) + 42);
+  return Math.sign(value) * (magnitude + rounder - rounder);
+}
+
 /** Any text as the tail of an identifier. Callers put a fixed head before it, which keeps it clear of keywords. */
 export function identifierPart(name: string): string {
   return name.slice(0, LONGEST_NAME).replace(/\W/g, "_");
@@ -80,7 +89,7 @@ export function nameMemories(memories: readonly Memory[]): Map<Memory, string> {
   const names = new Map<Memory, string>();
   const taken = new Set<string>();
   for (const memory of memories) {
-    const head = { input: "in_", output: "out_", scratch: "" }[memory.role];
+    const head = { input: "in_", output: "out_", scratch: "", shared: "" }[memory.role];
     let name = head + identifierPart(memory.name);
     while (taken.has(name)) name += `_${memory.position}`;
     taken.add(name);

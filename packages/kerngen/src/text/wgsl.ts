@@ -1,8 +1,10 @@
-import { type Element, elementBytes, isNarrow, isUnsigned } from "../ir/elements.ts";
-import type { Comparison, Kernel, Memory } from "../ir/nodes.ts";
+import { type Element, elementBytes, isNarrow } from "../ir/elements.ts";
+import type { Access, Comparison, Kernel, Memory, Reduction, Statement, SubgroupFact } from "../ir/nodes.ts";
+import { liveStatements } from "../ir/statements.ts";
 import { typeName } from "../ir/value.ts";
 import {
   COMPARISONS,
+  type Cooperation,
   Dialect,
   type FloatFunction,
   type Frame,
@@ -10,50 +12,65 @@ import {
   type Place,
   type PrintedStore,
 } from "./dialect.ts";
-import { loadByLanes, storeByLanes } from "./lanewise-access.ts";
-import { printAlone } from "./printer.ts";
-import { call, floatDigits, group, infix, scalar, type Type, unsupported } from "./syntax.ts";
+import { printFunction } from "./printer.ts";
+import {
+  call,
+  floatDigits,
+  group,
+  identifierPart,
+  infix,
+  roundToHalf,
+  scalar,
+  type Type,
+  unsupported,
+} from "./syntax.ts";
+import { arrayType, loadFrom, storeInto } from "./wgsl-access.ts";
+import { Layouts } from "./wgsl-layouts.ts";
 
 const WORKGROUP_SIZE = 64;
 const MOST_LANES = 4;
 
-/** Memory of 8- or 16-bit elements is an array of 32-bit words. */
-function isPacked({ element }: Memory): boolean {
-  return elementBytes(element) < 4;
-}
+const SUBGROUP_BUILTINS: Readonly<Record<SubgroupFact, string>> = {
+  id: "subgroup_id",
+  count: "num_subgroups",
+  member: "subgroup_invocation_id",
+  size: "subgroup_size",
+};
 
-/** Tasks that write neighbouring narrow elements share a word. */
-function isAtomic(memory: Memory): boolean {
-  return isPacked(memory) && memory.role === "output";
-}
-
-function wordType(memory: Memory): Type {
-  return scalar(isPacked(memory) ? "u32" : memory.element);
-}
-
-/** The word that holds an element, and for a narrow one the first bit and the number of bits within it. */
-function locate({ buffer, index, element }: Place): { word: string; bits: string } {
-  const width = 8 * elementBytes(element);
-  if (width === 32) return { word: `${buffer}[${index}]`, bits: "" };
-  const perWord = 32 / width;
-  return { word: `${buffer}[${group(index)} / ${perWord}]`, bits: `u32(${index}) % ${perWord} * ${width}, ${width}` };
-}
+const REDUCTIONS: Readonly<Record<Reduction, string>> = { add: "subgroupAdd", max: "subgroupMax", min: "subgroupMin" };
 
 class WgslDialect extends Dialect {
   readonly wrapsSigned = true;
   readonly hasBoolVectors = true;
+  /** What the module has to start with. */
+  readonly directives = new Set<string>();
+  private readonly statements: readonly Statement[];
+  private readonly layouts: Layouts;
+
+  constructor(kernel: Kernel, hasVectorArrays: boolean) {
+    super();
+    this.statements = liveStatements(kernel);
+    this.layouts = new Layouts(this.statements, hasVectorArrays);
+  }
 
   type(type: Type): string {
     const { element, lanes } = type;
     if (isNarrow(element) || elementBytes(element) === 8 || lanes > MOST_LANES) {
-      throw unsupported(`WGSL has no ${typeName(type)}: its values are up to 4 lanes of bool, i32, u32 or f32`);
+      throw unsupported(`WGSL has no ${typeName(type)}: its values are up to 4 lanes of bool, i32, u32, f16 or f32`);
     }
+    if (element === "f16") this.directives.add("enable f16;");
     return lanes === 1 ? element : `vec${lanes}<${element}>`;
   }
 
   literal(element: Element, literal: number | bigint): string {
     if (this.type(scalar(element)) === "bool") return literal ? "true" : "false";
     const value = Number(literal);
+    if (element === "f16") {
+      const half = roundToHalf(value);
+      if (Number.isFinite(half)) return `${floatDigits("f64", half)}h`;
+      const bits = Number.isNaN(half) ? "0x7e00u" : half > 0 ? "0x7c00u" : "0xfc00u";
+      return `bitcast<vec2<f16>>(${this.atRunTime(scalar("u32"), bits)}).x`;
+    }
     if (element !== "f32") return value === -(2 ** 31) ? `i32(${value})` : `${value}${element[0]}`;
     // Nine digits of the greatest float lie beyond it, which WGSL refuses.
     if (Number.isFinite(value)) return `${floatDigits(Math.abs(value) > 3e38 ? "f64" : "f32", value)}f`;
@@ -112,53 +129,68 @@ class WgslDialect extends Dialect {
     return call(op === "mulAdd" ? "fma" : op, args);
   }
 
+  override unitOf(access: Access): number {
+    return this.layouts.unitOf(access);
+  }
+
   load(type: Type, place: Place): string {
-    const { memory, element } = place;
-    const lane = scalar(type.element);
-    return loadByLanes(this, type, place, (at) => {
-      const { word, bits } = locate(at);
-      const content = isAtomic(memory) ? `atomicLoad(&${word})` : word;
-      if (!bits) return this.bitcast(wordType(memory), lane, content);
-      const extended = scalar(isUnsigned(element) ? "u32" : "i32");
-      return this.bitcast(extended, lane, `extractBits(${this.bitcast(wordType(memory), extended, content)}, ${bits})`);
-    });
+    return loadFrom(this, this.layouts.of(place.memory), type, place);
   }
 
   store(store: PrintedStore): string[] {
-    const { memory, element } = store.place;
-    if (isNarrow(element) && !isPacked(memory)) {
-      throw unsupported(`WGSL cannot store ${element} into ${memory.element} memory`);
-    }
-    return storeByLanes(this, store, (at, value) => {
-      const { word, bits } = locate(at);
-      const content = this.bitcast(scalar(store.type.element), wordType(memory), value);
-      if (!isAtomic(memory)) return `${word} = ${bits ? `insertBits(${word}, ${content}, ${bits})` : content};`;
-      if (!bits) return `atomicStore(&${word}, ${content});`;
-      // Flipping the bits that differ leaves the other elements of the word alone, whoever writes them meanwhile.
-      return `atomicXor(&${word}, insertBits(0u, extractBits(atomicLoad(&${word}), ${bits}) ^ ${group(content)}, ${bits}));`;
-    });
+    return storeInto(this, this.layouts.of(store.place.memory), store);
+  }
+
+  override cooperation(): Cooperation {
+    return {
+      barrier: "workgroupBarrier();",
+      subgroup: (fact) => `i32(${SUBGROUP_BUILTINS[fact]})`,
+      across: (op, _type, value) => {
+        // WGSL's analysis cannot tell that a branch on a subgroup's id keeps its lanes together.
+        this.directives.add("enable subgroups;").add("diagnostic(off, subgroup_uniformity);");
+        return call(REDUCTIONS[op], [value]);
+      },
+    };
   }
 
   frame(name: string, kernel: Kernel, buffers: ReadonlyMap<Memory, string>): Frame {
+    const variable = (memory: Memory): string =>
+      `${buffers.get(memory)}: ${arrayType(this, this.layouts.of(memory), memory)};`;
     const bindings = kernel.parameters.map((memory) => {
-      const access = memory.role === "input" ? "read" : "read_write";
-      const word = isAtomic(memory) ? "atomic<u32>" : this.type(wordType(memory));
-      return `@group(0) @binding(${memory.position}) var<storage, ${access}> ${buffers.get(memory)}: array<${word}>;`;
+      const space = memory.isUniform ? "uniform" : `storage, ${memory.role === "input" ? "read" : "read_write"}`;
+      return `@group(0) @binding(${memory.position}) var<${space}> ${variable(memory)}`;
     });
-    const scratch = kernel.scratch.map((memory) => {
-      const words = Math.ceil(((memory.length ?? 0) * elementBytes(memory.element)) / 4);
-      return `var ${buffers.get(memory)}: array<${this.type(wordType(memory))}, ${words || 1}>;`;
-    });
+    const { workgroupSize } = kernel;
+    const builtins = [
+      `@builtin(${workgroupSize ? "workgroup_id" : "global_invocation_id"}) id: vec3<u32>`,
+      "@builtin(num_workgroups) groups: vec3<u32>",
+      ...(workgroupSize ? ["@builtin(local_invocation_index) local_index: u32", ...this.subgroupBuiltins()] : []),
+    ];
     return {
-      globals: [...bindings, "", `@compute @workgroup_size(${WORKGROUP_SIZE})`],
-      declaration: `fn ${name}(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>)`,
+      globals: [
+        ...bindings,
+        ...kernel.shared.map((memory) => `var<workgroup> ${variable(memory)}`),
+        "",
+        `@compute @workgroup_size(${workgroupSize ?? WORKGROUP_SIZE})`,
+      ],
+      declaration: `fn ${call(name, builtins)}`,
       prologue: [
-        `let position = id.y * groups.x * ${WORKGROUP_SIZE} + id.x;`,
+        `let position = id.y * groups.x${workgroupSize ? "" : ` * ${WORKGROUP_SIZE}`} + id.x;`,
         `if (position >= ${kernel.tasks}) { return; }`,
         "let task = i32(position);",
-        ...scratch,
+        ...(workgroupSize ? ["let member = i32(local_index);"] : []),
+        ...kernel.scratch.map((memory) => `var ${variable(memory)}`),
       ],
     };
+  }
+
+  private subgroupBuiltins(): string[] {
+    const facts = new Set(
+      this.statements.flatMap((item) => (item.op === "subgroup" ? (item.detail as SubgroupFact) : [])),
+    );
+    if (facts.size > 0) this.directives.add("enable subgroups;");
+    if (facts.has("id") || facts.has("count")) this.directives.add("requires subgroup_id;");
+    return [...facts].map((fact) => `@builtin(${SUBGROUP_BUILTINS[fact]}) ${SUBGROUP_BUILTINS[fact]}: u32`);
   }
 
   protected helperDeclaration({ name, result, parameters }: Helper): string {
@@ -167,11 +199,18 @@ class WgslDialect extends Dialect {
   }
 }
 
+/** A WGSL module with one entry point. Vector arrays need every buffer to be padded to 16 bytes. */
+export function printShader(kernel: Kernel, entryPoint: string, hasVectorArrays: boolean): string {
+  const dialect = new WgslDialect(kernel, hasVectorArrays);
+  const code = printFunction(dialect, kernel, entryPoint);
+  return [...dialect.directives, dialect.definitions.text + code].join("\n");
+}
+
 /**
  * Prints a kernel as a WGSL module. Its one entry point, `run_NAME`, has parameter `i` at binding `i` of group 0,
- * and runs 64 tasks in each workgroup.
- * @throws `Unsupported` for 64-bit types, vectors of 8- or 16-bit lanes, and more than 4 lanes.
+ * and runs 64 tasks in each workgroup, or one if it has a `workgroupSize`.
+ * @throws `Unsupported` for 64-bit types, vectors of 8- or 16-bit integers, and more than 4 lanes.
  */
 export function printWgsl(kernel: Kernel): string {
-  return printAlone(new WgslDialect(), kernel);
+  return printShader(kernel, `run_${identifierPart(kernel.name)}`, false);
 }

@@ -12,11 +12,16 @@ export function laneBytes(element: Element): number {
   return element === "bool" ? 4 : elementBytes(element);
 }
 
+export function lacking(what: string): KernletError {
+  return new KernletError("Unsupported", `WebAssembly has no ${what}`);
+}
+
 /** The WebAssembly type that holds such a value. A short vector lies in the low lanes, and the rest is undefined. */
 export function wasmType(type: { readonly element: Element; readonly lanes: number }): number {
+  if (type.element === "f16") throw lacking("f16");
   if (type.lanes === 1) return movesOf(type.element).type;
   if (type.lanes * laneBytes(type.element) <= 16) return V128;
-  throw new KernletError("Unsupported", `WebAssembly has no ${typeName(type)}: its vectors hold 128 bits`);
+  throw lacking(`${typeName(type)}: its vectors hold 128 bits`);
 }
 
 const view = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(8));

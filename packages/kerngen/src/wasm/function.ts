@@ -5,7 +5,7 @@ import type { Target } from "../ir/target.ts";
 import { analyzeUsage, type Usage } from "../ir/usage.ts";
 import { Value } from "../ir/value.ts";
 import { type Emitter, emitArithmetic, type Push } from "./arithmetic.ts";
-import { Assembler, wasmType } from "./assembler.ts";
+import { Assembler, lacking, wasmType } from "./assembler.ts";
 import { emitLoad, emitSplatLoad, emitStore, type Place } from "./memory-access.ts";
 import { I32, op, V128 } from "./opcodes.ts";
 
@@ -33,6 +33,7 @@ class FunctionEmitter implements Emitter {
   private pointers = new Map<string, Pointer>();
 
   constructor(kernel: Kernel, target: Target) {
+    if (kernel.workgroupSize) throw lacking("workgroups");
     this.target = target;
     this.usage = analyzeUsage(kernel, (access) => {
       const address = addressOf(access);
@@ -171,7 +172,7 @@ class FunctionEmitter implements Emitter {
         asm.immediate(op.br, 1).byte(op.end).byte(op.end);
         return;
       default:
-        this.loop(item);
+        this.loop(item as Loop);
     }
   }
 

@@ -31,7 +31,7 @@ export class WasmModuleBuilder {
 
   /**
    * Adds a kernel and returns the name of its export. Kernels with the same code share one.
-   * @throws `Unsupported` for a vector of more than 128 bits.
+   * @throws `Unsupported` for a vector of more than 128 bits, for f16 and for workgroups.
    */
   add(kernel: Kernel): string {
     const code = emitFunction(kernel, this.target);

@@ -4,7 +4,7 @@ import { typeName } from "../../ir/value.ts";
 import { CFamilyDialect, directAddress, isDirect, storedElement } from "../c-family.ts";
 import type { FloatFunction, Frame, Helper, Place, PrintedStore } from "../dialect.ts";
 import { clamp } from "../operations.ts";
-import { call, group, halved, integerType, scalar, sequence, type Type } from "../syntax.ts";
+import { call, group, halved, integerType, scalar, sequence, type Type, unsupported } from "../syntax.ts";
 import { intrinsicsFor, vectorBits, withFallback } from "./intrinsics.ts";
 import { loadAt, storeAt } from "./memory-access.ts";
 
@@ -15,6 +15,7 @@ const LIBRARY_NAMES: Partial<Record<FloatFunction, string>> = { abs: "fabs", rou
 
 function scalarType(element: Element): string {
   if (element === "bool") return "bool";
+  if (element === "f16") throw unsupported("C has no f16");
   if (isFloat(element)) return element === "f32" ? "float" : "double";
   return `${isUnsigned(element) ? "u" : ""}int${8 * elementBytes(element)}_t`;
 }
@@ -123,6 +124,7 @@ export class CDialect extends CFamilyDialect {
   }
 
   frame(name: string, kernel: Kernel, buffers: ReadonlyMap<Memory, string>): Frame {
+    if (kernel.workgroupSize) throw unsupported("C has no workgroups");
     const pointer = (memory: Memory): string =>
       `${memory.role === "input" ? "const " : ""}${this.cellType(memory)} *restrict ${buffers.get(memory)}`;
     const parameters = kernel.parameters.map(pointer);
