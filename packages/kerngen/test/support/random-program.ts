@@ -49,9 +49,9 @@ function randomSource(seed) {
 }
 
 /** A kernel that stores nearly everything it computes, with inputs full of edge values. */
-export function randomProgram(seed, { bytes, lanes: mostLanes, gpu }, statements = 30) {
+export function randomProgram(seed, { bytes, lanes: mostLanes, gpu, without }, statements = 30) {
   const { below, pick } = randomSource(seed);
-  const wide = WIDE.filter((element) => !gpu || elementBytes(element) < 8);
+  const wide = WIDE.filter((element) => element !== without && (!gpu || elementBytes(element) < 8));
   // WebGPU promises eight buffers.
   const stored = gpu ? ["i32", "u32", "f32", pick([...NARROW, "bool"])] : [...wide, ...NARROW];
   const narrow = stored.filter((element) => NARROW.includes(element));
