@@ -1,9 +1,10 @@
 import { hostWasmTarget, portableWasmTarget } from "@kernlet/kerngen";
+import { shareShaders } from "@kernlet/kerngen/gpu";
 import { describe, expect, test } from "vitest";
 import { expectSame } from "./support/compare.ts";
 import { interpret } from "./support/interpreter.ts";
 import { PROFILES, randomProgram } from "./support/random-program.ts";
-import { runC, runOpenCl, runWasm, runWgsl } from "./support/runners.ts";
+import { runC, runOpenCl, runSharedShaders, runWasm, runWgsl } from "./support/runners.ts";
 import { ARM_GCC } from "./support/tools.ts";
 
 /** KERNLET_FUZZ_ROUND=1, 2 and so on each try other programs. */
@@ -52,5 +53,12 @@ describe.concurrent("random programs give the interpreter's results", () => {
   test("in WGSL", async (context) => {
     const cases = programs("wgsl", 600, 3);
     expectSame(cases, await runWgsl(context, cases), cases.map(interpret));
+  });
+
+  test("in shaders that they share", async (context) => {
+    const variants = (seed) => [0, 1, 2].map((variant) => randomProgram(seed, { ...PROFILES.wgsl, variant }, 20));
+    const cases = [700, 701, 702, 703].flatMap((seed) => variants(FIRST_SEED + seed));
+    expect(shareShaders(cases.map(({ kernel }) => kernel)).shaders.length).toBeLessThan(cases.length);
+    expectSame(cases, await runSharedShaders(context, cases), cases.map(interpret));
   });
 });

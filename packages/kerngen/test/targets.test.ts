@@ -2,7 +2,7 @@ import { hostWasmTarget, portableWasmTarget } from "@kernlet/kerngen";
 import { describe, test } from "vitest";
 import { expectSame } from "./support/compare.ts";
 import { awkwardNames, dotProducts, examples, openSizes, saturation } from "./support/examples.ts";
-import { runC, runOpenCl, runWasm, runWgsl } from "./support/runners.ts";
+import { runC, runOpenCl, runSharedShaders, runWasm, runWgsl } from "./support/runners.ts";
 import { ARM_GCC } from "./support/tools.ts";
 
 function check(cases, actual) {
@@ -42,5 +42,10 @@ describe.concurrent("ordinary kernels give JavaScript's results", () => {
   test("in WGSL", async (context) => {
     const cases = common();
     check(cases, await runWgsl(context, cases));
+  });
+
+  test("in shared shaders", async (context) => {
+    const cases = common();
+    check(cases, await runSharedShaders(context, cases));
   });
 });

@@ -48,9 +48,14 @@ function randomSource(seed) {
   return { below, pick: (list) => list[below(list.length)] };
 }
 
-/** A kernel that stores nearly everything it computes, with inputs full of edge values. */
-export function randomProgram(seed, { bytes, lanes: mostLanes, gpu, without }, statements = 30) {
+/**
+ * A kernel that stores nearly everything it computes, with inputs full of edge values.
+ * Each `variant` of a seed has the same statements, with other numbers in some of them.
+ */
+export function randomProgram(seed, { bytes, lanes: mostLanes, gpu, without, variant = 0 }, statements = 30) {
   const { below, pick } = randomSource(seed);
+  const varying = randomSource(~seed - 1000 * variant);
+  const vary = (number, most = 3) => (variant ? number + varying.below(most + 1) : number);
   const wide = WIDE.filter((element) => element !== without && (!gpu || elementBytes(element) < 8));
   // WebGPU promises eight buffers.
   const stored = gpu ? ["i32", "u32", "f32", pick([...NARROW, "bool"])] : [...wide, ...NARROW];
@@ -62,11 +67,17 @@ export function randomProgram(seed, { bytes, lanes: mostLanes, gpu, without }, s
 
   function literal(element) {
     if (element === "bool") return below(2);
-    if (isFloat(element) && gpu) return below(400) / 4 - 50;
+    if (isFloat(element) && gpu) return vary(below(400)) / 4 - 50;
     if (isFloat(element))
       return pick([1, -1]) * pick([pick(FLOAT_EDGES), 2 ** pick([31, 32, 63, 64]), below(1e6) / 999]);
     const any = (BigInt(below(2 ** 32)) << 32n) | BigInt(below(2 ** 32));
-    return pick([pick([0, -1, ...limits(element)]), below(70) - 3, below(600) - 300, any >> BigInt(below(64)), any]);
+    return pick([
+      pick([0, -1, ...limits(element)]),
+      below(70) - 3,
+      vary(below(600)) - 300,
+      any >> BigInt(below(64)),
+      any,
+    ]);
   }
 
   const inputs = stored.map((element) =>
@@ -75,7 +86,7 @@ export function randomProgram(seed, { bytes, lanes: mostLanes, gpu, without }, s
       Array.from({ length: INPUT_LENGTH }, () => literal(element)),
     ),
   );
-  const taskLength = (statements + 4) * (Math.min(4 * mostLanes, bytes) + 2);
+  const taskLength = (statements + 4) * (Math.min(4 * mostLanes, bytes) + 2) + 4 * variant;
   const scratchLength = 2 * bytes;
 
   function build(k, task, input, output) {
@@ -88,7 +99,7 @@ export function randomProgram(seed, { bytes, lanes: mostLanes, gpu, without }, s
     const index = (limit) =>
       pick([
         () => limit,
-        () => below(limit + 1),
+        () => vary(below(limit + 1)) % (limit + 1),
         () =>
           some("i32", 1)
             .and(0xffff)
@@ -219,7 +230,8 @@ export function randomProgram(seed, { bytes, lanes: mostLanes, gpu, without }, s
           keep(pick([x, variable.get()]));
         },
         () => k.if(some("bool", 1), nested, below(2) ? nested : undefined),
-        () => k.loop({ from: pick([0, -2, index(2)]), to: pick([5, index(4)]), step: 1 + below(3) }, nested),
+        () =>
+          k.loop({ from: pick([0, -2, index(2)]), to: pick([vary(5), index(4)]), step: vary(1 + below(3), 1) }, nested),
         () => {
           const left = k.variable(some("i32", 1).and(3));
           k.while(
@@ -246,7 +258,7 @@ export function randomProgram(seed, { bytes, lanes: mostLanes, gpu, without }, s
     const [input, output] = ["input", "output"].map((role) =>
       Object.fromEntries(stored.map((element) => [element, k[role](element, element)])),
     );
-    k.parallel(TASKS, (task) => build(k, task, input, output));
+    k.parallel(TASKS - (variant % 2), (task) => build(k, task, input, output));
   });
   return {
     kernel,

@@ -2,6 +2,7 @@
 // A case whose kernel computes its number of tasks says how many `tasks` to launch.
 import { readFileSync } from "node:fs";
 import { CModuleBuilder, compileKernel, printOpenCl, printWgsl } from "@kernlet/kerngen";
+import { shareShaders } from "@kernlet/kerngen/gpu";
 import { findCommand, needCommand, needCompiler, skipIfMissing, toRun, withFiles } from "./tools.ts";
 
 export const STRICT_C = ["-std=c11", "-O2", "-Wall", "-Werror"];
@@ -90,7 +91,9 @@ export async function runOpenCl(context, cases) {
     const results = cases.map(async ({ kernel, arrays, tasks = kernel.tasks }, i) => {
       const sizes = arrays.map((array) => array.byteLength);
       const name = /__kernel void (\w+)/.exec(files[`${i}.cl`])[1];
-      return (await run("./a.out", [`${i}.cl`, name, tasks, `${i}.data`, ...sizes].map(String))).stdout;
+      return (
+        await run("./a.out", [`${i}.cl`, name, tasks, kernel.workgroupSize ?? 0, `${i}.data`, ...sizes].map(String))
+      ).stdout;
     });
     return splitLike(cases, Buffer.concat(await Promise.all(results)));
   });
@@ -100,17 +103,19 @@ export async function runOpenCl(context, cases) {
 async function dispatchInPage(jobs) {
   const adapter = await navigator.gpu?.requestAdapter();
   if (!adapter) return undefined;
-  const device = await adapter.requestDevice();
-  const { STORAGE, COPY_SRC, COPY_DST, MAP_READ } = GPUBufferUsage;
+  const device = await adapter.requestDevice({
+    requiredFeatures: ["subgroups", "shader-f16"].filter((feature) => adapter.features.has(feature)),
+  });
+  const { STORAGE, UNIFORM, COPY_SRC, COPY_DST, MAP_READ } = GPUBufferUsage;
   const results = [];
-  for (const { code, tasks, contents } of jobs) {
+  for (const { code, groups, contents, padding } of jobs) {
     device.pushErrorScope("validation");
     const module = device.createShaderModule({ code });
     const pipeline = device.createComputePipeline({ layout: "auto", compute: { module } });
-    const buffers = contents.map((content) => {
+    const buffers = contents.map(({ content, isUniform }) => {
       const bytes = Uint8Array.fromBase64(content);
-      const size = Math.ceil(bytes.length / 4) * 4;
-      const buffer = device.createBuffer({ size, usage: STORAGE | COPY_SRC, mappedAtCreation: true });
+      const size = Math.ceil(bytes.length / (isUniform ? 16 : padding)) * (isUniform ? 16 : padding);
+      const buffer = device.createBuffer({ size, usage: STORAGE | UNIFORM | COPY_SRC, mappedAtCreation: true });
       new Uint8Array(buffer.getMappedRange()).set(bytes);
       buffer.unmap();
       return { buffer, length: bytes.length, copy: device.createBuffer({ size, usage: MAP_READ | COPY_DST }) };
@@ -120,7 +125,7 @@ async function dispatchInPage(jobs) {
     const pass = encoder.beginComputePass();
     pass.setPipeline(pipeline);
     pass.setBindGroup(0, device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries }));
-    pass.dispatchWorkgroups(2, Math.ceil(tasks / 128));
+    pass.dispatchWorkgroups(2, Math.floor(groups / 2) + 1);
     pass.end();
     for (const { buffer, copy } of buffers) encoder.copyBufferToBuffer(buffer, 0, copy, 0, buffer.size);
     device.queue.submit([encoder.finish()]);
@@ -134,12 +139,33 @@ async function dispatchInPage(jobs) {
   return results;
 }
 
-export async function runWgsl(context, cases) {
+export function runWgsl(context, cases) {
+  return runShaders(
+    context,
+    cases.map((item) => ({ ...item, code: printWgsl(item.kernel), padding: 4 })),
+  );
+}
+
+export async function runSharedShaders(context, cases) {
+  const { shaders, uses } = shareShaders(cases.map(({ kernel }) => kernel));
+  const withLiterals = cases.map((item, i) => {
+    const { shader, literals } = uses[i];
+    const arrays = literals.length > 0 ? [...item.arrays, literals] : item.arrays;
+    return { ...item, arrays, code: shaders[shader], padding: 16 };
+  });
+  return (await runShaders(context, withLiterals)).map((arrays, i) => arrays.slice(0, cases[i].arrays.length));
+}
+
+async function runShaders(context, cases) {
   needCommand(context, "chromium");
-  const jobs = cases.map(({ kernel, arrays, tasks = kernel.tasks }) => ({
-    code: printWgsl(kernel),
-    tasks,
-    contents: arrays.map((array) => bytesOf([array]).toString("base64")),
+  const jobs = cases.map(({ kernel, arrays, code, padding, tasks = kernel.tasks }) => ({
+    code,
+    padding,
+    groups: kernel.workgroupSize ? tasks : Math.ceil(tasks / 64),
+    contents: arrays.map((array, i) => ({
+      content: bytesOf([array]).toString("base64"),
+      isUniform: i === kernel.parameters.length || kernel.parameters[i].isUniform,
+    })),
   }));
   const { chromium } = await import("playwright-core");
   const args = ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader"];
