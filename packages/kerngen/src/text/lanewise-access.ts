@@ -2,8 +2,8 @@ import type { Dialect, Place, PrintedStore } from "./dialect.ts";
 import { clamp } from "./operations.ts";
 import { offsetBy, scalar, sequence, type Type } from "./syntax.ts";
 
-function elementAt(place: Place, offset: number): Place {
-  return { ...place, index: offsetBy(place.index, offset), count: 1 };
+function elementAt({ memory, element, buffer, index, unit }: Place, offset: number): Place {
+  return { memory, element, count: 1, buffer, index: offsetBy(index, offset), unit };
 }
 
 /** A load as one read for each element. */

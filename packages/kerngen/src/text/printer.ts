@@ -25,8 +25,8 @@ import { group, identifierPart, infix, nameMemories, offsetBy, scalar, type Type
 const PLAIN_INDEX = 0x4000_0000;
 
 /** An index taken apart, counted in elements. */
-function indexParts(access: Access): Address {
-  return addressOf({ ...access, element: "u8" });
+function indexParts({ memory, index, count }: Access): Address {
+  return addressOf({ memory, element: "u8", index, count });
 }
 
 /** Prints one kernel as a function, in any dialect. */
@@ -199,7 +199,8 @@ class KernelPrinter {
     this.accessed.add(access.memory);
     const sum = offsetBy(plain.join(" + ") || "0", isNear ? offset : 0);
     const index = divisor === unit ? sum : `(${infix(sum, ">>", `${Math.log2(unit)}`)})`;
-    return { ...access, buffer: this.buffers.get(access.memory) as string, index, unit };
+    const { memory, element, count } = access;
+    return { memory, element, count, buffer: this.buffers.get(memory) as string, index, unit };
   }
 
   private expression(value: Value): string {

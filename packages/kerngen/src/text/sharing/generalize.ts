@@ -87,7 +87,8 @@ class Generalizer {
   private access(access: Access): Access {
     const alignment = this.essentials.layouts.unitOf(access);
     const memory = this.memories.get(access.memory) as Memory;
-    return { ...access, memory, index: this.operand(access.index, alignment), alignment };
+    const { element, index, count } = access;
+    return { memory, element, index: this.operand(index, alignment), count, alignment };
   }
 
   private value({ op, element, lanes, args, detail }: Value): Value {

@@ -1,5 +1,5 @@
 import { type Address, addressOf } from "../../ir/addresses.ts";
-import type { Access, Kernel, Statement } from "../../ir/nodes.ts";
+import type { Kernel, Memory, Statement } from "../../ir/nodes.ts";
 import { liveStatements } from "../../ir/statements.ts";
 import { Value } from "../../ir/value.ts";
 import { Layouts } from "../wgsl-layouts.ts";
@@ -7,11 +7,7 @@ import { Layouts } from "../wgsl-layouts.ts";
 /** `sum(term * factor) + offset`. */
 export type Sum = Pick<Address, "terms" | "factors" | "offset">;
 
-const NOWHERE: Omit<Access, "index"> = {
-  memory: { name: "", element: "u8", role: "input", position: 0 },
-  element: "u8",
-  count: 1,
-};
+const NOWHERE: Memory = { name: "", element: "u8", role: "input", position: 0 };
 
 function isSumOrProduct({ op, args }: Value): boolean {
   return op === "add" || op === "sub" || (op === "mul" && args[1].op === "constant");
@@ -28,7 +24,8 @@ function isIndexLike({ element, lanes }: Value): boolean {
 export function sumOf(value: Value): Sum | undefined {
   if (!isIndexLike(value)) return undefined;
   if (value.op === "constant") return { terms: [], factors: [], offset: value.detail as number };
-  return isSumOrProduct(value) ? addressOf({ ...NOWHERE, index: value }) : { terms: [value], factors: [1], offset: 0 };
+  if (!isSumOrProduct(value)) return { terms: [value], factors: [1], offset: 0 };
+  return addressOf({ memory: NOWHERE, element: "u8", index: value, count: 1 });
 }
 
 /** Whether a constant can come from a word of the literals. An i32 scalar is the offset of a {@link Sum} instead. */

@@ -11,12 +11,12 @@ export interface Outline {
   readonly literals: readonly number[];
 }
 
-const float = /* @__PURE__ */ new Float32Array(1);
+const view = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(4));
 
 function bitsOf({ element, detail }: Value): number {
   if (element !== "f32" && element !== "f16") return (detail as number) | 0;
-  float[0] = element === "f16" ? roundToHalf(detail as number) : (detail as number);
-  return new Int32Array(float.buffer)[0];
+  view.setFloat32(0, element === "f16" ? roundToHalf(detail as number) : (detail as number));
+  return view.getInt32(0);
 }
 
 /** Walks a kernel in the same order as `Generalizer`. */
