@@ -14,6 +14,9 @@ export const TARGETS = [
   { lanes: 1, registers: 14, fusedMultiplyAdd: false },
 ];
 
+/** Its kernels have the smallest tasks. */
+export const GPU_TARGET = { lanes: 1, registers: 64, fusedMultiplyAdd: true, isGpu: true };
+
 export function compilePortably(graph, options = {}) {
   return compile(graph, { newCode: () => new WasmModuleBuilder(portableWasmTarget), ...options });
 }

@@ -2,7 +2,7 @@ import { portableWasmTarget, WasmModuleBuilder } from "@kernlet/kerngen";
 import { tensor, zeros } from "@kernlet/tensor-types";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { expectClose, GraphBuilder, load, random } from "./build-graph.ts";
+import { expectClose, GPU_TARGET, GraphBuilder, load, random } from "./build-graph.ts";
 
 const [HEADS, SIZE] = [3, 20];
 const CACHE = { dtype: "float32", shape: [-1, HEADS, -1, SIZE] };
@@ -29,8 +29,11 @@ function expectSame(got, want) {
   for (const name of Object.keys(want)) expectClose(got[name].readSync?.() ?? got[name], want[name]);
 }
 
-describe.each([{}, { readsDensely: true }, { hasStarts: true }])("a kept cache, with %j,", (form) => {
-  const [model, plain] = [load(decoder(form)), load(decoder(form), { optimize: false })];
+const FORMS = [{}, { readsDensely: true }, { hasStarts: true }, { isGpu: true }, { isGpu: true, hasStarts: true }];
+
+describe.each(FORMS)("a kept cache, with %j,", (form) => {
+  const options = form.isGpu ? { target: GPU_TARGET } : {};
+  const [model, plain] = [load(decoder(form), options), load(decoder(form), { optimize: false })];
 
   test("keeps its values whatever is made of it, or of those before and after it", () => {
     const moves = fc.array(fc.tuple(fc.nat(2), fc.constantFrom(1, 1, 2, 40), fc.nat(2), fc.boolean()), {

@@ -10,4 +10,6 @@ export interface Target {
   readonly byteDot?: "i8" | "u8";
   /** Whether small code and buffers matter more than speed, as on a microcontroller. */
   readonly savesMemory?: boolean;
+  /** Whether it is a GPU: tasks should be as small as they can be, and float64 is lacking. */
+  readonly isGpu?: boolean;
 }

@@ -4,7 +4,7 @@ import { produce } from "../layout/map.ts";
 import type { Blend } from "../layout/resampling.ts";
 import { minus, pin, type Size, times } from "../sizes/arithmetic.ts";
 import { countOf } from "../sizes/shapes.ts";
-import { coordinatesOf, indexOf, loopInPieces, parallel, sizeValue } from "../trace/loops.ts";
+import { coordinatesOf, indexOf, parallelRows, sizeValue } from "../trace/loops.ts";
 import { constantOf, newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
@@ -32,22 +32,24 @@ export function linearTables(trace: Trace, from: Size, to: Size, scale?: number)
     outputs,
     build(k, [picks, weights]) {
       const ratio = scale ?? sizeValue(to).to("f32").div(sizeValue(from).to("f32"));
-      k.loop(indexOf(to), (at) => {
-        const place = at.to("f32").add(0.5).div(ratio).sub(0.5);
-        const fraction = place.sub(place.floor());
-        for (const [tap, weight] of [fraction.neg().add(1), fraction].entries()) {
-          picks.store(
-            at.mul(2).add(tap),
-            place
-              .floor()
-              .to("i32")
-              .add(tap)
-              .max(0)
-              .min(indexOf(minus(from, 1))),
-          );
-          weights.store(at.mul(2).add(tap), weight);
-        }
-      });
+      parallelRows(k, trace.target, undefined, to, (_, inPieces) =>
+        inPieces(1, (at) => {
+          const place = at.to("f32").add(0.5).div(ratio).sub(0.5);
+          const fraction = place.sub(place.floor());
+          for (const [tap, weight] of [fraction.neg().add(1), fraction].entries()) {
+            picks.store(
+              at.mul(2).add(tap),
+              place
+                .floor()
+                .to("i32")
+                .add(tap)
+                .max(0)
+                .min(indexOf(minus(from, 1))),
+            );
+            weights.store(at.mul(2).add(tap), weight);
+          }
+        }),
+      );
     },
   });
   return outputs;
@@ -62,7 +64,7 @@ export function blend(trace: Trace, input: Operand, axis: number, [picks, weight
     name: "blend",
     inputs: [input, picks, weights],
     build(k, [source, positions, factors], sink) {
-      parallel(k, times(outer, length), (row) => {
+      parallelRows(k, trace.target, times(outer, length), inner, (row, inPieces) => {
         const [slice, step] = coordinatesOf(row, [outer, length]);
         const termAt = (tap: Index): Value[] => {
           const entry = step.mul(taps).add(tap);
@@ -70,7 +72,7 @@ export function blend(trace: Trace, input: Operand, axis: number, [picks, weight
           return [position.mul(indexOf(inner)), factors.load(entry)];
         };
         const terms = taps <= MOST_UNROLLED_TAPS ? Array.from({ length: taps }, (_, tap) => termAt(tap)) : undefined;
-        loopInPieces(k, inner, lanes, (column, count) => {
+        inPieces(lanes, (column, count) => {
           const total = k.variable(constant("f32", 0, lanes));
           const add = ([start, weight]: Value[]): void =>
             total.set(source.load(start.add(column), lanes, { count }).mulAdd(weight, total.get()));

@@ -1,4 +1,4 @@
-import { constant, type KernelBuffer, type KernelBuilder, type Target } from "@kernlet/kerngen";
+import { constant, type Index, type KernelBuffer, type KernelBuilder, type Target, type Value } from "@kernlet/kerngen";
 import { planned } from "../layout/map.ts";
 import { lesser, minus, pin, plus, type Size } from "../sizes/arithmetic.ts";
 import { countOf } from "../sizes/shapes.ts";
@@ -62,6 +62,46 @@ function writeExtension(k: KernelBuilder, buffers: readonly KernelBuffer[], _: u
   });
 }
 
+/** The same for a GPU, with a task for each element of the result, or in place for each one that is added. */
+function writeExtensionByElements(k: KernelBuilder, buffers: readonly KernelBuffer[], _: unknown, plan: Plan): void {
+  const { added, pastLength, length, isInPlace } = plan;
+  const [batches, heads, count, size] = added.shape;
+  const [[fresh, starts], [room, result]] = [buffers, buffers.slice(-2)];
+  const rows = isInPlace ? count || 1 : length;
+  parallel(k, countOf([batches, heads, rows, size]), (task) => {
+    const [batch, head, row, column] = coordinatesOf(task, [batches, heads, rows, size]);
+    const start = plan.hasStarts ? starts.load(batch).to("i32") : sizeValue(pastLength);
+    const placeOf = (at: Value, capacity: Index): Value =>
+      offsetOf([batch, head], [heads, 1]).mul(capacity).add(at).mul(indexOf(size)).add(column);
+    const append = (at: Value, to: Value): void => {
+      const from = offsetOf([batch, head, at.sub(start), column], added.strides).add(indexOf(added.offset));
+      k.if(
+        at.sub(start).lt(indexOf(count)),
+        () => result.store(to, fresh.load(from)),
+        () => result.store(to, 0),
+      );
+    };
+    if (!isInPlace) {
+      k.if(task.eq(0), () => room.store(ROOM, indexOf(length)));
+      const copyPast = (): void =>
+        result.store(task, buffers[buffers.length - 3].load(placeOf(row, indexOf(pastLength))));
+      k.if(row.lt(start), copyPast, () => append(row, task));
+      return;
+    }
+    // The tasks share out the rows of zeros that follow, of which there are mostly none.
+    const first = start.add(row);
+    const turns = sizeValue(plus(length, minus(rows, 1)))
+      .sub(first)
+      .div(indexOf(rows));
+    const appendAll = (): void =>
+      k.loop(turns, (turn) => {
+        const at = turn.mul(indexOf(rows)).add(first);
+        append(at, placeOf(at, room.load(ROOM)));
+      });
+    k.if(start.lt(room.load(SHARED)), () => room.store(STATUS, 1), appendAll);
+  });
+}
+
 /** Stops the run unless each batch's new rows can follow on its past ones within `capacity`. */
 export function checkStarts(trace: Trace, starts: Operand, past: Size, added: Size, capacity: Size): void {
   const places = plus(lesser(past, minus(capacity, added)), 1);
@@ -81,12 +121,13 @@ export function extendCache(trace: Trace, past: Operand, given: Operand, length:
   const plan = { target: trace.target, added, pastLength: past.shape[2], length, hasStarts: starts !== undefined };
   const inputs = starts ? [source, starts] : [source];
   const failure = { code: "CacheShared", message: "rows of a cache that is shared would be overwritten" };
+  const write = trace.target.isGpu ? writeExtensionByElements : writeExtension;
   trace.kernel({
     name: "cache",
     inputs: [...inputs, past],
     outputs: [room, output],
-    ...planned("f32", writeExtension, { ...plan, isInPlace: false }),
-    growth: { past, inPlace: { inputs, failure, ...planned("f32", writeExtension, { ...plan, isInPlace: true }) } },
+    ...planned("f32", write, { ...plan, isInPlace: false }),
+    growth: { past, inPlace: { inputs, failure, ...planned("f32", write, { ...plan, isInPlace: true }) } },
   });
   return output;
 }

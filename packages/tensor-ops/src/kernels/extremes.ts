@@ -2,13 +2,15 @@ import { constant, type KernelBuffer, type KernelBuilder, type Value } from "@ke
 import { turnedOrder } from "../layout/order.ts";
 import { permute } from "../layout/permute.ts";
 import { combineLanes } from "../schedules/reduce.ts";
-import { isFixed, quotientUp, type Size, times } from "../sizes/arithmetic.ts";
+import { isFixed, quotientUp, times } from "../sizes/arithmetic.ts";
 import { countOf } from "../sizes/shapes.ts";
 import { parallel, sizeValue } from "../trace/loops.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
 const TASK_ELEMENTS = 16384;
+/** A GPU takes two passes of shorter tasks. */
+const GPU_TASK_ELEMENTS = 128;
 /** Independent accumulators for each extreme, enough to hide the latency of a comparison. */
 const ACCUMULATORS = 4;
 /** In this order, NaN is passed over. */
@@ -29,9 +31,11 @@ function extremesOf(k: KernelBuilder, lanes: number, input: KernelBuffer, from: 
   return EXTREMES.map((combine, i) => combineLanes(totals[i].map((total) => total.get()).reduce(combine), combine));
 }
 
-/** Both extremes of each task's elements, so that threads share the pass. */
-function partialExtremes(trace: Trace, input: Operand, count: Size): Operand {
-  const tasks = quotientUp(count, TASK_ELEMENTS);
+/** Both extremes of each task's elements, so that threads share the pass. A short input stays as it is. */
+function partialExtremes(trace: Trace, input: Operand, perTask: number): Operand {
+  const count = countOf(input.shape);
+  if (isFixed(count) && count <= perTask) return input;
+  const tasks = quotientUp(count, perTask);
   const output = newOperand({ dtype: "float32", shape: [times(tasks, 2)] });
   trace.kernel({
     name: "extremes",
@@ -39,8 +43,8 @@ function partialExtremes(trace: Trace, input: Operand, count: Size): Operand {
     outputs: [output],
     build: (k, [elements, pairs]) =>
       parallel(k, tasks, (task) => {
-        const from = task.mul(TASK_ELEMENTS);
-        const pair = extremesOf(k, trace.target.lanes, elements, from, from.add(TASK_ELEMENTS).min(sizeValue(count)));
+        const from = task.mul(perTask);
+        const pair = extremesOf(k, trace.target.lanes, elements, from, from.add(perTask).min(sizeValue(count)));
         for (const [i, extreme] of pair.entries()) pairs.store(task.mul(2).add(i), extreme);
       }),
   });
@@ -59,8 +63,8 @@ export function findExtremes(
 ): void {
   const order = turnedOrder(given);
   const input = order ? permute(trace, given, order) : given;
-  const count = countOf(input.shape);
-  const candidates = isFixed(count) && count <= TASK_ELEMENTS ? input : partialExtremes(trace, input, count);
+  const passes = trace.target.isGpu ? [GPU_TASK_ELEMENTS, GPU_TASK_ELEMENTS] : [TASK_ELEMENTS];
+  const candidates = passes.reduce((left, perTask) => partialExtremes(trace, left, perTask), input);
   trace.kernel({
     name: "extremes",
     inputs: [candidates],

@@ -10,7 +10,7 @@ import { idsToStrings } from "../host/string-ids.ts";
 import { movedType } from "../layout/moved.ts";
 import { isFixed, quotient, type Size } from "../sizes/arithmetic.ts";
 import { countOf, denseStrides, type Sizes } from "../sizes/shapes.ts";
-import { coordinatesOf, indexOf, loopInPieces, offsetOf, parallel } from "../trace/loops.ts";
+import { coordinatesOf, type InPieces, indexOf, loopInPieces, offsetOf, parallelRows } from "../trace/loops.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { countedFromStart } from "./scatter.ts";
@@ -19,17 +19,21 @@ import { sequence } from "./sequence.ts";
 /** A shorter run is not worth a task of its own. */
 const LEAST_TASK_RUN = 64;
 
-/** Copies `length` neighbouring elements bit for bit, a whole register at a time. */
+/**
+ * Copies `length` neighbouring elements bit for bit, a whole register at a time.
+ * @param inPieces The part of them that this task copies, if not all.
+ */
 export function copyRun(
   k: KernelBuilder,
   target: Target,
   [from, fromIndex]: readonly [KernelBuffer, Index],
   [to, toIndex]: readonly [KernelBuffer, Index],
   length: Size,
+  inPieces: InPieces = (width, body) => loopInPieces(k, length, width, body),
 ): void {
   const element = from.element === "bool" ? "u8" : from.element;
   const lanes = length === 1 || target.lanes === 1 ? 1 : (4 * target.lanes) / elementBytes(element);
-  loopInPieces(k, length, lanes, (at, count) => {
+  inPieces(lanes, (at, count) => {
     const value = from.as(element).load(at.add(fromIndex), lanes, lanes > 1 ? { count, as: element } : {});
     to.as(element).store(at.add(toIndex), value, { count });
   });
@@ -57,14 +61,14 @@ export function gatherRuns(
   if (output.storage.byteLength === 0) return output;
   const run = quotient(countOf(shape), countOf(outer));
   const [tasks, runsPerTask] =
-    isFixed(run) && run < LEAST_TASK_RUN ? [outer.slice(0, -1), outer.at(-1) ?? 1] : [outer, 1];
+    !trace.target.isGpu && isFixed(run) && run < LEAST_TASK_RUN ? [outer.slice(0, -1), outer.at(-1) ?? 1] : [outer, 1];
   trace.kernel({
     name: "gather",
     inputs: [source, ...parameters],
     outputs: [output],
     build(k, [from, ...rest]) {
       const to = rest[parameters.length];
-      parallel(k, countOf(tasks), (task) =>
+      parallelRows(k, trace.target, countOf(tasks), run, (task, inPieces) =>
         k.loop(indexOf(runsPerTask), (last) => {
           const start = locate([...coordinatesOf(task, tasks), last].slice(0, outer.length), ...rest);
           copyRun(
@@ -73,6 +77,7 @@ export function gatherRuns(
             [from, start],
             [to, task.mul(indexOf(runsPerTask)).add(last).mul(indexOf(run))],
             run,
+            inPieces,
           );
         }),
       );

@@ -2,7 +2,7 @@ import { tensor } from "@kernlet/tensor-types";
 import { produce } from "../layout/map.ts";
 import { pin, times } from "../sizes/arithmetic.ts";
 import { countOf } from "../sizes/shapes.ts";
-import { coordinatesOf, indexOf, loopInPieces, parallel } from "../trace/loops.ts";
+import { coordinatesOf, indexOf, parallelRows } from "../trace/loops.ts";
 import { constantOf, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
@@ -24,13 +24,13 @@ export function interpolate(trace: Trace, input: Operand, axis: number, position
     name: "interpolate",
     inputs: [input, table],
     build(k, [source, places], sink) {
-      parallel(k, times(outer, length), (row) => {
+      parallelRows(k, trace.target, times(outer, length), inner, (row, inPieces) => {
         const [slice, step] = coordinatesOf(row, [outer, length]);
         const place = places.load(step);
         const below = place.to("i32").min(size - 1);
         const fraction = place.sub(below.to("f32"));
         const starts = [below, below.add(1).min(size - 1)].map((at) => slice.mul(size).add(at).mul(indexOf(inner)));
-        loopInPieces(k, inner, lanes, (column, count) => {
+        inPieces(lanes, (column, count) => {
           const [low, high] = starts.map((start) => source.load(start.add(column), lanes, { count }));
           sink(row, column, [high.sub(low).mulAdd(fraction, low)], count);
         });

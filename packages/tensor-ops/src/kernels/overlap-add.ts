@@ -3,7 +3,7 @@ import { produce } from "../layout/map.ts";
 import { leastOf, minus, pin, times } from "../sizes/arithmetic.ts";
 import { countOf, denseStrides } from "../sizes/shapes.ts";
 import type { Slide } from "../trace/backend.ts";
-import { coordinatesOf, indexOf, loopInPieces, parallel } from "../trace/loops.ts";
+import { coordinatesOf, indexOf, parallelRows } from "../trace/loops.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
@@ -24,7 +24,7 @@ export function overlapAdd(
   const image = [patches.shape[0], ...slides.map(({ input }) => input)];
   const strides = denseStrides(patches.shape);
   const tapStrides = denseStrides([...slides.map(({ taps }) => taps), channels]);
-  const width = image[image.length - 1];
+  const [lines, width] = trace.target.isGpu ? [image, 1] : [image.slice(0, -1), image[image.length - 1]];
   return produce(trace, { dtype: patches.dtype, shape: [...image, channels] }, [countOf(image), channels], {
     name: "overlapAdd",
     inputs: [patches, window, bias].filter((input) => input !== undefined),
@@ -68,10 +68,10 @@ export function overlapAdd(
             over,
           );
       };
-      parallel(k, countOf(image.slice(0, -1)), (line) => {
-        const [batch, ...outer] = coordinatesOf(line, image.slice(0, -1));
+      parallelRows(k, trace.target, countOf(lines), channels, (line, inPieces) => {
+        const [batch, ...outer] = coordinatesOf(line, lines);
         k.loop(indexOf(width), (x) => {
-          loopInPieces(k, channels, lanes, (start, count) => {
+          inPieces(lanes, (start, count) => {
             const total = k.variable(firsts?.load(start, lanes, { count }) ?? constant(source.element, 0, lanes));
             visit([...outer, x], 0, batch.mul(indexOf(strides[0])), start, (patch, tap) => {
               const value = source.load(patch.add(weights ? start : tap), lanes, { count });

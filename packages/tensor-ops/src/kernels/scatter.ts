@@ -5,7 +5,7 @@ import { requireType } from "../operator/checks.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import { quotient, type Size } from "../sizes/arithmetic.ts";
 import { countOf, denseStrides, type OpenType, type Sizes } from "../sizes/shapes.ts";
-import { indexOf, loopInPieces, offsetOf, sizeValue } from "../trace/loops.ts";
+import { indexOf, offsetOf, parallelRows, sizeValue } from "../trace/loops.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { viewOf } from "../trace/views.ts";
@@ -46,13 +46,15 @@ export function positionsOf(trace: Trace, indices: Operand, sizes: Sizes, { from
     inputs: [indices],
     outputs: [positions],
     build(k, [coordinates, result]) {
-      k.loop(indexOf(count), (row) => {
-        const at = sizes.map((size, axis) => {
-          const coordinate = coordinates.load(row.mul(sizes.length).add(axis)).to("i32");
-          return fromEnd ? countedFromStart(coordinate, size) : coordinate;
-        });
-        result.store(row, offsetOf(at, denseStrides(sizes)));
-      });
+      parallelRows(k, trace.target, undefined, count, (_, inPieces) =>
+        inPieces(1, (row) => {
+          const at = sizes.map((size, axis) => {
+            const coordinate = coordinates.load(row.mul(sizes.length).add(axis)).to("i32");
+            return fromEnd ? countedFromStart(coordinate, size) : coordinate;
+          });
+          result.store(row, offsetOf(at, denseStrides(sizes)));
+        }),
+      );
     },
   });
   return positions;
@@ -85,16 +87,19 @@ export function scatterRows<S extends Size>(
     inputs: [rows, updates],
     outputs: [output],
     build(k, [targets, source, result]) {
-      k.loop(indexOf(count), (update) => {
-        const row = targets.load(update);
-        k.if(row.ge(0), () =>
-          loopInPieces(k, length, lanes, (column, count) => {
-            const at = row.to("i32").mul(indexOf(length)).add(column);
-            const value = source.load(update.mul(indexOf(length)).add(column), lanes, { count });
-            result.store(at, combine(result.load(at, lanes, { count }), value), { count });
-          }),
-        );
-      });
+      // Updates may name the same row, so only columns are independent.
+      parallelRows(k, trace.target, undefined, length, (_, inPieces) =>
+        k.loop(indexOf(count), (update) => {
+          const row = targets.load(update);
+          k.if(row.ge(0), () =>
+            inPieces(lanes, (column, count) => {
+              const at = row.to("i32").mul(indexOf(length)).add(column);
+              const value = source.load(update.mul(indexOf(length)).add(column), lanes, { count });
+              result.store(at, combine(result.load(at, lanes, { count }), value), { count });
+            }),
+          );
+        }),
+      );
     },
   });
   return output;

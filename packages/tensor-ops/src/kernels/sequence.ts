@@ -1,7 +1,7 @@
 import { constant } from "@kernlet/kerngen";
 import type { DataType } from "@kernlet/tensor-types";
 import type { Size } from "../sizes/arithmetic.ts";
-import { indexOf, sizeValue } from "../trace/loops.ts";
+import { indexOf, parallel, sizeValue } from "../trace/loops.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
@@ -19,9 +19,14 @@ export function sequence(
     inputs: [],
     outputs: [output],
     build(k, [result]) {
-      const next = k.variable(
-        typeof start === "object" ? sizeValue(start).to(result.wideElement) : constant(result.wideElement, start),
-      );
+      const element = result.wideElement;
+      const first = typeof start === "object" ? sizeValue(start).to(element) : constant(element, start);
+      // Floats round at each step, so no element can be found without those before it.
+      if (trace.target.isGpu && element[0] !== "f") {
+        parallel(k, length, (position) => result.store(position, position.to(element).mulAdd(step, first)));
+        return;
+      }
+      const next = k.variable(first);
       k.loop(indexOf(length), (position) => {
         result.store(position, next.get());
         next.set(next.get().add(step));

@@ -3,7 +3,7 @@ import type { DataType } from "@kernlet/tensor-types";
 import { lanesFor } from "../layout/map.ts";
 import { minus, type Size } from "../sizes/arithmetic.ts";
 import { countOf } from "../sizes/shapes.ts";
-import { indexOf, loopInPieces, parallel } from "../trace/loops.ts";
+import { indexOf, parallelRows } from "../trace/loops.ts";
 import { newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
@@ -36,8 +36,8 @@ export function walk(
     inputs: [input],
     outputs: [output],
     build(k, [source, destination]) {
-      parallel(k, countOf(input.shape.slice(0, axis)), (row) =>
-        loopInPieces(k, columns, lanes, (column, count) => {
+      parallelRows(k, trace.target, countOf(input.shape.slice(0, axis)), columns, (row, inPieces) =>
+        inPieces(lanes, (column, count) => {
           const at = (size: Size, position: Index): Value =>
             row.mul(indexOf(size)).add(position).mul(indexOf(columns)).add(column);
           body(k, {

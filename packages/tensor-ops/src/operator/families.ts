@@ -62,7 +62,14 @@ export function unary<Options extends OutputOptions = OutputOptions, const Keys 
   { options, ...manner }: Listing<Keys> & RealOptions = {},
 ): Operator<["input"], Options> {
   const prepare = (trace: Trace, inputs: readonly Operand[], given: Options): Operand =>
-    elementwise(trace, inputs, types, (x) => formula(x, given), given, manner);
+    elementwise(
+      trace,
+      inputs,
+      types,
+      trace.formula(name, (x) => formula(x, given)),
+      given,
+      manner,
+    );
   return operatorOf(name, ["input"], prepare, { options, takesOpenSizes: true });
 }
 

@@ -68,7 +68,14 @@ export const floorDivide = defineOpenOperator("floorDivide", PAIR, (trace, [a, b
     const truncated = x.div(y);
     return truncated.sub(hasOtherSign(x.sub(truncated.mul(y)), y).to(x.element));
   };
-  const quotient = elementwise(trace, [a, b].map(unquantized), ["float32", "integer"], formula, {}, { wide: isFloat });
+  const quotient = elementwise(
+    trace,
+    [a, b].map(unquantized),
+    ["float32", "integer"],
+    trace.formula("floorDivide", formula),
+    {},
+    { wide: isFloat },
+  );
   checkDivisor(trace, b);
   return quotient;
 });
@@ -88,7 +95,7 @@ function floatRemainder(dividend: Value, divisor: Value): Value {
 export const floorMod = defineOpenOperator("floorMod", PAIR, (trace, [a, b]) => {
   const isFloat = a.dtype === "float32";
   const formula = (x: Value, y: Value): Value => {
-    const rest = isFloat ? floatRemainder(x, y) : x.rem(y);
+    const rest = isFloat ? trace.formula("floatRemainder", floatRemainder)(x, y) : x.rem(y);
     return hasOtherSign(rest, y).select(rest.add(y), rest);
   };
   const remainder = elementwise(trace, [a, b].map(unquantized), ["float32", "integer"], formula, {}, { wide: isFloat });

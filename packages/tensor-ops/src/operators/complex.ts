@@ -8,7 +8,7 @@ import { defineOperator, type Operator } from "../operator/define.ts";
 function fromParts(name: string, formula: (real: Value, imaginary: Value) => Value): Operator<["input"]> {
   return defineOperator(name, ["input"], (trace, [input]) => {
     requireType("the input", input, "complex64");
-    return map(trace, [input], { dtype: "float32" }, (z) => formula(...partsOf(z)));
+    return map(trace, [input], { dtype: "float32" }, (z) => trace.formula(name, formula)(...partsOf(z)));
   });
 }
 

@@ -33,7 +33,7 @@ export const pow = defineOpenOperator("pow", PAIR, (trace, [a, b], options: Outp
   const fixed = isConstant(b) && !isQuantized(b) && countOf(b.shape) === 1 && constantValue(b).data[0];
   if (fixed === 2) return apply((x) => x.mul(x));
   if (fixed === 3) return apply((x) => x.mul(x).mul(x));
-  if (b.dtype !== "int32") return apply(floatPower, true);
+  if (b.dtype !== "int32") return apply(trace.formula("pow", floatPower), true);
   check(trace, b, (x) => x.lt(0), { code: "InvalidArgument", message: "an integer power must be 0 or more, got {}" });
   return apply(integerPower);
 });

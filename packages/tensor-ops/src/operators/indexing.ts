@@ -13,7 +13,7 @@ import { defineOpenOperator } from "../operator/define.ts";
 import { movement } from "../operator/families.ts";
 import { atLeast, pin, times } from "../sizes/arithmetic.ts";
 import { countOf, denseStrides, type Sizes, showShape } from "../sizes/shapes.ts";
-import { coordinatesOf, indexOf, offsetOf, parallel } from "../trace/loops.ts";
+import { coordinatesOf, indexOf, offsetOf, parallelRows } from "../trace/loops.ts";
 import { newOperand, type Operand, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { denseOf, viewOf } from "../trace/views.ts";
@@ -69,8 +69,8 @@ function positionsAlong(trace: Trace, indices: Operand, shape: Sizes, options: E
     outputs: [positions],
     build(k, [source, result]) {
       const [rows, length] = [indices.shape.slice(0, -1), indexOf(indices.shape[shape.length - 1])];
-      parallel(k, countOf(rows), (row) =>
-        k.loop(length, (column) => {
+      parallelRows(k, trace.target, countOf(rows), indices.shape[shape.length - 1], (row, inPieces) =>
+        inPieces(1, (column) => {
           const own = row.mul(length).add(column);
           const index = countedFromStart(source.load(own).to("i32"), shape[axis]);
           result.store(own, offsetOf([...coordinatesOf(row, rows), column].with(axis, index), denseStrides(shape)));

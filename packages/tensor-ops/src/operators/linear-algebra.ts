@@ -9,7 +9,7 @@ import { defineOpenOperator } from "../operator/define.ts";
 import { movement } from "../operator/families.ts";
 import { equal } from "../sizes/arithmetic.ts";
 import { broadcast, countOf, repeatingStrides, showShape } from "../sizes/shapes.ts";
-import { coordinatesOf, indexOf, offsetOf, parallel } from "../trace/loops.ts";
+import { coordinatesOf, indexOf, offsetOf, parallel, parallelRows } from "../trace/loops.ts";
 import { constantOf, newOperand, type Operand, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import type { MatmulOptions } from "./matrices.ts";
@@ -60,10 +60,10 @@ function multiplyPlainly(trace: Trace, a: Operand, b: Operand, { transposeA, tra
     inputs: [a, b],
     outputs: [output],
     build(k, [left, right, result]) {
-      parallel(k, countOf([...stack, rows]), (task) => {
+      parallelRows(k, trace.target, countOf([...stack, rows]), columns, (task, inPieces) => {
         const coordinates = coordinatesOf(task, [...stack, rows]);
         const [matrix, row] = [coordinates.slice(0, -1), coordinates[stack.length]];
-        k.loop(indexOf(columns), (column) => {
+        inPieces(1, (column) => {
           const sum = k.variable(constant(result.wideElement, 0));
           k.loop(indexOf(depth), (at) => {
             const x = left.load(offsetOf([...matrix, ...lastTwo([row, at], transposeA)], stridesA));

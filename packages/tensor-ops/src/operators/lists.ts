@@ -9,7 +9,7 @@ import { defineOpenOperator } from "../operator/define.ts";
 import type { OutputOptions } from "../operator/signature.ts";
 import type { Size } from "../sizes/arithmetic.ts";
 import { countOf, type Sizes, showShape } from "../sizes/shapes.ts";
-import { indexOf } from "../trace/loops.ts";
+import { indexOf, parallelRows } from "../trace/loops.ts";
 import { checkSizes, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { denseOf } from "../trace/views.ts";
@@ -59,7 +59,9 @@ export const setItem = defineOpenOperator("setItem", ["list", "index", "item"], 
     inputs: [index, item],
     outputs: [output],
     build(k, [place, source, result]) {
-      copyRun(k, trace.target, [source, 0], [result, place.load(0).to("i32").mul(indexOf(length))], length);
+      parallelRows(k, trace.target, undefined, length, (_, inPieces) =>
+        copyRun(k, trace.target, [source, 0], [result, place.load(0).to("i32").mul(indexOf(length))], length, inPieces),
+      );
     },
   });
   return output;

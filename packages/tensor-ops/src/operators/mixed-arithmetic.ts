@@ -20,7 +20,7 @@ export const power = defineOpenOperator("power", PAIR, (trace, [a, b]) => {
   requireType("the exponent", b, "float32", "float64", "integer");
   const isFixed = isConstant(b) && countOf(b.shape) === 1;
   const quick = isFixed && quickPower(Number(constantValue(b).data[0]), a.dtype.startsWith("float"));
-  return map(trace, [a, b], { dtype: a.dtype }, quick || anyPower, { wide: !quick });
+  return map(trace, [a, b], { dtype: a.dtype }, quick || trace.formula("pow", anyPower), { wide: !quick });
 });
 
 /** The options of {@link floatRemainder}. */

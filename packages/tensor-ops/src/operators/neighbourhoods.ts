@@ -106,7 +106,8 @@ export const localResponseNormalize = defineOpenOperator(
         write(centre, sum.get());
       }),
     );
-    const scale: Formula = (x, sum) => x.mul(floatPower(sum.mulAdd(alpha, bias), constant("f32", -beta)));
+    const scale: Formula = (x, sum) =>
+      x.mul(trace.formula("pow", floatPower)(sum.mulAdd(alpha, bias), constant("f32", -beta)));
     return mapReal(trace, [real, sums], resultType(input, options), scale, { wide: true });
   },
   { options: ["radius", "bias", "alpha", "beta"] },

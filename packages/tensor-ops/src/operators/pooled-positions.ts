@@ -10,7 +10,7 @@ import { defineOperator } from "../operator/define.ts";
 import { REALS } from "../operator/families.ts";
 import { pin } from "../sizes/arithmetic.ts";
 import type { Slide } from "../trace/backend.ts";
-import { coordinatesOf, offsetOf } from "../trace/loops.ts";
+import { coordinatesOf, offsetOf, parallelRows } from "../trace/loops.ts";
 
 /** The options of {@link maxPoolPositions}. */
 export interface PoolPositionOptions extends PoolWindowOptions {
@@ -34,8 +34,8 @@ export const maxPoolPositions = defineOperator(
       name: "poolPositions",
       inputs: [input],
       build(k, [image], sink) {
-        k.parallel(planes, (plane) =>
-          k.loop(pixels, (pixel) => {
+        parallelRows(k, trace.target, planes, pixels, (plane, inPieces) =>
+          inPieces(1, (pixel) => {
             const [origin, output] = [plane.mul(elementCount(spatial)), coordinatesOf(pixel, sizes)];
             const [best, position] = [k.variable(constant(image.wideElement, 0)), k.variable(constant("i32", -1))];
             const visit = (place: readonly Value[]): void => {

@@ -66,9 +66,10 @@ export const randomNormal = defineOpenOperator(
     const pairs = [0, 1].map((offset) => viewOf(words, [2], offset));
     // Box and Muller's method: two words pick a point, whose coordinates are two samples.
     for (const axis of [0, 1]) {
+      const wave = trace.formula(axis ? "cos" : "sin", (angle) => sine(angle, axis / 4));
       const coordinate = (first: Value, second: Value): Value => {
         const radius = log(unitFloat(first).max(LEAST_UNIFORM)).mul(-2).sqrt();
-        return sine(unitFloat(second).mul(2 * Math.PI), axis / 4).mul(radius);
+        return wave(unitFloat(second).mul(2 * Math.PI)).mul(radius);
       };
       mapViews(trace, [quotient(plus(count, 1 - axis), 2)], pairs, viewOf(samples, [2], axis), coordinate, {
         wide: true,

@@ -9,7 +9,7 @@ import { produce } from "../layout/map.ts";
 import { invalidArgument, requireIntegers, requireRank, requireSameType, requireShape } from "../operator/checks.ts";
 import { defineOpenOperator } from "../operator/define.ts";
 import { countOf, denseStrides } from "../sizes/shapes.ts";
-import { coordinatesOf, loopInPieces, offsetOf, parallel } from "../trace/loops.ts";
+import { coordinatesOf, offsetOf, parallelRows } from "../trace/loops.ts";
 import type { Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
@@ -76,16 +76,14 @@ function poolRegions(
       name: "poolRegions",
       inputs: [stack, boxes, images],
       build(k, [source, corners, indices], sink) {
-        parallel(k, countOf(cells), (cell) => {
+        parallelRows(k, trace.target, countOf(cells), channels, (cell, inPieces) => {
           const [box, ...place] = coordinatesOf(cell, cells);
           const sides = place.map((bin, axis): Side => {
             const [start, end] = [1, 3].map((corner) => corners.load(box.mul(4).add(corner - axis)).mul(scale));
             return { start, end, bin, bins: bins[axis], size: shape[axis] };
           });
           const bin = { k, source, image: indices.load(box).to("i32"), shape, sides, lanes };
-          loopInPieces(k, channels, lanes, (channel, count) =>
-            sink(cell, channel, [poolBin(bin, channel, count)], count),
-          );
+          inPieces(lanes, (channel, count) => sink(cell, channel, [poolBin(bin, channel, count)], count));
         });
       },
     });

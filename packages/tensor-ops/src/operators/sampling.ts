@@ -19,7 +19,7 @@ import {
 import { defineOpenOperator, defineOperator } from "../operator/define.ts";
 import { pin, times } from "../sizes/arithmetic.ts";
 import { countOf, pinAll, pinned } from "../sizes/shapes.ts";
-import { coordinatesOf, indexOf, loopInPieces, parallel } from "../trace/loops.ts";
+import { coordinatesOf, indexOf, parallelRows } from "../trace/loops.ts";
 import { deriveConstant, type FixedOperand, type Operand, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { convolution } from "./convolution.ts";
@@ -72,7 +72,7 @@ export const sampleGrid = defineOpenOperator(
         name: "sampleGrid",
         inputs: [image, grid],
         build(k, [source, places], sink) {
-          parallel(k, points, (point) => {
+          parallelRows(k, trace.target, points, channels, (point, inPieces) => {
             const axes = spatial.map((size, axis) => {
               const share = places
                 .load(
@@ -86,7 +86,7 @@ export const sampleGrid = defineOpenOperator(
             });
             const first = { at: point.div(indexOf(countOf(sizes))), weight: constant("f32", 1) };
             const taps = tapsOfPoint(first, axes, shape, border === "reflect" && alignCorners ? "mirror" : border);
-            loopInPieces(k, channels, lanes, (channel, count) =>
+            inPieces(lanes, (channel, count) =>
               sink(point, channel, [readTaps(source, taps, channel, lanes, count).reduce(COMBINERS.sum)], count),
             );
           });
@@ -149,7 +149,7 @@ function deformedWindows(
     name: "deform",
     inputs,
     build(k, [source, shifts, weights], sink) {
-      k.parallel(rows, (row) =>
+      parallelRows(k, trace.target, rows, channels / groups, (row, inPieces) =>
         k.loop(groups, (group) => {
           const [batch, ...place] = coordinatesOf(row, [...positions, ...window]);
           const entry = row.div(taps).mul(groups).add(group).mul(taps).add(row.rem(taps));
@@ -162,7 +162,7 @@ function deformedWindows(
           });
           const first = { at: batch, weight: mask ? weights.load(entry) : constant("f32", 1) };
           const corners = tapsOfPoint(first, axes, shape, "zeros");
-          loopInPieces(k, channels / groups, lanes, (own, count) => {
+          inPieces(lanes, (own, count) => {
             const channel = group.mul(channels / groups).add(own);
             sink(row, channel, [readTaps(source, corners, channel, lanes, count).reduce(COMBINERS.sum)], count);
           });

@@ -25,7 +25,7 @@ import { defineOpenOperator, defineOperator } from "../operator/define.ts";
 import { movement } from "../operator/families.ts";
 import { atLeast, minus } from "../sizes/arithmetic.ts";
 import { countOf, denseStrides, pinAll, showShape } from "../sizes/shapes.ts";
-import { coordinatesOf, indexOf, offsetOf, parallel, sizeValue } from "../trace/loops.ts";
+import { coordinatesOf, indexOf, offsetOf, parallelRows, sizeValue } from "../trace/loops.ts";
 import { type Operand, reshaped } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 import { denseOf, viewOf } from "../trace/views.ts";
@@ -125,9 +125,9 @@ export const updateSlice = defineOpenOperator(
         const corner = slack.map((room, axis) =>
           wanted.load(axis).max(0).min(sizeValue(room).to(wanted.wideElement)).to("i32"),
         );
-        parallel(k, countOf(outer), (task) => {
+        parallelRows(k, trace.target, countOf(outer), run, (task, inPieces) => {
           const start = offsetOf(corner, strides).add(offsetOf(coordinatesOf(task, outer), strides));
-          copyRun(k, trace.target, [source, task.mul(indexOf(run))], [result, start], run);
+          copyRun(k, trace.target, [source, task.mul(indexOf(run))], [result, start], run, inPieces);
         });
       },
     });

@@ -221,7 +221,7 @@ export const normalizeAcrossChannels = defineOpenOperator(
       const windows = viewed(trace, { source, shape, strides, offset: 0 }, input);
       const sums = reshaped(reduce(trace, windows, [1], floatSum(square, input.dtype)), input.shape);
       const quick = quickPower(-beta, true);
-      const raise = quick ?? ((x: Value) => anyPower(x, constant(x.element, -beta)));
+      const raise = quick ?? ((x: Value) => trace.formula("pow", anyPower)(x, constant(x.element, -beta)));
       return map(trace, [sums, input], input, (sum, x) => x.mul(raise(sum.mulAdd(alpha, bias))), { wide: !quick });
     });
   },

@@ -6,7 +6,7 @@ import { invalidArgument, requireIntegers, requireRank, requireShape, requireTyp
 import { defineOperator } from "../operator/define.ts";
 import { finish } from "../quantization/real.ts";
 import type { Slide } from "../trace/backend.ts";
-import { coordinatesOf, loopInPieces, loopOver, offsetOf } from "../trace/loops.ts";
+import { coordinatesOf, loopInPieces, loopOver, offsetOf, parallelRows } from "../trace/loops.ts";
 import { newOperand } from "../trace/operand.ts";
 import type { PoolOptions } from "./pooling.ts";
 
@@ -40,9 +40,9 @@ export const maxPoolWithPlaces2d = defineOperator(
       inputs: [input],
       outputs: [largest, places],
       build(k, [image, ...results]) {
-        k.parallel(batches * y.output, (task) => {
+        parallelRows(k, trace.target, batches * y.output, x.output, (task, inPieces) => {
           const [batch, outputRow] = coordinatesOf(task, [batches, y.output]);
-          k.loop(x.output, (outputColumn) => {
+          inPieces(1, (outputColumn) => {
             const [rows, columns] = [windowAt(y, outputRow), windowAt(x, outputColumn)];
             loopInPieces(k, channels, lanes, (channel, count) => {
               const [best, place] = [LEAST_FLOAT32, PLACE_MARGIN].map((first) =>

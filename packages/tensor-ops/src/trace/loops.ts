@@ -1,6 +1,6 @@
 // Loops and index arithmetic over sizes, for the kernel that is being built. Open sizes reach it as one more parameter.
-import { constant, type Index, type KernelBuffer, type KernelBuilder, type Value } from "@kernlet/kerngen";
-import { isFixed, minus, pin, remainder, type Size } from "../sizes/arithmetic.ts";
+import { constant, type Index, type KernelBuffer, type KernelBuilder, type Target, type Value } from "@kernlet/kerngen";
+import { isFixed, minus, pin, remainder, type Size, times } from "../sizes/arithmetic.ts";
 import type { Sizes } from "../sizes/shapes.ts";
 
 /** What the caller of a kernel must work out for each run. */
@@ -53,10 +53,15 @@ export function sizeValue(size: Size): Value {
   return asValue(indexOf(size));
 }
 
+/** The size of the kernel's parallel range, which its caller is then to launch. */
+export function launched(tasks: Size): Index {
+  if (building && !isFixed(tasks)) building.launch.tasks = tasks;
+  return indexOf(tasks);
+}
+
 /** The kernel's range of independent tasks. */
 export function parallel(k: KernelBuilder, tasks: Size, body: (task: Value) => void): void {
-  if (building && !isFixed(tasks)) building.launch.tasks = tasks;
-  k.parallel(indexOf(tasks), body);
+  k.parallel(launched(tasks), body);
 }
 
 /** `sum(coordinates[i] * strides[i])`. */
@@ -112,4 +117,28 @@ export function loopInPieces(
   k.loop({ from: indexOf(from), to: indexOf(whole), step: width }, (start) => body(start, width));
   if (!isFixed(rest)) loopInPieces(k, length, narrower(width), body, whole);
   else if (rest > 0) body(sizeValue(whole), rest);
+}
+
+/** Covers a task's part of a row, as {@link loopInPieces} does. */
+export type InPieces = (width: number, body: (start: Value, count: number) => void) => void;
+
+/**
+ * A task for each row of `length` elements, or on a GPU for each element.
+ * @param rows Without it there is one row, and a CPU has no parallel range.
+ */
+export function parallelRows(
+  k: KernelBuilder,
+  target: Target,
+  rows: Size | undefined,
+  length: Size,
+  body: (row: Value, inPieces: InPieces) => void,
+): void {
+  const whole = (row: Value): void => body(row, (width, each) => loopInPieces(k, length, width, each));
+  if (target.isGpu) {
+    parallel(k, times(rows ?? 1, length), (task) => {
+      const [row, column] = coordinatesOf(task, [rows ?? 1, length]);
+      body(row, (_, each) => each(column, 1));
+    });
+  } else if (rows === undefined) whole(asValue(0));
+  else parallel(k, rows, whole);
 }

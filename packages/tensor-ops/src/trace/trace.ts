@@ -3,7 +3,7 @@ import type { Size } from "../sizes/arithmetic.ts";
 import type { OpenType } from "../sizes/shapes.ts";
 import type { Backend } from "./backend.ts";
 import { newOperand, type Operand } from "./operand.ts";
-import { type HostFunction, type KernelStep, type Mapping, type Step, writesOf } from "./steps.ts";
+import { type Formula, type HostFunction, type KernelStep, type Mapping, type Step, writesOf } from "./steps.ts";
 
 /** What a compiler knows of the whole model, for the choices that a single operator cannot make well. */
 export interface Circumstances {
@@ -33,6 +33,11 @@ export class Trace {
     this.circumstances = circumstances;
     this.target = target;
     this.memoryLimit = memoryLimit;
+  }
+
+  /** The back end's own form of a formula that goes through float64, if it has one. */
+  formula(name: string, usual: Formula): Formula {
+    return this.circumstances.backend?.formula?.(name, usual) ?? usual;
   }
 
   /** Adds a map. Several may write parts of one destination; a later one wins where they overlap. */
