@@ -10,4 +10,5 @@ ignoredBuiltDependencies:
   - esbuild
   - protobufjs
   - sharp
+  - webgpu
   - workerd

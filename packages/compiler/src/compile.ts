@@ -83,6 +83,7 @@ function contextFor(newRegistry: NewRegistry, given: Graph, options: CompileOpti
     state: new StateLayout(graph.variables),
     newCode: options.newCode ?? (() => new WasmModuleBuilder(target)),
     backend: options.backend,
+    accelerator: options.accelerator,
     affords: weightBudget(given, memoryLimit),
     specialize: (region, args, data) => specialize(context, region, args, data),
     traceSubgraph,
@@ -104,7 +105,7 @@ export function compileWith(newRegistry: NewRegistry, given: Graph, options: Com
   let state: Specialized["types"] = context.state.tensors.map(({ initial }) => initial && typeOf(initial));
   const faults = new Map<number, string>();
   const inputsOf = (index: number): Value[] => subgraphs[index].inputs.map((value) => subgraphs[index].values[value]);
-  const leavesTables = context.optimize && canLeaveTables(context.graph);
+  const leavesTables = context.optimize && !context.accelerator && canLeaveTables(context.graph);
   const deferred = (index: number): Deferred =>
     context.defer(
       { ...regionOf(subgraphs[index]), isEntry: !initializers.includes(index), leavesTables },

@@ -20,9 +20,11 @@ export {
   type TensorType,
   tensor,
 } from "@kernlet/tensor-types";
+export type { GpuResidentTensor, GpuSignature, GpuStream, GpuTensor } from "@kernlet/webgpu";
+export type { DeviceName } from "./devices/device.ts";
 export type { ModelSource, Progress, ReadOptions } from "./files/source.ts";
 export * from "./helpers/index.ts";
-export type { Model, ModelGraph } from "./model.ts";
-export type { LoadOptions, WorkerLoadOptions } from "./options.ts";
+export type { GpuModel, Model, ModelGraph } from "./model.ts";
+export type { DeviceLoadOptions, LoadOptions, WorkerLoadOptions } from "./options.ts";
 export type { ModelTypes } from "./stated-types.ts";
 export type { WorkerModel, WorkerResidentTensor, WorkerSignature, WorkerStream } from "./worker/types.ts";

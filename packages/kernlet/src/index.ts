@@ -1,3 +1,4 @@
+import { importDevice } from "./devices/import-choice.ts";
 import { importEngine } from "./engines/import-lean.ts";
 import { download } from "./files/download.ts";
 import { graphLoader, type Host, type LoadGraph, type LoadModel, modelLoader } from "./load.ts";
@@ -6,7 +7,13 @@ import { webPlatform } from "./platforms/web.ts";
 
 export * from "./api.ts";
 
-const host: Host = { platform: webPlatform, read: download, workers: webWorkers, engine: importEngine };
+const host: Host = {
+  platform: webPlatform,
+  read: download,
+  workers: webWorkers,
+  engine: importEngine,
+  device: importDevice,
+};
 
 /** Loads an ONNX or `.tflite` model and generates kernels for it. */
 export const loadModel: LoadModel = /* @__PURE__ */ modelLoader(host);

@@ -1,13 +1,14 @@
 import { untilAborted } from "./abort.ts";
+import type { ChooseDevice } from "./devices/device.ts";
+import { onDevice } from "./devices/on-device.ts";
 import type { Engine, FindEngine } from "./engines/engine.ts";
 import type { ModelSource, ReadOptions, ReadSource } from "./files/source.ts";
 import { type Identified, likelyFormat, supplyOf } from "./files/supply.ts";
-import type { Model, ModelGraph } from "./model.ts";
-import { checkOptions, type LoadOptions, type WorkerLoadOptions } from "./options.ts";
+import type { GpuModel, Model, ModelGraph } from "./model.ts";
+import { checkOptions, type DeviceLoadOptions, type LoadOptions, type WorkerLoadOptions } from "./options.ts";
 import type { Platform } from "./platforms/platform.ts";
 import { checkHostCompiles } from "./refusal.ts";
 import type { ModelTypes } from "./stated-types.ts";
-import { withThreads } from "./threads.ts";
 import type { Workers } from "./worker/connection.ts";
 import { loadInWorker } from "./worker/load.ts";
 import type { WorkerModel } from "./worker/types.ts";
@@ -18,6 +19,7 @@ export interface Host {
   readonly read: ReadSource;
   readonly workers: Workers;
   readonly engine: FindEngine;
+  readonly device: ChooseDevice;
 }
 
 /** The type of `loadModel`. */
@@ -30,6 +32,16 @@ export interface LoadModel {
     source: ModelSource,
     options?: LoadOptions<Types>,
   ): Promise<Model<Types>>;
+  /** On WebGPU a model has no `runSync`, its `profile` is awaited, and its tensors can lie in `GPUBuffer`s. */
+  <const Types extends ModelTypes = ModelTypes>(
+    source: ModelSource,
+    options: DeviceLoadOptions<Types> & { readonly device: "webgpu" },
+  ): Promise<GpuModel<Types>>;
+  /** With a choice of devices, the model's `device` tells which it got. */
+  <const Types extends ModelTypes = ModelTypes>(
+    source: ModelSource,
+    options: DeviceLoadOptions<Types>,
+  ): Promise<Model<Types> | GpuModel<Types>>;
   /** With `worker: true`, the model is compiled and run in a worker, and has no `runSync` or `profile`. */
   <const Types extends ModelTypes = ModelTypes>(
     source: ModelSource,
@@ -49,12 +61,14 @@ async function fetchBoth(host: Host, source: ModelSource, options: ReadOptions):
   return [await untilAborted(host.engine(supply.format), options.signal), supply];
 }
 
-async function load(host: Host, source: ModelSource, options: Omit<LoadOptions, "worker">): Promise<Model> {
+async function load(host: Host, source: ModelSource, options: Omit<DeviceLoadOptions, "worker">): Promise<Model> {
   checkOptions(options);
   checkHostCompiles();
-  return withThreads(host.platform, options, async (pool) => {
-    const [engine, supply] = await fetchBoth(host, source, options);
-    return engine.build(supply, options, { open: host.platform.open, pool });
+  const fetching = fetchBoth(host, source, options);
+  fetching.catch(() => {});
+  return onDevice(host.platform, host.device, options, async (means) => {
+    const [engine, supply] = await fetching;
+    return engine.build(supply, options, means);
   });
 }
 

@@ -1,6 +1,7 @@
 import type { Graph, Metadata } from "@kernlet/graph";
 import type { FileFormat } from "@kernlet/graph/files";
 import type { Model as Instance } from "@kernlet/runtime";
+import type { GpuModel as GpuInstance } from "@kernlet/webgpu";
 import type { ModelTypes, TypedInputs, TypedOutputs } from "./stated-types.ts";
 
 /** A loaded model. Its own inputs and outputs are those of the file's main graph. */
@@ -8,6 +9,16 @@ export interface Model<Types extends ModelTypes = ModelTypes>
   extends Instance<TypedInputs<Types>, TypedOutputs<Types>> {
   /** What the file says about itself, its inputs and its outputs, if anything. */
   readonly metadata?: Metadata;
+  /** Where it runs. */
+  readonly device: "wasm";
+}
+
+/** A model that runs on WebGPU. */
+export interface GpuModel<Types extends ModelTypes = ModelTypes>
+  extends GpuInstance<TypedInputs<Types>, TypedOutputs<Types>>,
+    Pick<Model, "metadata"> {
+  /** Where it runs. */
+  readonly device: "webgpu";
 }
 
 /** A model that has been read, and not compiled. */

@@ -2,6 +2,7 @@ import type { CustomOperator } from "@kernlet/compiler";
 import type { RuntimeOptions } from "@kernlet/runtime";
 import { checkLimit } from "@kernlet/runtime/caller";
 import { KernletError, type Shape } from "@kernlet/tensor-types";
+import type { DeviceOptions } from "./devices/device.ts";
 import type { ReadOptions } from "./files/source.ts";
 import type { ModelTypes } from "./stated-types.ts";
 
@@ -22,7 +23,14 @@ export interface LoadOptions<Types extends ModelTypes = ModelTypes> extends Plai
   /** Operators that Kernlet lacks, by the names that the model gives them. */
   readonly customOps?: Readonly<Record<string, CustomOperator>>;
   readonly worker?: false;
+  /** Where to run the model. See {@link DeviceLoadOptions} for other devices. */
+  readonly device?: "wasm";
 }
+
+/** The options of `loadModel` for any device. */
+export interface DeviceLoadOptions<Types extends ModelTypes = ModelTypes>
+  extends Omit<LoadOptions<Types>, "device">,
+    DeviceOptions {}
 
 /** The options of `loadModel` for a model in a worker. */
 export interface WorkerLoadOptions<Types extends ModelTypes = ModelTypes> extends PlainOptions<Types>, ReadOptions {

@@ -1,4 +1,5 @@
-// The entry for hosts that have no `import()`, such as service workers and worklets. It holds both formats' code.
+// The entry for hosts that have no `import()`, such as service workers and worklets. It holds both formats' code, and WebGPU's.
+import { chooseDevice } from "./devices/choose.ts";
 import { engine as onnx } from "./engines/onnx.ts";
 import { engine as tflite } from "./engines/tflite.ts";
 import { download } from "./files/download.ts";
@@ -13,6 +14,7 @@ const host: Host = {
   read: download,
   workers: webWorkers,
   engine: (format) => ({ onnx, tflite })[format],
+  device: chooseDevice,
 };
 
 /** Loads an ONNX or `.tflite` model and generates kernels for it. */

@@ -1,7 +1,9 @@
-import { KernletError, type Shape, type Tensor, type TypedArray, zeros } from "@kernlet/tensor-types";
+import { KernletError, type Tensor, type TypedArray, zeros } from "@kernlet/tensor-types";
+import type { Block, Claim } from "./caches.ts";
 import type { Observer } from "./profile.ts";
 import type { Content, DeviceBuffer, Held, KernelRun } from "./program.ts";
 import type { SizeValues } from "./sizes.ts";
+import type { Task } from "./task.ts";
 
 /** What a device needs of the run that is under way. */
 export interface Run {
@@ -13,8 +15,11 @@ export interface Run {
 /** A run of kernels that is ready to go on a device. */
 export interface LinkedRun {
   readonly callCount: number;
-  /** Reads its inputs from the registers, and puts its results there. Those last until the device runs or links again. */
-  submit(registers: Content[], sizes: SizeValues, run: Run): void;
+  /**
+   * Reads its inputs from the registers, and puts its results there. Those last until the device runs or links again.
+   * A device that may have to wait returns that work as a task.
+   */
+  submit(registers: Content[], sizes: SizeValues, run: Run): Task | undefined;
   release(): void;
 }
 
@@ -35,15 +40,15 @@ export interface Device {
   readonly memoryLimit: number;
   link(run: KernelRun): LinkedRun;
   allocate(bytes: number): DeviceBuffer;
-  /** Gives a float32 cache of `shape` that begins with the rows of `past`, and if it `mayShare`, perhaps with their memory. */
-  grow(past: Tensor | Held, shape: Shape, mayShare: boolean): Grown;
-  /** Another buffer with the same content and no memory of its own, if this one is a cache's. */
-  share(buffer: DeviceBuffer): DeviceBuffer | undefined;
+  /** Puts the rows of `past` at the start of each head in a new block. @param old Its claim, on a block of such heads. */
+  moveRows(past: Tensor | Held, old: Claim | undefined, block: Block): void;
   free(buffer: DeviceBuffer): void;
   /** Frees what a buffer has beyond its first `bytes`. */
   shrink(buffer: DeviceBuffer, bytes: number): void;
   /** Copies a tensor to the start of a buffer. */
   write(buffer: DeviceBuffer, source: Tensor | Held): void;
+  /** Present if reading must wait: readies those that are held for `read`, and raises the faults of the kernels so far. */
+  fetch?(contents: readonly Content[]): Task;
   /** Copies a tensor into an array of its type and length. */
   read(source: Held, target: TypedArray): void;
   /** Frees the memory that only a run under way needs, and leaves all free memory in one piece. */

@@ -1,4 +1,5 @@
 import { bytesOf, copyTensor, formatType, KernletError, type Tensor, tensorFromBytes } from "@kernlet/tensor-types";
+import { grow } from "./caches.ts";
 import { type Device, download, isHeld, type LinkedRun } from "./device.ts";
 import type {
   Action,
@@ -14,12 +15,13 @@ import type {
 } from "./program.ts";
 import type { RunState } from "./run-state.ts";
 import { type SizeValues, sizer, typeAt } from "./sizes.ts";
+import type { Task } from "./task.ts";
 import { type Cached, type Variant, VariantCache } from "./variant-cache.ts";
 
 /** A callee that is ready to run. */
-export type Linked = (args: readonly Content[], run: RunState) => Content[];
+export type Linked = (args: readonly Content[], run: RunState) => Task<Content[]>;
 
-type Step = (registers: Content[], sizes: SizeValues, run: RunState) => void;
+type Step<Result = Task> = (registers: Content[], sizes: SizeValues, run: RunState) => Result;
 
 /** A program, up to where it is deferred. */
 interface LinkedProgram extends Variant {
@@ -79,25 +81,30 @@ export class Machine {
   link(callee: Callee, lends: boolean, kernels: LinkedRun[] = []): Linked {
     const first =
       "compile" in callee ? { next: this.pending(callee, lends) } : this.linkProgram(callee, lends, kernels);
-    return (args, run) => {
-      let values = "start" in first ? first.start(args, run) : [...args];
-      for (let { next } = first; next; ) {
-        const cached = this.variantFor(next, values, run);
-        cached.users++;
-        try {
-          values = cached.variant.start(values, run);
-        } finally {
-          cached.users--;
-        }
-        next = cached.variant.next;
-      }
-      return values;
-    };
+    return "start" in first && !first.next ? first.start : (args, run) => this.follow(first, args, run);
   }
 
   /** Releases the variants that no run is using. */
   dropIdle(): void {
     this.variants.trim(0);
+  }
+
+  /** Runs a program, if there is one yet, and then a variant of each part that is deferred. */
+  private *follow(first: Partial<LinkedProgram>, args: readonly Content[], run: RunState): Task<Content[]> {
+    let values = first.start ? yield* first.start(args, run) : [...args];
+    for (let { next } = first; next; ) {
+      const { byValue } = next.deferred;
+      if (byValue?.length) yield* this.makePlain(values, byValue, run);
+      const cached = this.variantFor(next, values);
+      cached.users++;
+      try {
+        values = yield* cached.variant.start(values, run);
+      } finally {
+        cached.users--;
+      }
+      next = cached.variant.next;
+    }
+    return values;
   }
 
   private pending({ likely, ...deferred }: Deferred, lends: boolean): Pending {
@@ -106,8 +113,7 @@ export class Machine {
     return { id, deferred, lends };
   }
 
-  private variantFor({ id, deferred, lends }: Pending, args: Content[], run: RunState): Cached<LinkedProgram> {
-    for (const position of deferred.byValue ?? []) args[position] = this.plain(args[position], run);
+  private variantFor({ id, deferred, lends }: Pending, args: readonly Content[]): Cached<LinkedProgram> {
     const found = this.variants.find(
       `${id} ${deferred.keyOf(args)}`,
       (variant) => variant.sizesFor(args) !== undefined,
@@ -142,11 +148,11 @@ export class Machine {
     const sizesFor = sizer(sizing);
     return {
       sizesFor,
-      start(args, run) {
+      *start(args, run) {
         const sizes = sizesFor(args);
         if (!sizes) throw misfit(args);
         const registers = [...args];
-        for (const step of steps) step(registers, sizes, run);
+        for (const step of steps) yield* step(registers, sizes, run);
         return sources.map((source) => source(registers, sizes));
       },
       next: next && this.pending(next, lends),
@@ -160,21 +166,23 @@ export class Machine {
   private linkKernels(instruction: KernelRun, lends: boolean, kernels: LinkedRun[]): Step {
     const linked = this.device.link(instruction);
     kernels.push(linked);
-    const fetched = lends ? [] : instruction.outputs.map(({ register }) => register);
+    const fetched = instruction.outputs.map(({ register }) => register);
     const growths = instruction.growths?.map((growth) => this.linkGrowth(growth)) ?? [];
-    return (registers, sizes, run) => {
-      for (const grow of growths) grow(registers, sizes, run);
-      linked.submit(registers, sizes, run);
-      for (const register of fetched) registers[register] = this.plain(registers[register], run);
+    const machine = this;
+    return function* (registers, sizes, run) {
+      for (const growth of growths) growth(registers, sizes, run);
+      const task = linked.submit(registers, sizes, run);
+      if (task) yield* task;
+      if (!lends) yield* machine.makePlain(registers, fetched, run);
     };
   }
 
-  private linkGrowth({ past, type, ...own }: Growth): Step {
+  private linkGrowth({ past, type, ...own }: Growth): Step<void> {
     const pastOf = linkSource(past);
     const words = new Int32Array(3);
     return (registers, sizes, run) => {
       const [rows, { dtype, shape }] = [pastOf(registers, sizes) as Tensor | Held, typeAt(type, sizes)];
-      const { buffer, whole, room, isShared } = this.device.grow(rows, shape, run.sharesCaches);
+      const { buffer, whole, room, isShared } = grow(this.device, rows, shape, run.sharesCaches);
       run.grown.push(buffer);
       words[1] = room;
       words[2] = isShared ? rows.shape[2] : 0;
@@ -188,9 +196,9 @@ export class Machine {
     const { label, outputs } = instruction;
     const sources = instruction.inputs.map(linkSource);
     const act = this.linkAction(instruction, label, kernels);
-    return (registers, sizes, run) => {
+    return function* (registers, sizes, run) {
       const args = sources.map((source) => source(registers, sizes));
-      const results = act(args, run);
+      const results = yield* act(args, run);
       for (const [i, register] of outputs.entries()) registers[register] = results[i];
     };
   }
@@ -199,32 +207,33 @@ export class Machine {
     if (action.kind === "host") return this.host(action.host, action.options, label);
     const callees = action.kind === "if" ? [action.ifTrue, action.ifFalse] : [action.condition, action.body];
     const [first, second] = callees.map((callee) => this.link(callee, false, kernels));
-    return action.kind === "if" ? this.choose(first, second) : this.loop(first, second, label);
+    return action.kind === "if"
+      ? (args, run) => this.choose(first, second, args, run)
+      : (args, run) => this.loop(first, second, label, args, run);
   }
 
-  private choose(ifTrue: Linked, ifFalse: Linked): Linked {
-    return ([condition, ...args], run) => (this.isTrue(condition, run) ? ifTrue : ifFalse)(args, run);
+  private *choose(ifTrue: Linked, ifFalse: Linked, args: readonly Content[], run: RunState): Task<Content[]> {
+    return yield* ((yield* this.isTrue(args[0], run)) ? ifTrue : ifFalse)(args.slice(1), run);
   }
 
-  private loop(condition: Linked, body: Linked, label: string): Linked {
-    return (args, run) => {
-      for (let values = args; ; ) {
-        const [answer, ...state] = condition(values, run);
-        const carried = [...values.slice(0, values.length - this.stateCount), ...state];
-        if (!this.isTrue(answer, run)) return carried;
-        run.iterate(label);
-        values = body(carried, run);
-      }
-    };
+  private *loop(test: Linked, body: Linked, label: string, args: readonly Content[], run: RunState): Task<Content[]> {
+    for (let values = args; ; ) {
+      const [answer, ...state] = yield* test(values, run);
+      const carried = [...values.slice(0, values.length - this.stateCount), ...state];
+      if (!(yield* this.isTrue(answer, run))) return carried;
+      run.iterate(label);
+      values = yield* body(carried, run);
+    }
   }
 
   private host(host: Extract<Action, { kind: "host" }>["host"], options: unknown, label: string): Linked {
     const step = { label, operator: label, kernel: "host", multiplyAdds: 0, bytes: 0 };
-    return (args, run) => {
+    const machine = this;
+    return function* ([...args], run) {
+      yield* machine.makePlain(args, [...args.keys()], run);
       const start = run.observer ? performance.now() : 0;
-      const tensors = args.map((arg) => this.plain(arg, run) as Tensor);
       try {
-        return host.run(tensors, options);
+        return host.run(args as Tensor[], options);
       } catch (error) {
         if (!(error instanceof KernletError)) throw error;
         throw new KernletError(error.code, `${label}: ${error.message}`, { cause: error });
@@ -234,14 +243,21 @@ export class Machine {
     };
   }
 
-  private isTrue(condition: Content, run: RunState): boolean {
-    const { data } = this.plain(condition, run) as Tensor;
+  private *isTrue(condition: Content, run: RunState): Task<boolean> {
+    const contents = [condition];
+    yield* this.makePlain(contents, [0], run);
+    const { data } = contents[0] as Tensor;
     if (data.length !== 1) throw new KernletError("InvalidShape", `a condition must be one value, got ${data.length}`);
     return Boolean(data[0]);
   }
 
-  /** A register's content as JavaScript can read it. */
-  private plain(content: Content, run: RunState): Tensor | null {
-    return isHeld(content) ? run.adopt(download(this.device, content)) : content;
+  /** Replaces some of the contents by tensors that JavaScript can read. */
+  private *makePlain(contents: Content[], positions: readonly number[], run: RunState): Task {
+    const { device } = this;
+    if (device.fetch) yield* device.fetch(positions.map((at) => contents[at]));
+    for (const at of positions) {
+      const content = contents[at];
+      if (isHeld(content)) contents[at] = run.adopt(download(device, content));
+    }
   }
 }

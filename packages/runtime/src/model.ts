@@ -1,4 +1,5 @@
 import { KernletError } from "@kernlet/tensor-types";
+import type { Device } from "./device.ts";
 import { type Disposer, disposer } from "./disposal.ts";
 import type { Input, Inputs } from "./inputs.ts";
 import { checkLimit } from "./limits.ts";
@@ -7,6 +8,7 @@ import type { CompiledModel } from "./program.ts";
 import { Lease, openSession, type Session } from "./session.ts";
 import { type Signature, signatureOf } from "./signature.ts";
 import { State } from "./state.ts";
+import { atOnce, type Task } from "./task.ts";
 import type { ThreadPool } from "./wasm/threads/pool.ts";
 import { WasmDevice } from "./wasm/wasm-device.ts";
 
@@ -40,10 +42,19 @@ export interface Model<In = Inputs | Input, Out = Outputs> extends Stream<In, Ou
   stream(): Stream<In, Out>;
 }
 
-type Entries = Pick<CompiledModel, "main" | "signatures">;
+/** How a model's members call on its device. */
+export interface Manner {
+  readonly signatureOf: typeof signatureOf;
+  /** Changes a stream's state once the runs that were called before are done. */
+  inTurn(device: Device, change: () => void): void;
+}
+
+const AT_ONCE: Manner = { signatureOf, inTurn: (_, change) => change() };
+
+type Entries = Pick<CompiledModel, "main" | "signatures"> & Manner;
 
 function membersOf(
-  { main, signatures }: Entries,
+  { main, signatures, signatureOf, inTurn }: Entries,
   model: Lease<Session>,
   stateOf: () => State,
 ): Omit<Stream, keyof Disposer> {
@@ -51,14 +62,15 @@ function membersOf(
   return {
     ...signatureOf(main, model, stateOf),
     signatures: Object.setPrototypeOf(Object.fromEntries(named), null),
-    reset: () => stateOf().reset(),
+    reset: () => inTurn(model.get().device, stateOf().reset),
   };
 }
 
-function closer(model: Lease<Session>, key: symbol): () => void {
+function closer({ inTurn }: Manner, model: Lease<Session>, key: symbol): () => void {
   return () => {
-    model.current?.streams.get(key)?.reset();
-    model.current?.streams.delete(key);
+    const { current } = model;
+    if (current) inTurn(current.device, (current.streams.get(key) as State).reset);
+    current?.streams.delete(key);
   };
 }
 
@@ -80,7 +92,7 @@ function stateFinder(model: Lease<Session>, key: symbol): () => State {
 
 function streamOf(entries: Entries, model: Lease<Session>): Stream {
   const key = Symbol();
-  const [stateOf, close] = [openState(model, key), closer(model, key)];
+  const [stateOf, close] = [openState(model, key), closer(entries, model, key)];
   // Every member that can run it refers to `stateOf`.
   return { ...membersOf(entries, model, stateOf), ...disposer(close, stateOf) };
 }
@@ -102,14 +114,25 @@ function modelOf(entries: Entries, model: Lease<Session>): Model {
   };
 }
 
+/** Links a compiled model on any device, and sets its state up. */
+export function* openModel(
+  compiled: CompiledModel,
+  device: Device,
+  { maxLoopIterations = 1_000_000 }: RuntimeOptions,
+  manner: Manner = AT_ONCE,
+  pool?: ThreadPool,
+): Task<Model> {
+  const session = yield* openSession(compiled, device, checkLimit("maxLoopIterations", maxLoopIterations));
+  pool?.stopAfter(session);
+  return modelOf({ main: compiled.main, signatures: compiled.signatures, ...manner }, new Lease("model", session));
+}
+
 /**
  * Gives a compiled model its memory, and sets its state up.
  * @param pool Threads to run on, which the model then owns. Its code must have been compiled for shared memory.
  */
 export function instantiate(compiled: CompiledModel, options: RuntimeOptions = {}, pool?: ThreadPool): Model {
-  const { memoryLimit = DEFAULT_MEMORY_LIMIT, maxLoopIterations = 1_000_000 } = options;
+  const { memoryLimit = DEFAULT_MEMORY_LIMIT } = options;
   const device = new WasmDevice(checkLimit("memoryLimit", memoryLimit), pool);
-  const session = openSession(compiled, device, checkLimit("maxLoopIterations", maxLoopIterations));
-  pool?.stopAfter(session);
-  return modelOf({ main: compiled.main, signatures: compiled.signatures }, new Lease("model", session));
+  return atOnce(openModel(compiled, device, options, AT_ONCE, pool));
 }

@@ -1,4 +1,5 @@
 import { byteLength, bytesOf, KernletError, type Tensor, type TypedArray } from "@kernlet/tensor-types";
+import { share } from "./caches.ts";
 import { type Destination, overlap, roomIn } from "./destinations.ts";
 import { type Device, download, isHeld } from "./device.ts";
 import type { Content, DeviceBuffer, Held, Port } from "./program.ts";
@@ -42,7 +43,7 @@ export function deliver(
       const { dtype, shape, quantization } = result;
       if (to === undefined) outputs.push(isHeld(result) ? download(device, result) : run.owned(result));
       else if (to === "device") {
-        shared[i] = isHeld(result) ? device.share(result.buffer) : undefined;
+        shared[i] = isHeld(result) ? share(result.buffer) : undefined;
         outputs.push({ dtype, shape, quantization, buffer: shared[i] ?? device.allocate(byteLength(result)) });
       } else outputs.push({ dtype, shape, quantization, data: roomIn(to, ports[i].name, result) } as Tensor);
     }

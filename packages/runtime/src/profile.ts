@@ -1,5 +1,7 @@
+import type { Task } from "./task.ts";
+
 /** A kernel call or a host function, as a profile shows it. */
-export type Observed = Pick<ProfileEntry, "label" | "operator" | "kernel" | "multiplyAdds" | "bytes">;
+export type Observed = Pick<ProfileEntry, "label" | "operator" | "kernel" | "device" | "multiplyAdds" | "bytes">;
 
 /** Told how many milliseconds each step took. */
 export type Observer = (step: Observed, milliseconds: number) => void;
@@ -18,6 +20,8 @@ export interface ProfileEntry {
   readonly operator: string;
   /** The name of its kernel, or `"host"`. */
   readonly kernel: string;
+  /** `"webgpu"` for a kernel on a GPU. The others run on the CPU. */
+  readonly device?: string;
   /** How often a run calls it: more than once only in a loop. */
   readonly calls: number;
   /** The time of those calls, in the run where it was least. Where the clock is too coarse for that, the mean. */
@@ -34,17 +38,17 @@ export interface ProfileEntry {
 type Total = Record<"calls" | "time" | "multiplyAdds" | "bytes", number>;
 
 /** Repeats `run` and reports each step that it tells the observer of, in order. */
-export function profile(
-  run: (observer: Observer) => void,
+export function* profile(
+  run: (observer: Observer) => Task<unknown>,
   { milliseconds = 500 }: ProfileOptions = {},
-): ProfileEntry[] {
+): Task<ProfileEntry[]> {
   const tallies = new Map<Observed, Total & { least: number; sum: number }>();
   const end = performance.now() + milliseconds;
   let runs = 0;
   do {
     const totals = new Map<Observed, Total>();
     // A step's work is added up call by call, since its sizes may differ between the turns of a loop.
-    run((step, elapsed) => {
+    yield* run((step, elapsed) => {
       const total = totals.get(step) ?? { calls: 0, time: 0, multiplyAdds: 0, bytes: 0 };
       totals.set(step, total);
       total.calls++;
@@ -63,10 +67,11 @@ export function profile(
   const isClockCoarse = [...tallies.values()].some(({ least }) => least === 0);
   const times = [...tallies.values()].map(({ least, sum }) => (isClockCoarse ? sum / runs : least));
   const total = times.reduce((a, b) => a + b, 0);
-  return [...tallies].map(([{ label, operator, kernel }, { calls, multiplyAdds, bytes }], i) => ({
+  return [...tallies].map(([{ label, operator, kernel, device }, { calls, multiplyAdds, bytes }], i) => ({
     label,
     operator,
     kernel,
+    ...(device && { device }),
     calls,
     milliseconds: times[i],
     share: total && times[i] / total,

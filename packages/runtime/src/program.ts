@@ -88,6 +88,8 @@ export type Flow = readonly (
 export interface OpenBuffer {
   readonly bytes: Size;
   readonly above: readonly number[];
+  /** For a device that lays buffers out by itself, in place of `above`: when it is first and last used. */
+  readonly use?: { readonly first: number; readonly last: number };
 }
 
 /**
@@ -104,11 +106,15 @@ export interface Growth {
   readonly result: number;
 }
 
+/** Kernels in a form that only one device knows, in place of a WebAssembly module. */
+export interface DeviceCode {
+  readonly device: string;
+}
+
 /** Calls kernels on the tensors of some registers, and puts their results into others. */
 export interface KernelRun {
   readonly kind: "kernels";
-  /** A WebAssembly module. */
-  readonly code: Uint8Array<ArrayBuffer> | WebAssembly.Module;
+  readonly code: Uint8Array<ArrayBuffer> | WebAssembly.Module | DeviceCode;
   /** 0 if there is a `layout`. */
   readonly arenaBytes: number;
   /** Where sizes are open, the arena's buffers. A place's offset then counts from the start of its buffer. */

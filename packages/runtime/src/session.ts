@@ -5,6 +5,7 @@ import type { Observer } from "./profile.ts";
 import type { CompiledModel, Content } from "./program.ts";
 import { RunState } from "./run-state.ts";
 import type { State } from "./state.ts";
+import type { Task } from "./task.ts";
 
 /** Everything of a model that `dispose` lets go of. */
 export interface Session {
@@ -35,10 +36,11 @@ export class Lease<Leased> {
 }
 
 /** Links a compiled model, and sets its state up. */
-export function openSession(compiled: CompiledModel, device: Device, maxLoopIterations: number): Session {
+export function* openSession(compiled: CompiledModel, device: Device, maxLoopIterations: number): Task<Session> {
   const machine = new Machine(device, compiled.state.length);
   let values: Content[] = compiled.state.map(({ initial }) => initial && copyTensor(initial));
-  for (const callee of compiled.setup) values = machine.link(callee, false)(values, new RunState(maxLoopIterations));
+  for (const callee of compiled.setup)
+    values = yield* machine.link(callee, false)(values, new RunState(maxLoopIterations));
   return {
     device,
     machine,
@@ -50,12 +52,16 @@ export function openSession(compiled: CompiledModel, device: Device, maxLoopIter
 }
 
 /** Gives `work` the state of a new run, and another with no shared caches if it would have overwritten one. */
-export function inRun<Result>(session: Session, work: (run: RunState) => Result, observer?: Observer): Result {
+export function* inRun<Result>(
+  session: Session,
+  work: (run: RunState) => Task<Result>,
+  observer?: Observer,
+): Task<Result> {
   for (let sharesCaches = true; ; sharesCaches = false) {
     const run = new RunState(session.maxLoopIterations, observer);
     run.sharesCaches = sharesCaches;
     try {
-      return work(run);
+      return yield* work(run);
     } catch (error) {
       if (!(sharesCaches && error instanceof KernletError && error.code === "CacheShared")) throw error;
     } finally {
@@ -65,14 +71,14 @@ export function inRun<Result>(session: Session, work: (run: RunState) => Result,
 }
 
 /** Whether a run fits must not depend on what earlier ones have left in memory, so it gets a second try without that. */
-export function withRoom<Result>({ device, machine, streams }: Session, attempt: () => Result): Result {
+export function* withRoom<Result>({ device, machine, streams }: Session, attempt: () => Task<Result>): Task<Result> {
   try {
-    return attempt();
+    return yield* attempt();
   } catch (error) {
     if (!(error instanceof NoRoom)) throw error;
     machine.dropIdle();
     for (const state of streams.values()) state.trim();
     device.rest();
-    return attempt();
+    return yield* attempt();
   }
 }

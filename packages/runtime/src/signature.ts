@@ -10,6 +10,7 @@ import { heldBy, type ResidentTensor, residentOf } from "./resident.ts";
 import type { RunState } from "./run-state.ts";
 import { inRun, type Lease, type Session, withRoom } from "./session.ts";
 import type { State } from "./state.ts";
+import { atOnce, type Task } from "./task.ts";
 
 /** A run's outputs, of which those named in `keep` are resident. */
 export type KeptOutputs<Out, Kept extends keyof Out> = [Kept] extends [never]
@@ -38,16 +39,16 @@ export interface Signature<In = Inputs | Input, Out = Outputs> {
 const NEW_ARRAYS: readonly Destination[] = [];
 
 /** If anything fails, the state stays as it was. */
-function runOnce(
+function* runOnce(
   { device, functions }: Session,
   state: State,
   { callee, outputs }: Entry,
   args: readonly Content[],
   destinations: readonly Destination[],
   run: RunState,
-): (Tensor | Held)[] {
+): Task<(Tensor | Held)[]> {
   const before = state.values();
-  const given = functions[callee](args.concat(before), run);
+  const given = yield* functions[callee](args.concat(before), run);
   const results = destinations === NEW_ARRAYS ? given : given.map((result) => clearOf(destinations, result, run));
   const commit = state.stage(results.splice(results.length - before.length), run);
   const delivered = deliver(device, outputs, results, destinations, run);
@@ -65,8 +66,8 @@ export function signatureOf(entry: Entry, model: Lease<Session>, stateOf: () => 
     const [session, state, args] = [model.get(), stateOf(), bind(given)];
     // Where `run` is a callback of `map`, it gets an index here.
     const destinations = typeof options === "object" ? destinationsOf(entry.outputs, options) : NEW_ARRAYS;
-    const results = withRoom(session, () =>
-      inRun(session, (run) => runOnce(session, state, entry, args, destinations, run)),
+    const results = atOnce(
+      withRoom(session, () => inRun(session, (run) => runOnce(session, state, entry, args, destinations, run))),
     );
     const outputs: Record<string, unknown> = { ...blank };
     results.forEach((result, i) => {
@@ -85,8 +86,8 @@ export function signatureOf(entry: Entry, model: Lease<Session>, stateOf: () => 
       const session = model.get();
       const args = [...bind(given), ...stateOf().values()];
       const linked = session.functions[entry.callee];
-      return withRoom(session, () =>
-        profile((observer) => inRun(session, (run) => linked(args, run), observer), options),
+      return atOnce(
+        withRoom(session, () => profile((observer) => inRun(session, (run) => linked(args, run), observer), options)),
       );
     },
   };

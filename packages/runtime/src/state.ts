@@ -51,12 +51,12 @@ export class State {
   }
 
   /** Goes back to the first values, and frees the buffers. */
-  reset(): void {
+  readonly reset = (): void => {
     for (const slot of this.slots) {
       for (const buffer of slot.buffers.splice(0)) this.device.free(buffer);
       slot.content = slot.initial;
     }
-  }
+  };
 
   /** Frees all that the present values do not need. */
   trim(): void {

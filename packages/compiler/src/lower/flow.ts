@@ -14,8 +14,7 @@ import {
 } from "@kernlet/tensor-ops/steps";
 import type { Settings } from "../settings.ts";
 import { isWhole } from "./compose.ts";
-import { fuse } from "./fuse.ts";
-import { prune } from "./prune.ts";
+import { tighten } from "./fuse.ts";
 
 /** The steps of a branch, or of a loop's test or body. They leave their results in cells that outlast them. */
 export interface Block {
@@ -32,6 +31,7 @@ export type InlineFlow =
 /** Marks a host step as the {@link InlineFlow} in its options. To pruning and fusion, it is one step like any other. */
 const FLOW: HostFunction<InlineFlow> = { name: "flow", run: () => [] };
 
+/** The branch or loop that a step stands for, if it does. */
 export function flowOf(step: Step): InlineFlow | undefined {
   return step.kind === "host" && step.host === FLOW ? (step.options as InlineFlow) : undefined;
 }
@@ -75,8 +75,7 @@ export function blockOf(
   const unclaimed = new Set(trace.steps.flatMap(writesOf));
   const own = results.map((result) => (unclaimed.delete(result.storage) ? result : copy(trace, result)));
   const storages = own.map(({ storage }) => storage);
-  const needed = prune(trace.steps, storages);
-  const steps = settings.optimize ? fuse(needed, storages, settings.target) : needed;
+  const steps = tighten(trace.steps, storages, settings);
 
   const [firstWrites, lastReads] = [new Map<Storage, number>(), new Map<Storage, number>()];
   for (const [at, step] of steps.entries()) {

@@ -1,4 +1,3 @@
-import type { Target } from "@kernlet/kerngen";
 import {
   identity,
   leastOf,
@@ -9,8 +8,10 @@ import {
   type Storage,
   writesOf,
 } from "@kernlet/tensor-ops/steps";
+import type { Settings } from "../settings.ts";
 import { compose } from "./compose.ts";
 import { formulaKey } from "./kernel-cache.ts";
+import { prune } from "./prune.ts";
 
 /** Bounds the size of a kernel, however long a chain of maps is. */
 const MOST_FUSED_STEPS = 16;
@@ -31,7 +32,8 @@ function costlier(...steps: [MapStep, MapStep]): string {
   return a === b || formulaKey(steps[0].mapping).length >= formulaKey(steps[1].mapping).length ? a : b;
 }
 
-function fused(first: Step, second: MapStep, { lanes }: Target): Step | undefined {
+function fused(first: Step, second: MapStep, { target: { lanes } }: Settings): Step | undefined {
+  if (first.onCpu !== second.onCpu) return undefined;
   const own = mappingOf(first);
   const isScalar = first.kind === "kernel" && own?.shape[1] === 1 && leastOf(own.shape[0]) > MOST_SCALAR_ROWS;
   if (isScalar && lanes > 1 && second.mapping.formula !== identity) return undefined;
@@ -39,14 +41,14 @@ function fused(first: Step, second: MapStep, { lanes }: Target): Step | undefine
   if (!mapping) return undefined;
   const labels = [...first.labels, ...second.labels];
   if (first.kind === "kernel") return { ...first, labels, epilogue: mapping };
-  return { kind: "map", labels, operator: costlier(first as MapStep, second), mapping };
+  return { ...second, labels, operator: costlier(first as MapStep, second), mapping };
 }
 
 /**
  * Fuses each map with the steps whose results only it reads: with other maps into a chain, and with one kernel as
  * its epilogue. The fused step stands where the map stood, since all of its inputs exist by then.
  */
-export function fuse(steps: readonly Step[], results: readonly Storage[], target: Target): Step[] {
+function fuse(steps: readonly Step[], results: readonly Storage[], settings: Settings): Step[] {
   const items: Item[] = steps.map((step, position) => ({ step, position, size: 1 }));
   const kept = new Set(results);
   const readers = new Map<Storage, Set<Item>>();
@@ -65,8 +67,8 @@ export function fuse(steps: readonly Step[], results: readonly Storage[], target
       // Maps go first, as they may share a kernel's result; of kernels, the latest moves least.
       .sort((a, b) => Number(b.step.kind === "map") - Number(a.step.kind === "map") || b.position - a.position);
     for (const writer of candidates) {
-      const both = fused(writer.step, step, target);
-      if (!both) continue;
+      const both = fused(writer.step, step, settings);
+      if (!both || settings.accelerator?.takes(both) === false) continue;
       for (const storage of readsOf(writer.step)) readers.get(storage)?.add(item).delete(writer);
       item.step = both;
       item.size += writer.size;
@@ -78,4 +80,11 @@ export function fuse(steps: readonly Step[], results: readonly Storage[], target
 
   for (const item of items) while (item.step.kind === "map" && absorbOne(item, item.step));
   return items.filter(({ size }) => size > 0).map(({ step }) => step);
+}
+
+/** The steps that some results need, each on its processor, and fused. */
+export function tighten(traced: readonly Step[], results: readonly Storage[], settings: Settings): Step[] {
+  const needed = prune(traced, results);
+  const placed = settings.accelerator?.place(needed) ?? needed;
+  return settings.optimize ? fuse(placed, results, settings) : placed;
 }

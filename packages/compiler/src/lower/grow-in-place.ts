@@ -13,7 +13,9 @@ export function findGrowing(
   results: readonly Storage[],
 ): Set<Step> {
   const [given, kept] = [new Set(parameters), new Set(results)];
-  const candidates = steps.filter((step): step is GrowingStep => step.kind === "kernel" && step.growth !== undefined);
+  const candidates = steps.filter(
+    (step): step is GrowingStep => step.kind === "kernel" && step.growth !== undefined && !step.onCpu,
+  );
   if (candidates.length === 0) return new Set();
   const readDensely = new Set<Storage>();
   for (const step of steps) {

@@ -1,5 +1,14 @@
 import type { Constant, KernelCall, KernelRun, Place } from "@kernlet/runtime";
-import { bindingsOf, bytesIn, isFixed, plus, type Size, type Step, type Storage } from "@kernlet/tensor-ops/steps";
+import {
+  bindingsOf,
+  bytesIn,
+  isFixed,
+  plus,
+  type Size,
+  type Step,
+  type Storage,
+  writesOf,
+} from "@kernlet/tensor-ops/steps";
 import { KernletError } from "@kernlet/tensor-types";
 import type { Settings } from "../settings.ts";
 import { kernelCache } from "./kernel-cache.ts";
@@ -11,8 +20,10 @@ import type { SizeTable } from "./size-table.ts";
 export interface Registers {
   /** The register of a storage that holds data when the run starts. */
   of(storage: Storage): number | undefined;
-  /** A new register for a storage that is needed after the run, or nothing. */
-  keep(storage: Storage): number | undefined;
+  /** Whether a storage is needed after the run. */
+  outlasts(storage: Storage): boolean;
+  /** Gives a storage a new register. */
+  add(storage: Storage): number;
 }
 
 interface Arena extends Pick<KernelRun, "arenaBytes" | "layout"> {
@@ -43,6 +54,15 @@ function arenaFor({ uses }: Schedule, sizes: SizeTable, { target }: Settings): A
   };
 }
 
+/** An accelerator lays its buffers out by itself. */
+function buffersFor({ uses }: Schedule, sizes: SizeTable): Arena {
+  return {
+    arenaBytes: 0,
+    layout: [...uses].map(([storage, use]) => ({ bytes: sizes.size(bytesIn(storage)), above: [], use })),
+    places: new Map([...uses.keys()].map((storage, buffer) => [storage, { buffer, offset: 0 }])),
+  };
+}
+
 function checkRoom({ constants }: Schedule, arenaBytes: number, { memoryLimit }: Settings): void {
   const needed = [...constants.keys()].reduce((sum, { byteLength }) => sum + byteLength, arenaBytes);
   if (needed <= memoryLimit) return;
@@ -56,19 +76,22 @@ export function kernelRun(
   sizes: SizeTable,
   settings: Settings,
 ): KernelRun {
-  const schedule = new Schedule(steps, (storage) => registers.of(storage) !== undefined);
+  const accelerator = steps[0].onCpu ? undefined : settings.accelerator;
+  const arranged = accelerator?.arrange(steps, registers.outlasts) ?? steps;
+  const schedule = new Schedule(arranged, (storage) => registers.of(storage) !== undefined);
+  const written = new Set(schedule.steps.flatMap(writesOf).map((storage) => schedule.homeOf(storage)));
   const inputs = new Map<Storage, number>();
   const outputs = new Map<Storage, number>();
   for (const [storage, use] of schedule.uses) {
     const given = registers.of(storage);
-    const kept = given === undefined ? registers.keep(storage) : undefined;
     if (given !== undefined) inputs.set(storage, given);
-    else if (kept !== undefined) {
-      outputs.set(storage, kept);
+    // One processor may go on with what the other has begun to write.
+    if ((given === undefined || written.has(storage)) && registers.outlasts(storage)) {
+      outputs.set(storage, registers.add(storage));
       use.last = Number.MAX_SAFE_INTEGER;
     }
   }
-  const { places, ...arena } = arenaFor(schedule, sizes, settings);
+  const { places, ...arena } = (accelerator ? buffersFor : arenaFor)(schedule, sizes, settings);
   checkRoom(schedule, arena.arenaBytes, settings);
   const placeOf = (storage: Storage, byteOffset = 0): Place => {
     const place = places.get(schedule.homeOf(storage));
@@ -77,7 +100,7 @@ export function kernelRun(
       : { constant: schedule.constants.get(storage), offset: byteOffset };
   };
 
-  const code = settings.newCode();
+  const code = (accelerator ?? settings).newCode();
   const kernelOf = kernelCache(code, settings);
   let scratchBytes = 0;
   const calls = schedule.steps.map((step): KernelCall => {

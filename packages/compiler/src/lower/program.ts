@@ -14,10 +14,9 @@ import { zeros } from "@kernlet/tensor-types";
 import type { Settings } from "../settings.ts";
 import type { Naming } from "../specialize/naming.ts";
 import { flowOf } from "./flow.ts";
-import { fuse } from "./fuse.ts";
+import { tighten } from "./fuse.ts";
 import { findGrowing, type GrowingStep } from "./grow-in-place.ts";
 import { kernelRun } from "./kernel-run.ts";
-import { prune } from "./prune.ts";
 import { SizeTable } from "./size-table.ts";
 
 /** An argument or a result. `null` is a variable that has not been given a value. */
@@ -46,8 +45,7 @@ export function lower(
   growsCaches = false,
 ): Program {
   const resultStorages = results.flatMap((result) => result?.storage ?? []);
-  const needed = prune(traced, resultStorages);
-  const steps = settings.optimize ? fuse(needed, resultStorages, settings.target) : needed;
+  const steps = tighten(traced, resultStorages, settings);
 
   const lastRead = new Map<Storage, number>();
   for (const [at, step] of steps.entries()) for (const storage of readsOf(step)) lastRead.set(storage, at);
@@ -85,14 +83,15 @@ export function lower(
   };
   const flush = (end: number): void => {
     const of = (storage: Storage): number | undefined => registers.get(storage);
-    const keep = (storage: Storage): number | undefined =>
-      (lastRead.get(storage) ?? -1) >= end ? newRegister(storage) : undefined;
+    const outlasts = (storage: Storage): boolean => (lastRead.get(storage) ?? -1) >= end && !grown.has(storage);
     const extra = growths.length > 0 && { growths };
-    if (pending.length > 0) instructions.push({ ...kernelRun(pending, { of, keep }, sizes, settings), ...extra });
+    if (pending.length > 0)
+      instructions.push({ ...kernelRun(pending, { of, outlasts, add: newRegister }, sizes, settings), ...extra });
     [pending, growths] = [[], []];
   };
   for (const [at, step] of steps.entries()) {
     if (step.kind !== "host" || flowOf(step)) {
+      if (step.onCpu !== pending[0]?.onCpu) flush(at);
       pending.push(growing.has(step) ? inPlace(step as GrowingStep) : step);
       continue;
     }

@@ -90,6 +90,11 @@ function isOpen({ shape, storage }: Operand): boolean {
   return !allFixed(shape) || storage.follows !== undefined;
 }
 
+/** Whether some blocks need the CPU, and so cannot stay inside an accelerator's run. */
+function leaveAccelerator(blocks: readonly Block[]): boolean {
+  return blocks.some(({ steps }) => steps.some(({ onCpu }) => onCpu));
+}
+
 /** Adds the branch that a constant has chosen and returns its results, or adds nothing if it must be called. */
 export function inlineDecided(
   frame: Frame,
@@ -124,6 +129,7 @@ export function inlineIf(
   if (!ifFalse.results.every((result, i) => fits(result, ifTrue.results[i]))) return "shapes differ";
   const cells = ifTrue.results.map((result) => newOperand(result));
   const blocks = [ifTrue, ifFalse].map((own) => blockOf(own.trace, own.results, cells, context)) as [Block, Block];
+  if (leaveAccelerator(blocks)) return undefined;
   trace.steps.push(flowStep(trace.label, { kind: "if", flag: copy(trace, condition).storage, blocks }, cells));
   return cells;
 }
@@ -172,6 +178,7 @@ export function inlineWhile(
     blockOf(head.trace, head.results, [flag], context),
     blockOf(round.trace, results, cells, context),
   ] as const;
+  if (leaveAccelerator(blocks)) return undefined;
   trace.steps.push(flowStep(trace.label, { kind: "while", flag: flag.storage, blocks }, cells));
   return carried;
 }

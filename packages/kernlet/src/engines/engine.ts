@@ -3,20 +3,28 @@ import type { Graph } from "@kernlet/graph";
 import type { FileFormat } from "@kernlet/graph/files";
 import { type CompiledModel, disposer, instantiate, type ThreadPool } from "@kernlet/runtime";
 import { untilAborted } from "../abort.ts";
+import type { OpenDevice } from "../devices/device.ts";
 import { ModelFiles, type OpenOnDisk, type Reader } from "../files/model-files.ts";
 import type { Supply } from "../files/supply.ts";
 import type { Model, ModelGraph } from "../model.ts";
-import type { LoadOptions } from "../options.ts";
+import type { DeviceLoadOptions } from "../options.ts";
 import { explainRefusalsInRuns } from "../refusal.ts";
 import { checkTypes } from "../stated-types.ts";
 import { importing } from "./importing.ts";
 
-type Options = Omit<LoadOptions, "worker">;
+type Options = Omit<DeviceLoadOptions, "worker">;
+
+/** What a model is built with, beside its files. Threads are only for WebAssembly. */
+export interface Means {
+  readonly open?: OpenOnDisk;
+  readonly pool?: ThreadPool;
+  readonly device?: OpenDevice;
+}
 
 /** All the code that it takes to run the files of one format. */
 export interface Engine {
   read(supply: Supply, open?: OpenOnDisk): Promise<Omit<ModelGraph, "format">>;
-  build(supply: Supply, options: Options, means: { open?: OpenOnDisk; pool?: ThreadPool }): Promise<Model>;
+  build(supply: Supply, options: Options, means: Means): Promise<Model>;
 }
 
 export type FindEngine = (format: FileFormat) => Engine | Promise<Engine>;
@@ -33,10 +41,10 @@ async function compileFiles(
   files: ModelFiles,
   findOperators: FindOperators,
   { customOps, memoryLimit, seed, shapes, signal }: Options,
-  sharedMemory: boolean,
+  { pool, device }: Means,
 ): Promise<CompiledModel> {
   const seeds = { seed, fallbackSeed: Math.floor(Math.random() * Number.MAX_SAFE_INTEGER) };
-  const settings = { customOps, memoryLimit, shapes, sharedMemory };
+  const settings = { customOps, memoryLimit, shapes, sharedMemory: pool !== undefined, ...device?.settings };
   const graph = await files.graph(seeds);
   const operators = await untilAborted(
     importing(() => findOperators(operatorsIn(graph))),
@@ -54,16 +62,17 @@ function alsoClosing(dispose: () => void, close: () => void): ReturnType<typeof 
   });
 }
 
-async function build(files: ModelFiles, find: FindOperators, options: Options, pool?: ThreadPool): Promise<Model> {
-  const compiled = await compileFiles(files, find, options, pool !== undefined);
+async function build(files: ModelFiles, find: FindOperators, options: Options, means: Means): Promise<Model> {
+  const { pool, device } = means;
+  const compiled = await compileFiles(files, find, options, means);
   checkTypes(compiled.main, options.types);
-  const model = instantiate(compiled, options, pool);
   const metadata = await files.metadata();
+  const model = (device ? await device.instantiate(compiled, options) : instantiate(compiled, options, pool)) as Model;
   if (whyDeferred(compiled)) {
-    explainRefusalsInRuns(model);
+    if (!device) explainRefusalsInRuns(model);
     Object.assign(model, alsoClosing(model.dispose, files.close));
   } else files.close();
-  return Object.assign(model, { metadata });
+  return Object.assign(model, { metadata, device: device?.name ?? "wasm" });
 }
 
 async function read(files: ModelFiles): ReturnType<Engine["read"]> {
@@ -84,7 +93,9 @@ async function closingOnError<T>(files: ModelFiles, use: (files: ModelFiles) => 
 export function engineOf(reader: Reader, findOperators: FindOperators): Engine {
   return {
     read: (supply, open) => closingOnError(new ModelFiles(reader, supply, open), read),
-    build: (supply, options, { open, pool }) =>
-      closingOnError(new ModelFiles(reader, supply, open), (files) => build(files, findOperators, options, pool)),
+    build: (supply, options, means) =>
+      closingOnError(new ModelFiles(reader, supply, means.open), (files) =>
+        build(files, findOperators, options, means),
+      ),
   };
 }

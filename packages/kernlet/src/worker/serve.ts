@@ -1,12 +1,12 @@
-import type { Signature, ThreadPool } from "@kernlet/runtime";
+import type { Signature } from "@kernlet/runtime";
 import { KernletError } from "@kernlet/tensor-types";
-import type { FindEngine } from "../engines/engine.ts";
+import { onDevice } from "../devices/on-device.ts";
+import type { FindEngine, Means } from "../engines/engine.ts";
 import type { Content } from "../files/source.ts";
 import type { Supply } from "../files/supply.ts";
 import type { Model } from "../model.ts";
 import type { Platform } from "../platforms/platform.ts";
 import { checkHostCompiles } from "../refusal.ts";
-import { withThreads } from "../threads.ts";
 import { type Description, type Failure, movableBuffers, type Ports, type Reply, type Request } from "./protocol.ts";
 import { ServedModel } from "./served-model.ts";
 
@@ -50,9 +50,9 @@ export function serve(port: Port, platform: Platform, findEngine: FindEngine): v
       if (request.kind === "load") {
         checkHostCompiles();
         const { format, file, options } = request;
-        const build = async (pool?: ThreadPool): Promise<Model> =>
-          (await findEngine(format)).build({ file, external }, options, { open: platform.open, pool });
-        served = new ServedModel(await withThreads(platform, options, build));
+        const build = async (means: Means): Promise<Model> =>
+          (await findEngine(format)).build({ file, external }, options, means);
+        served = new ServedModel(await onDevice(platform, undefined, options, build));
         answer({ result: describe(served.model) });
       } else if (request.kind === "supply") {
         // The load gives the answer. The promise would hold on to the files.

@@ -1,11 +1,13 @@
 import { FuncRegistry } from "@kernlet/func-registry";
-import { byteLength, KernletError, type Tensor } from "@kernlet/tensor-types";
+import { byteLength, type Tensor } from "@kernlet/tensor-types";
+import { isClaim } from "../caches.ts";
 import { isHeld, type LinkedRun, type Run } from "../device.ts";
+import { failureOf } from "../failure.ts";
 import type { Observed } from "../profile.ts";
 import type { Content, Flow, Held, KernelCall, KernelRun, Place } from "../program.ts";
 import { type SizeValues, sizeOf, typeAt } from "../sizes.ts";
 import { ArenaLayout } from "./arena-layout.ts";
-import { isClaim, writeAt } from "./caches.ts";
+import { writeAt } from "./claims.ts";
 import type { Allocation } from "./heap.ts";
 import type { KernelMemory, Resident } from "./kernel-memory.ts";
 import type { ThreadPool } from "./threads/pool.ts";
@@ -62,7 +64,7 @@ export class LinkedKernels implements LinkedRun {
 
   constructor({ code, constants, growths: _, ...plan }: KernelRun, memory: KernelMemory, pool?: ThreadPool) {
     const { heap } = memory;
-    const module = code instanceof Uint8Array ? new WebAssembly.Module(code) : code;
+    const module = code instanceof Uint8Array ? new WebAssembly.Module(code) : (code as WebAssembly.Module);
     const exports = heap.link(module) as Record<string, KernelFunction>;
     const [kernels, functions] = [FuncRegistry.from(Object.entries(exports)), Object.values(exports)];
     this.memory = memory;
@@ -105,7 +107,7 @@ export class LinkedKernels implements LinkedRun {
     return this.memory.arena(arena.bytes + plan.scratchBytes * (pool?.threads ?? 1), plan.layout !== undefined);
   }
 
-  submit(registers: Content[], sizes: SizeValues, run: Run): void {
+  submit(registers: Content[], sizes: SizeValues, run: Run): undefined {
     const { plan, arena } = this;
     this.place(registers, sizes);
     for (let i = 0; i < plan.inputs.length; i++) {
@@ -199,9 +201,7 @@ export class LinkedKernels implements LinkedRun {
     const { failure } = call.plan;
     // With no task, nothing has written the word.
     if (!failure || call.tasks === 0) return;
-    const { words } = this.memory.heap;
-    let at = this.arena.addressOf(failure) >>> 2;
-    if (words[at] === 0) return;
-    throw new KernletError(failure.code, `${call.label}: ${failure.message.replaceAll("{}", () => `${words[++at]}`)}`);
+    const error = failureOf(call.plan, this.memory.heap.words, this.arena.addressOf(failure) >>> 2);
+    if (error) throw error;
   }
 }

@@ -1,7 +1,8 @@
-import type { Shape, Tensor, TypedArray } from "@kernlet/tensor-types";
-import type { Device, Grown, LinkedRun } from "../device.ts";
+import type { Tensor, TypedArray } from "@kernlet/tensor-types";
+import { type Block, type Claim, isClaim, released } from "../caches.ts";
+import type { Device, LinkedRun } from "../device.ts";
 import type { DeviceBuffer, Held, KernelRun } from "../program.ts";
-import { type Claim, claimOn, grow, isClaim, readClaim, releaseClaim, writeAt } from "./caches.ts";
+import { moveRows, readClaim, writeAt } from "./claims.ts";
 import { type Allocation, Heap } from "./heap.ts";
 import { KernelMemory } from "./kernel-memory.ts";
 import { LinkedKernels } from "./linked-kernels.ts";
@@ -47,17 +48,13 @@ export class WasmDevice implements Device {
     return this.heap.allocate([bytes])[0];
   }
 
-  grow(past: Tensor | Held, shape: Shape, mayShare: boolean): Grown {
-    return grow(this.heap, past, shape, mayShare);
+  moveRows(past: Tensor | Held, old: Claim | undefined, block: Block): void {
+    moveRows(this.heap, past, old, block);
   }
 
-  share(buffer: DeviceBuffer): DeviceBuffer | undefined {
-    return isClaim(buffer) ? claimOn(buffer.block, buffer.rows) : undefined;
-  }
-
-  free(buffer: Allocation | Claim): void {
-    if (isClaim(buffer)) releaseClaim(this.heap, buffer);
-    else this.heap.free(buffer);
+  free(buffer: DeviceBuffer): void {
+    const allocation = released(buffer);
+    if (allocation) this.heap.free(allocation as Allocation);
   }
 
   shrink(buffer: Allocation, bytes: number): void {

@@ -47,6 +47,8 @@ function writeRows(k: KernelBuilder, [input]: readonly KernelBuffer[], sink: Sin
 
 /** Divides float32 along the last axis by their deviation, after taking their mean from them if it `centres`. */
 export function standardizeRows(trace: Trace, input: Operand, epsilon: number, centres: boolean): Operand {
+  const own = trace.circumstances.backend?.standardize?.(trace, input, epsilon, centres);
+  if (own) return own;
   const [rows, length] = [countOf(input.shape.slice(0, -1)), pin(input.shape[input.shape.length - 1])];
   return produce(trace, { dtype: "float32", shape: input.shape }, [rows, length], {
     name: "standardize",

@@ -3,6 +3,7 @@ import type { Value } from "@kernlet/kerngen";
 import type { TensorType } from "@kernlet/tensor-types";
 import type { Size } from "../sizes/arithmetic.ts";
 import type { FixedOperand, Operand } from "./operand.ts";
+import type { Formula } from "./steps.ts";
 import type { Trace } from "./trace.ts";
 
 /** One spatial axis: tap `t` of output `o` reads input `o * stride + t * dilation - before`. */
@@ -107,16 +108,20 @@ export interface Pooling extends Combination {
   finish?(total: Value, taps: Value): Value;
 }
 
-/** Turns hot steps into maps and kernels for one kind of device. What it leaves out is scheduled as for a CPU. */
+/** Turns hot steps into maps and kernels for one kind of device. What it leaves out, or gives nothing for, is scheduled as for a CPU. */
 export interface Backend {
-  convolve?(trace: Trace, convolution: Convolution): Operand;
+  convolve?(trace: Trace, convolution: Convolution): Operand | undefined;
   /** The filter is `[1, height, width, channels]`, and each channel has its own. */
-  convolveDepthwise?(trace: Trace, convolution: Convolution): Operand;
-  multiplyMatrices?(trace: Trace, product: MatrixProduct): Operand;
-  multiplyBlocks?(trace: Trace, product: BlockProduct): Operand;
+  convolveDepthwise?(trace: Trace, convolution: Convolution): Operand | undefined;
+  multiplyMatrices?(trace: Trace, product: MatrixProduct): Operand | undefined;
+  multiplyBlocks?(trace: Trace, product: BlockProduct): Operand | undefined;
   /** Gives `[batches, heads, queries, size of a value]`. */
-  attend?(trace: Trace, attention: Attention): Operand;
-  pool?(trace: Trace, pooling: Pooling): Operand;
+  attend?(trace: Trace, attention: Attention): Operand | undefined;
+  pool?(trace: Trace, pooling: Pooling): Operand | undefined;
   /** The axes stay in the result, with a size of 1. */
-  reduce?(trace: Trace, input: Operand, axes: readonly number[], reduction: Reduction): Operand;
+  reduce?(trace: Trace, input: Operand, axes: readonly number[], reduction: Reduction): Operand | undefined;
+  /** Divides float32 along the last axis by their deviation, after taking their mean from them if it `centres`. */
+  standardize?(trace: Trace, input: Operand, epsilon: number, centres: boolean): Operand | undefined;
+  /** Stands in for a formula, named after its operator, whose float32 form goes through float64. */
+  formula?(name: string, usual: Formula): Formula | undefined;
 }

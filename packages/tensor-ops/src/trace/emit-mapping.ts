@@ -92,11 +92,17 @@ function spreadOpenRun(
   });
 }
 
-/** Writes the kernel of a map. */
-export function buildMap(k: KernelBuilder, given: Mapping, target: Target): void {
+/** The same mapping over the fewest axes. */
+export function simplestMapping(given: Mapping): Mapping {
   const shape = simplestShape(given.shape, [...given.sources, given.destination]);
   const reshape = (view: View): View => reshapeView(view, given.shape, shape) as View;
-  const mapping = { ...given, shape, sources: given.sources.map(reshape), destination: reshape(given.destination) };
+  return { ...given, shape, sources: given.sources.map(reshape), destination: reshape(given.destination) };
+}
+
+/** Writes the kernel of a map. */
+export function buildMap(k: KernelBuilder, given: Mapping, target: Target): void {
+  const mapping = simplestMapping(given);
+  const { shape } = mapping;
   const write = declareMapping(k, mapping);
 
   const perRegister = target.lanes === 1 ? 1 : (4 * target.lanes) / elementBytes(mapping.destination.element);

@@ -57,13 +57,19 @@ function buildKernel(k: KernelBuilder, step: KernelStep, isLong: boolean): void 
   step.build(k, buffers, Object.assign(sink, { isLong }));
 }
 
-/** Builds the kernel of a step. If that uses open sizes, it takes them in one more parameter. */
-export function emit(step: MapStep | KernelStep, target: Target): Emitted {
+/**
+ * Builds the kernel of a step. If that uses open sizes, it takes them in one more parameter.
+ * @param writeMap How a map is cut into tasks.
+ */
+export function emit(step: MapStep | KernelStep, target: Target, writeMap: typeof buildMap = buildMap): Emitted {
+  if (step.kind === "kernel" && step.launch) {
+    return { kernel: defineKernel(step.name, (k) => step.build(k, [], () => {})), ...step.launch };
+  }
   let launch: Launch = { sizes: [] };
   const isLong = hasLongEpilogue(step);
   const kernel = defineKernel(step.kind === "map" ? "map" : step.name, (k) => {
     launch = collectSizes(k, () =>
-      step.kind === "map" ? buildMap(k, step.mapping, target) : buildKernel(k, step, isLong),
+      step.kind === "map" ? writeMap(k, step.mapping, target) : buildKernel(k, step, isLong),
     );
   });
   return { kernel, tasks: launch.tasks ?? kernel.tasks, sizes: launch.sizes };

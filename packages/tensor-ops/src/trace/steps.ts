@@ -2,6 +2,7 @@ import type { Element, Index, KernelBuffer, KernelBuilder, Value } from "@kernle
 import type { Tensor } from "@kernlet/tensor-types";
 import type { Size } from "../sizes/arithmetic.ts";
 import type { Sizes } from "../sizes/shapes.ts";
+import type { Launch } from "./loops.ts";
 import type { Operand, Storage } from "./operand.ts";
 import type { View } from "./views.ts";
 
@@ -30,6 +31,8 @@ interface StepBase {
   readonly labels: readonly string[];
   /** The one of them that takes its time, if that is not the first. */
   readonly operator?: string;
+  /** Set where a model is compiled for an accelerator that cannot take this step. */
+  readonly onCpu?: true;
 }
 
 /** An element-wise map, a strided copy or a fill. */
@@ -75,6 +78,8 @@ export interface KernelStep extends StepBase {
     readonly past: Operand;
     readonly inPlace: Pick<KernelStep, "inputs" | "failure" | "recipe" | "build">;
   };
+  /** Present if `build` declares its parameters by itself, with the open sizes last: what to call it with. */
+  readonly launch?: Required<Launch>;
   build(k: KernelBuilder, buffers: readonly KernelBuffer[], sink: Sink): void;
 }
 

@@ -36,7 +36,7 @@ function slowestFirst(a: { milliseconds: number }, b: { milliseconds: number }):
 }
 
 function sumOf(label: string, operator: string, entries: readonly ProfileEntry[]): Omit<ProfileEntry, "kernel"> {
-  const sum = (key: Exclude<keyof ProfileEntry, "label" | "operator" | "kernel">): number =>
+  const sum = (key: Exclude<keyof ProfileEntry, "label" | "operator" | "kernel" | "device">): number =>
     entries.reduce((total, entry) => total + entry[key], 0);
   return {
     label,

@@ -44,7 +44,16 @@ function tileFor({ lanes: widest, registers }: Target, rows: Size, runs: readonl
   return { lanes, vectors, height: vectors === 4 && registers < 32 ? 2 : 4 };
 }
 
-function scheduleAttention(trace: Trace, attention: Attention): Operand {
+/**
+ * Adds the kernel of attention.
+ * @param tileOf Chooses the tile from the rows of a group, and the runs in a key and in a value.
+ */
+export function scheduleAttention(
+  trace: Trace,
+  attention: Attention,
+  tileOf: typeof tileFor = tileFor,
+  write: typeof writeAttention = writeAttention,
+): Operand {
   const { scale, softcap, isUnguarded, window, lengths, sinks } = attention;
   const [[batches, heads, queryCount, size], [, groups, keyCount, valueSize]] = [
     attention.queries.shape,
@@ -56,7 +65,7 @@ function scheduleAttention(trace: Trace, attention: Attention): Operand {
   const starts = typeof window?.first === "object" && "storage" in window.first ? window.first : undefined;
   const runs = [size, valueSize].map((own, i) => ([keys, values][i][0].strides[3] === 1 ? pin(own) : 1));
   const plan: Plan = {
-    ...tileFor(trace.target, times(queryCount, members), runs),
+    ...tileOf(trace.target, times(queryCount, members), runs),
     ...{ batches, groups: pin(groups), members, queryCount, keyCount, size: pin(size), valueSize: pin(valueSize) },
     ...{ scale, softcap, isUnguarded, queries: queries[0], keys: keys[0], values: values[0], mask: mask?.[0] },
     window: window && { ...window, first: starts ? undefined : (window.first as Size) },
@@ -70,7 +79,7 @@ function scheduleAttention(trace: Trace, attention: Attention): Operand {
     name: "attention",
     inputs: [...parameters, starts, lengths, sinks].filter((own) => own !== undefined),
     multiplyAdds: countOf([rows, keyCount, plan.size + plan.valueSize]),
-    ...planned("f32", writeAttention, plan),
+    ...planned("f32", write, plan),
   });
   // The heads are mostly merged next, which undoes this.
   return permute(trace, merged, [0, 2, 1, 3]);

@@ -10,12 +10,12 @@ import {
   type Variable,
   vector,
 } from "@kernlet/kerngen";
-import { loopInPieces, offsetOf } from "../../trace/loops.ts";
+import { loopInPieces, offsetOf, parallel } from "../../trace/loops.ts";
 import type { Sink } from "../../trace/steps.ts";
 import { type Hiding, hidingOf } from "./hiding.ts";
 import { CHUNK, LEAST_FLOAT, type Plan } from "./plan.ts";
 import { addValues, lineOf, multiplyKeys, type Tables } from "./products.ts";
-import { forEachTask, type Task } from "./task.ts";
+import { type Task, taskAt, tasksIn } from "./task.ts";
 
 interface Work extends Tables {
   readonly hiding: Hiding;
@@ -99,8 +99,8 @@ function finish(work: Work, sink: Sink): void {
 
 /** Writes attention, whose results have a row for each batch, query and head. */
 export function writeAttention(k: KernelBuilder, buffers: readonly KernelBuffer[], sink: Sink, plan: Plan): void {
-  forEachTask(k, buffers, plan, (task) => {
-    const work = begin(task);
+  parallel(k, tasksIn(plan), (task) => {
+    const work = begin(taskAt(k, buffers, plan, task));
     const { from, to, visit } = work.hiding;
     k.loop({ from, to, step: CHUNK }, (start) => {
       const [count, best] = [to.sub(start).min(CHUNK), work.best.map((own) => own.get())];

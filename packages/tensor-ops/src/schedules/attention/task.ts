@@ -1,8 +1,8 @@
 import type { Index, KernelBuffer, KernelBuilder, Value } from "@kernlet/kerngen";
 import { ROOM } from "../../kernels/cache.ts";
-import { quotientUp, times } from "../../sizes/arithmetic.ts";
-import { countOf } from "../../sizes/shapes.ts";
-import { coordinatesOf, indexOf, offsetOf, parallel, sizeValue } from "../../trace/loops.ts";
+import { quotientUp, type Size, times } from "../../sizes/arithmetic.ts";
+import { countOf, type Sizes } from "../../sizes/shapes.ts";
+import { coordinatesOf, indexOf, offsetOf, sizeValue } from "../../trace/loops.ts";
 import type { Placing, Plan } from "./plan.ts";
 
 /** Reads an element, or several neighbours, of the task's batch, by its three other coordinates. */
@@ -30,40 +30,50 @@ export interface Task {
   readonly sinks?: KernelBuffer;
 }
 
-/** Runs `body` for each task of a plan. */
-export function forEachTask(
+function gridOf({ batches, groups, queryCount, members, vectors, lanes }: Plan): Sizes {
+  return [batches, groups, quotientUp(times(queryCount, members), vectors * lanes)];
+}
+
+/** How many tasks a plan has. */
+export function tasksIn(plan: Plan): Size {
+  return countOf(gridOf(plan));
+}
+
+/**
+ * One of a plan's tasks.
+ * @param load Reads neighbouring elements of the queries, keys, values or mask.
+ */
+export function taskAt(
   k: KernelBuilder,
   buffers: readonly KernelBuffer[],
   plan: Plan,
-  body: (task: Task) => void,
-): void {
+  index: Value,
+  load = (buffer: KernelBuffer, at: Value, lanes?: number): Value => buffer.load(at, lanes),
+): Task {
   const { members, window } = plan;
-  const [width, allRows] = [plan.vectors * plan.lanes, times(plan.queryCount, members)];
-  const sizes = [plan.batches, plan.groups, quotientUp(allRows, width)];
-  parallel(k, countOf(sizes), (index) => {
-    const [batch, group, tile] = coordinatesOf(index, sizes);
-    const rest = [...buffers];
-    const next = (): KernelBuffer => rest.shift() as KernelBuffer;
-    const readerOf = ({ offset, strides, isCache }: Placing): Read => {
-      const [buffer, room] = [next(), isCache ? next().uniform(ROOM) : 1];
-      const matrixOf = (head: Value): Value => offsetOf([batch, head], strides).mul(room).add(indexOf(offset));
-      // Addresses share a pointer only if they are made of the very same values.
-      const own = matrixOf(group);
-      return (head, row, column, lanes) =>
-        buffer.load((head === group ? own : matrixOf(head)).add(offsetOf([row, column], strides.slice(2))), lanes);
-    };
-    const [queries, keys, values] = [plan.queries, plan.keys, plan.values].map(readerOf);
-    const mask = plan.mask && readerOf(plan.mask);
-    const first = window && (window.first === undefined ? next().load(batch) : sizeValue(window.first));
-    const end = plan.hasLengths ? next().load(batch).min(indexOf(plan.keyCount)) : sizeValue(plan.keyCount);
-    const top = tile.mul(width);
-    const rows = sizeValue(allRows).sub(top).min(width);
-    const rowAt: Task["rowAt"] = (lane) => {
-      const row = top.add(rows.sub(1).min(lane));
-      return { head: group.mul(members).add(row.rem(members)), query: row.div(members) };
-    };
-    body({ k, plan, width, batch, group, rows, rowAt, queries, keys, values, mask, first, end, sinks: rest[0] });
-  });
+  const width = plan.vectors * plan.lanes;
+  const [batch, group, tile] = coordinatesOf(index, gridOf(plan));
+  const rest = [...buffers];
+  const next = (): KernelBuffer => rest.shift() as KernelBuffer;
+  const readerOf = ({ offset, strides, isCache }: Placing): Read => {
+    const [buffer, room] = [next(), isCache ? next().uniform(ROOM) : 1];
+    const matrixOf = (head: Value): Value => offsetOf([batch, head], strides).mul(room).add(indexOf(offset));
+    // Addresses share a pointer only if they are made of the very same values.
+    const own = matrixOf(group);
+    return (head, row, column, lanes) =>
+      load(buffer, (head === group ? own : matrixOf(head)).add(offsetOf([row, column], strides.slice(2))), lanes);
+  };
+  const [queries, keys, values] = [plan.queries, plan.keys, plan.values].map(readerOf);
+  const mask = plan.mask && readerOf(plan.mask);
+  const first = window && (window.first === undefined ? next().load(batch) : sizeValue(window.first));
+  const end = plan.hasLengths ? next().load(batch).min(indexOf(plan.keyCount)) : sizeValue(plan.keyCount);
+  const top = tile.mul(width);
+  const rows = sizeValue(times(plan.queryCount, members)).sub(top).min(width);
+  const rowAt: Task["rowAt"] = (lane) => {
+    const row = top.add(rows.sub(1).min(lane));
+    return { head: group.mul(members).add(row.rem(members)), query: row.div(members) };
+  };
+  return { k, plan, width, batch, group, rows, rowAt, queries, keys, values, mask, first, end, sinks: rest[0] };
 }
 
 /** One thing for each of a task's vectors, given its first lane. */
