@@ -8,6 +8,7 @@ export { type Task as AttentionTask, taskAt, tasksIn } from "./schedules/attenti
 export { type Matrices, packedType } from "./schedules/matmul/weights.ts";
 export { minus, quotient, quotientUp, remainder, usualOf } from "./sizes/arithmetic.ts";
 export { broadcast, denseStrides, repeatingStrides } from "./sizes/shapes.ts";
+export type { Crews } from "./trace/crew.ts";
 export { declareMapping, simplestMapping } from "./trace/emit-mapping.ts";
 export { asValue, coordinatesOf, launched, offsetOf, sizeValue } from "./trace/loops.ts";
 export { deriveConstant, elementOf, reshaped, type Strided } from "./trace/operand.ts";

@@ -4,6 +4,10 @@ import { isLost } from "./device/faults.ts";
 
 /** Kernels index with 32-bit signed integers. */
 const LARGEST_BINDING = 2 ** 31 - BINDING_ALIGNMENT;
+/** A thread takes a tenth of a second for this many operations, and systems reset a GPU after two seconds. */
+const THREAD_WORK = 2 ** 20;
+/** Mesa's software driver silently ends a thread's loops after 65,535 turns. */
+const THREAD_WORK_OF_LLVMPIPE = 2 ** 15;
 const WANTED_FEATURES = ["subgroups", "shader-f16", "timestamp-query"] as const;
 
 /** Which GPU to use, and how. */
@@ -54,7 +58,7 @@ export async function findDevice({ gpuDevice, float16 }: GpuOptions): Promise<[G
     throw new KernletError("InvalidArgument", "gpuDevice must be a GPUDevice");
   }
   const device = gpuDevice ?? (await sharedDevice());
-  const { features, limits } = device;
+  const { features, limits, adapterInfo: info } = device;
   // The news of an earlier loss takes one turn to arrive.
   if (isLost(device) || (await Promise.resolve().then(() => isLost(device))))
     throw unavailable("the device has been lost");
@@ -66,6 +70,7 @@ export async function findDevice({ gpuDevice, float16 }: GpuOptions): Promise<[G
     device,
     {
       bindingBytes: largest - (largest % BINDING_ALIGNMENT),
+      threadWork: /llvmpipe/.test(`${info?.device} ${info?.description}`) ? THREAD_WORK_OF_LLVMPIPE : THREAD_WORK,
       hasSubgroups: features.has("subgroups") && hasSubgroupIds,
       usesFloat16: float16 === true && features.has("shader-f16"),
     },

@@ -17,6 +17,8 @@ export const BINDING_ALIGNMENT = 256;
 export interface Capabilities {
   /** The most bytes that a kernel can see through one binding. */
   readonly bindingBytes: number;
+  /** The most operations that one thread should be given. */
+  readonly threadWork: number;
   readonly hasSubgroups: boolean;
   /** Whether products keep their weights, and multiply, in float16. */
   readonly usesFloat16: boolean;

@@ -6,9 +6,9 @@ import { TARGET } from "./capabilities.ts";
 import { Gpu } from "./device/gpu.ts";
 import { GpuDevice } from "./device/gpu-device.ts";
 import { acceleratorFor } from "./lowering/accelerator.ts";
+import { backendFor } from "./lowering/backend.ts";
 import { signatureOf } from "./model/signature.ts";
 import type { GpuModel } from "./model/types.ts";
-import { backendFor } from "./schedules/backend.ts";
 
 /** A GPU that is ready for models. */
 export interface WebGpu {

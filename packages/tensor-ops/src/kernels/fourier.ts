@@ -1,7 +1,8 @@
 import { constant, type KernelBuffer, type KernelBuilder, type Value, vector } from "@kernlet/kerngen";
 import { lesser, minus, quotientUp, type Size, times } from "../sizes/arithmetic.ts";
 import { countOf } from "../sizes/shapes.ts";
-import { coordinatesOf, indexOf, offsetOf, parallel } from "../trace/loops.ts";
+import { type Crew, type Crews, withCrews } from "../trace/crew.ts";
+import { coordinatesOf, indexOf, offsetOf } from "../trace/loops.ts";
 import { deriveConstant, newOperand, type Operand } from "../trace/operand.ts";
 import type { Trace } from "../trace/trace.ts";
 
@@ -63,15 +64,20 @@ function butterfly(points: readonly Complex[]): Complex[] {
 }
 
 /** Stockham's passes, which swap the halves of `work` and need no reordering. Returns where the result starts. */
-function transform(k: KernelBuilder, work: Work, roots: KernelBuffer, length: number): number {
+function transform(k: KernelBuilder, crew: Crew, work: Work, roots: KernelBuffer, length: number): number {
   let [from, span] = [0, 1];
   for (const radix of radicesOf(length) ?? []) {
     const [step, to] = [length / radix, length - from];
-    k.loop({ to: step, step: span }, (turn) => {
+    // The butterflies of a span have the same twiddles, which a lone thread loads once.
+    const run = crew.isAlone ? span : 1;
+    crew.share({ to: step, step: run }, (first) => {
+      const skipped = run === span ? 0 : first.rem(span);
+      const turn = first.sub(skipped);
       const twiddles = Array.from({ length: radix }, (_, i) =>
         [0, 1].map((part) => roots.load(turn.mul(2 * i).add(part))),
       );
-      k.loop(span, (at) => {
+      k.loop(run, (next) => {
+        const at = next.add(skipped);
         const points = twiddles.map((_, i) => work.load(turn.add(at).add(from + i * step)));
         butterfly(points).forEach(([real, imaginary], i) => {
           const [cos, sin] = twiddles[i];
@@ -115,47 +121,49 @@ export function fourier<S extends Size>(
   const roots = deriveConstant([], "roots", { dtype: "float32", shape: [length, 2] }, (table) => {
     for (let i = 0; i < 2 * length; i++) table[i] = cosine((i >> 1) / length - (i % 2) / 4);
   });
-  trace.kernel({
-    name: "fourier",
-    inputs: [input, roots],
-    outputs: [output],
-    build(k, buffers) {
-      const [source, table, result] = buffers.map((buffer) => buffer.as("f32"));
-      const scratch = k.scratch("f32", 4 * length * lanes);
+  const write = (k: KernelBuilder, buffers: readonly KernelBuffer[], crews: Crews): void => {
+    const [source, table, result] = buffers.map((buffer) => buffer.as("f32"));
+    // The inverse is the same transform between exchanges of the parts.
+    const exchanged = (value: Complex): Complex => (isInverse ? value.toReversed() : value);
+    const zero = constant("f32", 0, lanes);
+    crews(k, quotientUp(signals, lanes), (task, crew) => {
+      const scratch = crew.memory("f32", 4 * length * lanes);
       const work: Work = {
         load: (at) => [0, lanes].map((part) => scratch.load(at.mul(2 * lanes).add(part), lanes)),
         store: (at, values) => scratch.store(at.mul(2 * lanes), values),
       };
-      // The inverse is the same transform between exchanges of the parts.
-      const exchanged = (value: Complex): Complex => (isInverse ? value.toReversed() : value);
-      const zero = constant("f32", 0, lanes);
-      parallel(k, quotientUp(signals, lanes), (task) => {
-        // Lanes past the last signal repeat it.
-        const places = Array.from({ length: lanes }, (_, lane) =>
-          coordinatesOf(
-            task
-              .mul(lanes)
-              .add(lane)
-              .min(indexOf(minus(signals, 1))),
-            [outer, inner],
-          ),
-        );
-        const indices = (at: Value, count: Size): Value[] =>
-          places.map((place) => offsetOf([...place, at], [times(count, inner), 1, inner]));
-        k.loop(indexOf(given), (at) => {
-          const read = (part: number): Value =>
-            vector(indices(at, size).map((i) => source.load(i.mul(parts).add(part))));
-          work.store(at, exchanged([read(0), parts === 2 ? read(1) : zero]));
-        });
-        k.loop({ from: indexOf(given), to: length }, (at) => work.store(at, [zero, zero]));
-        const start = transform(k, work, table, length);
-        k.loop(kept, (at) => {
-          const [real, imaginary] = exchanged(work.load(at.add(start))).map((x) => (isInverse ? x.div(length) : x));
-          for (const [lane, i] of indices(at, kept).entries())
-            result.store(i.mul(2), [real.lane(lane), imaginary.lane(lane)]);
-        });
+      // Lanes past the last signal repeat it.
+      const places = Array.from({ length: lanes }, (_, lane) =>
+        coordinatesOf(
+          task
+            .mul(lanes)
+            .add(lane)
+            .min(indexOf(minus(signals, 1))),
+          [outer, inner],
+        ),
+      );
+      const indices = (at: Value, count: Size): Value[] =>
+        places.map((place) => offsetOf([...place, at], [times(count, inner), 1, inner]));
+      crew.share(indexOf(given), (at) => {
+        const read = (part: number): Value => vector(indices(at, size).map((i) => source.load(i.mul(parts).add(part))));
+        work.store(at, exchanged([read(0), parts === 2 ? read(1) : zero]));
       });
-    },
-  });
+      crew.share({ from: indexOf(given), to: length }, (at) => work.store(at, [zero, zero]));
+      const start = transform(k, crew, work, table, length);
+      crew.share(kept, (at) => {
+        const [real, imaginary] = exchanged(work.load(at.add(start))).map((x) => (isInverse ? x.div(length) : x));
+        for (const [lane, i] of indices(at, kept).entries())
+          result.store(i.mul(2), [real.lane(lane), imaginary.lane(lane)]);
+      });
+    });
+  };
+  withCrews(trace, (crews) =>
+    trace.kernel({
+      name: "fourier",
+      inputs: [input, roots],
+      outputs: [output],
+      build: (k, buffers) => write(k, buffers, crews),
+    }),
+  );
   return output;
 }

@@ -2,6 +2,7 @@
 import type { Value } from "@kernlet/kerngen";
 import type { TensorType } from "@kernlet/tensor-types";
 import type { Size } from "../sizes/arithmetic.ts";
+import type { Crews } from "./crew.ts";
 import type { FixedOperand, Operand } from "./operand.ts";
 import type { Formula } from "./steps.ts";
 import type { Trace } from "./trace.ts";
@@ -122,6 +123,8 @@ export interface Backend {
   reduce?(trace: Trace, input: Operand, axes: readonly number[], reduction: Reduction): Operand | undefined;
   /** Divides float32 along the last axis by their deviation, after taking their mean from them if it `centres`. */
   standardize?(trace: Trace, input: Operand, epsilon: number, centres: boolean): Operand | undefined;
+  /** Has `add` record a kernel whose tasks have crews, and gives something if it did. */
+  withCrews?(trace: Trace, add: (crews: Crews) => void): true | undefined;
   /** Stands in for a formula, named after its operator, whose float32 form goes through float64. */
   formula?(name: string, usual: Formula): Formula | undefined;
 }

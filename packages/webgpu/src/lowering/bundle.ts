@@ -36,10 +36,7 @@ function partitioned(units: readonly Unit[]): Set<Storage> {
 
 /** Whether some units are within the limits of one shader. */
 function fitTogether(units: readonly Unit[], capabilities: Capabilities): boolean {
-  const sharedBytes = units.reduce(
-    (sum, { kernel, stage }) => sum + (kernel.sharedBytes ?? 0) + (stage ? STAGE_BYTES : 0),
-    0,
-  );
+  const sharedBytes = units.reduce((sum, { kernel, stage }) => sum + kernel.sharedBytes + (stage ? STAGE_BYTES : 0), 0);
   const steps = units.flatMap(stepsOf);
   // Caches' rooms lie in one buffer with the statuses, which cannot be both read-only and writable.
   const takesMore = units.some(

@@ -13,13 +13,10 @@ import { isFixed, type KernelStep, newOperand, plus, type Size, type Storage } f
 import { type Capabilities, GROUP_SIZE, MOST_STORAGE_BUFFERS } from "../capabilities.ts";
 import { STAGE_BYTES } from "../schedules/tiles.ts";
 import { argumentFor, declare, type Parameter, spillable } from "./parameters.ts";
-import { accessesOf, groupsIn, isPortable, type Part, piecesOf, stepsOf, type Unit } from "./parts.ts";
+import { accessesOf, groupsIn, hasLargeScratch, isPortable, type Part, piecesOf, stepsOf, type Unit } from "./parts.ts";
 
 /** The name of the parameter that is not 0 once a kernel of the run has failed. */
 export const HALT = "halt";
-
-/** A thread's own memory is at most 8 KiB, and slow long before that. More scratch lies in a buffer. */
-const MOST_PRIVATE_BYTES = 2048;
 
 /** What all the runs of kernels of one model have in common, and whether this one has a kernel that can fail. */
 export interface Setting extends Capabilities {
@@ -42,10 +39,6 @@ function partsOf(unit: Unit): Part[] {
 
 function failureOf({ step }: Unit): KernelStep | undefined {
   return step.kind === "kernel" && step.failure ? step : undefined;
-}
-
-export function hasLargeScratch({ kernel }: Part): boolean {
-  return kernel.scratchBytes > MOST_PRIVATE_BYTES;
 }
 
 /** The inputs and then the outputs, a status first among those. @param more The storage buffers beside them. */
@@ -108,7 +101,11 @@ function writeUnit(frame: Frame, unit: Unit, group: Value, member: Value): void 
   const task = kernel.workgroupSize ? group : group.mul(GROUP_SIZE).add(member);
   const run = (): void => {
     const scratch =
-      buffer && ((offset: number): Argument => ({ buffer, byteOffset: task.mul(kernel.scratchBytes).add(offset) }));
+      buffer &&
+      ((i: number): Argument => ({
+        buffer,
+        byteOffset: task.mul(kernel.scratchBytes).add(kernel.scratch[i].position),
+      }));
     inlineKernel(k, kernel, args, { task, member, scratch });
     const status = frame.buffers.get(failureOf(unit)?.outputs[0].storage as Storage);
     if (status && halt) k.if(status[0].load(0).ne(0), () => halt.store(0, 1));

@@ -15,6 +15,8 @@ import { type Capabilities, GROUP_SIZE, TARGET } from "../capabilities.ts";
 import { writeMap } from "../schedules/map.ts";
 import { traitsOf } from "../schedules/traits.ts";
 
+const MOST_PRIVATE_BYTES = 2048;
+
 export type CodedStep = MapStep | KernelStep;
 
 /** A step's kernel, in types that WGSL has. */
@@ -52,6 +54,11 @@ export function partOf(step: CodedStep): Part {
 /** Whether a step's kernel is one that every device runs. Only those take addresses and bounds from data. */
 export function isPortable(step: CodedStep): boolean {
   return step.kind === "kernel" && !traitsOf(step);
+}
+
+/** A thread's own memory is at most 8 KiB, and slow long before that. More scratch lies in a buffer. */
+export function hasLargeScratch({ kernel }: Part): boolean {
+  return kernel.scratchBytes > MOST_PRIVATE_BYTES;
 }
 
 export function groupsIn({ kernel, tasks }: Part): Size {

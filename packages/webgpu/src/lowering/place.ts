@@ -1,13 +1,19 @@
 // Decides which steps run on the CPU: those that WGSL cannot express, and those that would keep one thread busy for long.
 import { fingerprint } from "@kernlet/kerngen";
-import { exampleOf, loadedElement, mappingOf, readsOf, type Step, writesOf } from "@kernlet/tensor-ops/steps";
+import {
+  exampleOf,
+  type KernelStep,
+  loadedElement,
+  mappingOf,
+  readsOf,
+  type Step,
+  writesOf,
+} from "@kernlet/tensor-ops/steps";
 import { KernletError } from "@kernlet/tensor-types";
-import { type Capabilities, MOST_STORAGE_BUFFERS } from "../capabilities.ts";
+import { type Capabilities, MOST_SHARED_BYTES, MOST_STORAGE_BUFFERS } from "../capabilities.ts";
+import { traitsOf } from "../schedules/traits.ts";
 import { spillable } from "./parameters.ts";
-import { bindingCount, type CodedStep, isPortable, partOf, piecesOf } from "./parts.ts";
-
-/** A thread of a GPU takes a tenth of a second for this many operations, and systems reset a GPU after two seconds. */
-const MOST_WORK_IN_A_TASK = 2 ** 20;
+import { bindingCount, type CodedStep, hasLargeScratch, isPortable, partOf, piecesOf } from "./parts.ts";
 
 function fitsBindings(step: CodedStep, capabilities: Capabilities): boolean {
   const storages = [...readsOf(step), ...writesOf(step)];
@@ -19,38 +25,41 @@ function fitsBindings(step: CodedStep, capabilities: Capabilities): boolean {
   return excess <= 0 || excess <= spillable(readsOf(step)).length;
 }
 
-function isExpressible(step: CodedStep): boolean {
+/** @throws `Unsupported` if the kernel needs what WGSL lacks. */
+function fitsThreads(step: KernelStep, { bindingBytes, threadWork }: Capabilities): boolean {
+  const part = partOf(step);
+  const { workgroupSize = 1, sharedBytes, scratchBytes } = part.kernel;
+  const tasks = Math.max(1, exampleOf(part.tasks));
+  const written = writesOf(step).reduce((sum, { byteLength }) => sum + byteLength / 4, 0);
+  return (
+    Math.max(written, exampleOf(step.multiplyAdds ?? 0)) <= threadWork * tasks * workgroupSize &&
+    sharedBytes <= MOST_SHARED_BYTES &&
+    (!hasLargeScratch(part) || tasks * scratchBytes <= bindingBytes)
+  );
+}
+
+function isExpressible(step: CodedStep, capabilities: Capabilities): boolean {
   if (step.kind === "map") {
-    const { sources, formula } = step.mapping;
-    return !fingerprint(
-      sources.map(({ element }) => loadedElement(element)),
-      formula,
-    ).includes("f64");
+    const elements = step.mapping.sources.map(({ element }) => loadedElement(element));
+    return !fingerprint(elements, step.mapping.formula).includes("f64");
   }
-  if (!isPortable(step)) return true;
   try {
-    const { tasks, kernel } = partOf(step);
-    const written = writesOf(step).reduce((sum, { byteLength }) => sum + byteLength / 4, 0);
-    const work = Math.max(written, exampleOf(step.multiplyAdds ?? 0));
-    return work <= MOST_WORK_IN_A_TASK * Math.max(1, exampleOf(tasks)) * (kernel.workgroupSize ?? 1);
+    return !(isPortable(step) || traitsOf(step)?.hasCrews) || fitsThreads(step, capabilities);
   } catch (error) {
     if (error instanceof KernletError && error.code === "Unsupported") return false;
     throw error;
   }
 }
 
-function suitsGpu(step: CodedStep, capabilities: Capabilities): boolean {
+export function suitsGpu(step: CodedStep, capabilities: Capabilities): boolean {
   // Moving float64 on the GPU, between steps that compute with it on the CPU, would only add waits.
   const hasFloat64 = [...readsOf(step), ...writesOf(step)].some(({ type }) => type.dtype === "float64");
-  return !hasFloat64 && fitsBindings(step, capabilities) && isExpressible(step);
+  return !hasFloat64 && fitsBindings(step, capabilities) && isExpressible(step, capabilities);
 }
 
 /** Marks the steps that must run on the CPU. */
 export function place(steps: readonly Step[], capabilities: Capabilities): Step[] {
-  return steps.map((step) => {
-    if (step.kind === "host" || suitsGpu(step, capabilities)) return step;
-    if (step.kind === "map" || isPortable(step)) return { ...step, onCpu: true };
-    const limit = `the ${capabilities.bindingBytes} bytes that this GPU lets a kernel see of a buffer`;
-    throw new KernletError("LimitExceeded", `${step.labels[0]}: its tensors are too large for ${limit}`);
-  });
+  const stays = (step: Step): boolean =>
+    step.kind === "host" || (step.kind === "kernel" && !isPortable(step)) || suitsGpu(step, capabilities);
+  return steps.map((step) => (stays(step) ? step : { ...step, onCpu: true }));
 }

@@ -18,6 +18,8 @@ export interface Traits {
   /** Present if task `t` gives just the results from `t * lanes` up to `(t + 1) * lanes`. */
   readonly lanes?: number;
   readonly staging?: Staging;
+  /** Whether it is a portable kernel that has been given crews, so that only building it shows what it needs. */
+  readonly hasCrews?: boolean;
 }
 
 /** By a step's `build`, which fusion keeps. */

@@ -4,9 +4,9 @@ import { clamp } from "../../quantization/real.ts";
 import { denseMatrices, packPanels } from "../../schedules/matmul/weights.ts";
 import { exampleOf, quotientUp, type Size, times } from "../../sizes/arithmetic.ts";
 import { countOf, denseStrides, type Sizes } from "../../sizes/shapes.ts";
-import { coordinatesOf, indexOf, loopInPieces, offsetOf, parallel, sizeValue } from "../../trace/loops.ts";
+import { type Crew, type Crews, withCrews } from "../../trace/crew.ts";
+import { coordinatesOf, indexOf, offsetOf, sizeValue } from "../../trace/loops.ts";
 import { type FixedOperand, newOperand, type Operand } from "../../trace/operand.ts";
-import type { Sink } from "../../trace/steps.ts";
 import type { Trace } from "../../trace/trace.ts";
 import { CELLS, CURVES, type GateFunction, type Phase, type Units } from "./float-cells.ts";
 
@@ -62,6 +62,7 @@ function arranged<T>({ batchMajor }: Recurrence, step: T, direction: T, batch: T
 /** Multiplies each row of a state by a phase's packed weights. A row of `sums` is `stride` long. */
 function multiply(
   k: KernelBuilder,
+  crew: Crew,
   { units, lanes, rows }: Plan,
   { gates: [first, count] }: Phase,
   [state, weights, sums]: readonly KernelBuffer[],
@@ -70,7 +71,7 @@ function multiply(
 ): void {
   const [panels, width] = panelsOf(count * units, lanes);
   const tile = width / rows;
-  k.loop(panels, (panel) =>
+  crew.share(panels, (panel) =>
     k.loop({ from: 0, to: width, step: tile }, (column) => {
       const start = offsetOf([direction, panel, column], [panels * units * width, units * width, 1]);
       const totals = Array.from({ length: rows }, () =>
@@ -91,7 +92,7 @@ function multiply(
   );
 }
 
-function writeScan(k: KernelBuilder, buffers: readonly KernelBuffer[], _: Sink, plan: Plan): void {
+function writeScan(k: KernelBuilder, buffers: readonly KernelBuffer[], plan: Plan, crews: Crews): void {
   const { steps, batches, units, backwards, curves, clip, names, lanes, rows } = plan;
   const { gates, phases } = CELLS[plan.cell]();
   const parts = Object.fromEntries(names.map((name, i) => [name, buffers[i]])) as Parts<KernelBuffer>;
@@ -104,11 +105,11 @@ function writeScan(k: KernelBuilder, buffers: readonly KernelBuffer[], _: Sink, 
   const driveStrides = denseStrides([...(plan.batchMajor ? [batches, steps] : [steps, batches]), directions, columns]);
   // The last panel may reach past the last gate.
   const stride = columns + MOST_SUMS * lanes;
-  const sums = k.scratch("f32", rows * stride);
-  const states = [0, 1].map(() => k.scratch("f32", rows * units));
   const groups = quotientUp(batches, rows);
 
-  parallel(k, times(groups, directions), (task) => {
+  crews(k, times(groups, directions), (task, crew) => {
+    const sums = crew.memory("f32", rows * stride);
+    const states = [0, 1].map(() => crew.memory("f32", rows * units));
     const [group, direction] = coordinatesOf(task, [groups, directions]);
     const eachRow = (body: (row: Value, batch: Value, length: Value) => void): void =>
       k.loop(rows === 1 ? 1 : sizeValue(batches).sub(group.mul(rows)).min(rows), (row) => {
@@ -116,7 +117,7 @@ function writeScan(k: KernelBuilder, buffers: readonly KernelBuffer[], _: Sink, 
         body(row, batch, parts.lengths?.load(batch).to("i32") ?? sizeValue(steps));
       });
     const copy = (to: KernelBuffer, at: Value, from?: KernelBuffer, start = at): void =>
-      loopInPieces(k, units, lanes, (unit, count) =>
+      crew.inPieces(units, lanes, (unit, count) =>
         to.store(at.add(unit), from?.load(start.add(unit), lanes, { count }) ?? constant("f32", 0, lanes), { count }),
       );
     const stateAt = (batch: Value): Value => offsetOf(arranged(plan, task, direction, batch)[1], stateStrides);
@@ -156,13 +157,13 @@ function writeScan(k: KernelBuilder, buffers: readonly KernelBuffer[], _: Sink, 
     k.loop(indexOf(steps), (step) => {
       for (const [i, phase] of phases.entries()) {
         const isLast = i === phases.length - 1;
-        multiply(k, plan, phase, [states[phase.state], packed[i], sums], direction, stride);
+        multiply(k, crew, plan, phase, [states[phase.state], packed[i], sums], direction, stride);
         eachRow((row, batch, length) => {
           const mirrored = length.sub(1).sub(step);
           const time = backwards[0] ? mirrored : backwards[1] ? direction.eq(0).select(step, mirrored) : step;
           const advance = (): void => {
             const drive = offsetOf([...(plan.batchMajor ? [batch, time] : [time, batch]), direction], driveStrides);
-            loopInPieces(k, units, lanes, (unit, count) => phase.update(unitsAt(row, drive, unit, count)));
+            crew.inPieces(units, lanes, (unit, count) => phase.update(unitsAt(row, drive, unit, count)));
             if (isLast) copy(output, outputAt(time, batch), states[0], row.mul(units));
           };
           if (parts.lengths) k.if(step.lt(length), advance, () => copy(output, outputAt(step, batch)));
@@ -191,7 +192,7 @@ export function recurrentShapes(layer: Recurrence): Sizes[] {
  */
 export function scanFloats(trace: Trace, layer: Recurrence, weights: FixedOperand, parts: Parts<Operand>): Operand[] {
   const { steps, batches, units, backwards } = layer;
-  const { lanes } = trace.target;
+  const { lanes, isGpu } = trace.target;
   const { gates, states, phases } = CELLS[layer.cell]();
   const widths = phases.map(({ gates: [, count] }) => panelsOf(count * units, lanes)[1]);
   const packed = phases.map(({ gates: [first, count] }, i) => {
@@ -200,16 +201,20 @@ export function scanFloats(trace: Trace, layer: Recurrence, weights: FixedOperan
     return packPanels(trace, { ...denseMatrices(sizes, 1, true), stack, offset: first * units * units }, widths[i], 1);
   });
   const divides = (rows: number): boolean => widths.every((width) => width % (rows * lanes) === 0);
-  const rows = [4, 2].find((own) => units >= LEAST_SHARED_UNITS && exampleOf(batches) >= own && divides(own)) ?? 1;
+  const mayShare = units >= LEAST_SHARED_UNITS && !isGpu;
+  const rows = [4, 2].find((own) => mayShare && exampleOf(batches) >= own && divides(own)) ?? 1;
   const given = Object.entries(parts).filter(([, part]) => part);
   const [output, state] = recurrentShapes(layer);
   const outputs = [output, state, state].slice(0, 1 + states).map((shape) => newOperand({ dtype: "float32", shape }));
-  trace.kernel({
-    name: "recurrence",
-    inputs: [...given.map(([, part]) => part), ...packed],
-    outputs,
-    multiplyAdds: countOf([steps, batches, ...weights.shape]),
-    ...planned("f32", writeScan, { ...layer, names: given.map(([name]) => name), lanes, rows }),
-  });
+  const plan = { ...layer, names: given.map(([name]) => name), lanes, rows };
+  withCrews(trace, (crews) =>
+    trace.kernel({
+      name: "recurrence",
+      inputs: [...given.map(([, part]) => part), ...packed],
+      outputs,
+      multiplyAdds: countOf([steps, batches, ...weights.shape]),
+      ...planned("f32", (k, buffers) => writeScan(k, buffers, plan, crews), plan),
+    }),
+  );
   return outputs;
 }

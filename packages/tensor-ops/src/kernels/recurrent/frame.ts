@@ -2,6 +2,7 @@ import { constant, type Index, type KernelBuffer, type KernelBuilder, type Targe
 import { integerRange, type TensorType } from "@kernlet/tensor-types";
 import { perTensor } from "../../operator/checks.ts";
 import { clamp } from "../../quantization/real.ts";
+import type { Crew } from "../../trace/crew.ts";
 import { loopInPieces } from "../../trace/loops.ts";
 import type { Operand } from "../../trace/operand.ts";
 
@@ -25,6 +26,7 @@ export type Vector = (piece: Piece) => Value;
 export interface Frame {
   readonly k: KernelBuilder;
   readonly target: Target;
+  readonly crew: Crew;
   bufferOf(place: Place): KernelBuffer;
   /** Covers a vector of `length` elements. */
   each(length: number, body: (piece: Piece) => void): void;
@@ -55,34 +57,35 @@ export function snap(x: Value, grid: Grid): Value {
 export function frameOf(
   k: KernelBuilder,
   target: Target,
+  crew: Crew,
   operands: readonly Operand[],
   buffers: readonly KernelBuffer[],
 ): Frame {
   const { lanes } = target;
   const bufferOf = (place: Place): KernelBuffer => ("storage" in place ? buffers[operands.indexOf(place)] : place);
+  const pieceAt = (start: Value, count: number): Piece => ({
+    count,
+    read(place, offset = 0) {
+      const stored = bufferOf(place).load(start.add(offset), lanes, { count }).to("f32");
+      return "storage" in place ? decode(stored, place) : stored;
+    },
+    write(place, value, offset = 0) {
+      const buffer = bufferOf(place);
+      const stored = "storage" in place ? encode(value, place) : value;
+      buffer.store(start.add(offset), stored.to(buffer.wideElement), { count, saturate: true });
+    },
+  });
   const each: Frame["each"] = (length, body) =>
-    loopInPieces(k, length, lanes, (start, count) =>
-      body({
-        count,
-        read(place, offset = 0) {
-          const stored = bufferOf(place).load(start.add(offset), lanes, { count }).to("f32");
-          return "storage" in place ? decode(stored, place) : stored;
-        },
-        write(place, value, offset = 0) {
-          const buffer = bufferOf(place);
-          const stored = "storage" in place ? encode(value, place) : value;
-          buffer.store(start.add(offset), stored.to(buffer.wideElement), { count, saturate: true });
-        },
-      }),
-    );
+    crew.inPieces(length, lanes, (start, count) => body(pieceAt(start, count)));
   const total: Frame["total"] = (length, vector, combine) => {
     const result = k.variable(constant("f32", 0));
-    each(length, (piece) => {
-      const values = vector(piece);
-      const scalars = Array.from({ length: piece.count }, (_, lane) => values.lane(lane));
+    loopInPieces(k, length, lanes, (start, count) => {
+      const values = vector(pieceAt(start, count));
+      const scalars = Array.from({ length: count }, (_, lane) => values.lane(lane));
       result.set([...scalars, result.get()].reduce((a, b) => a[combine](b)));
     });
+    crew.wait?.();
     return result.get();
   };
-  return { k, target, bufferOf, each, total };
+  return { k, target, crew, bufferOf, each, total };
 }

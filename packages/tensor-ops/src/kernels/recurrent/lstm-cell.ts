@@ -39,7 +39,7 @@ export interface Lstm {
 }
 
 function normalize(frame: Frame, length: number, vector: Vector): Vector {
-  const values = frame.k.scratch("f32", length);
+  const values = frame.crew.memory("f32", length);
   frame.each(length, (piece) => piece.write(values, vector(piece)));
   const mean = frame.total(length, (piece) => piece.read(values), "add").div(length);
   const centred: Vector = (piece) => piece.read(values).sub(mean);
@@ -78,7 +78,7 @@ export function lstmCell(lstm: Lstm): Cell {
 
       // The output gate peeps at the new cell state, so it opens last.
       const output = open(gates[gates.length - 1], gates.length - 1);
-      const product = projection ? frame.k.scratch("f32", units) : hidden;
+      const product = projection ? frame.crew.memory("f32", units) : hidden;
       frame.each(units, (piece) => {
         const stored = encode(sigmoid(output(piece)).mul(activate(piece.read(cell))), productGrid);
         piece.write(product, decode(stored, projection ? productGrid : hiddenGrid));

@@ -30,7 +30,7 @@ function toIntegers(frame: Frame, vector: KernelBuffer, depth: number, group: nu
   const largest = frame.total(depth, (piece) => piece.read(vector).abs(), "max").max(1e-30);
   const factor = constant("f32", limit).div(largest);
   // What lies past the depth meets weights of 0.
-  const integers = frame.k.scratch("i16", depth + group);
+  const integers = frame.crew.memory("i16", depth + group);
   frame.each(depth, (piece) => piece.write(integers, piece.read(vector).mul(factor).round()));
   return [integers, largest.mul(1 / limit)];
 }
@@ -42,12 +42,12 @@ function sumPanels(
   packed: FixedOperand,
   width: number,
 ): KernelBuffer {
-  const { k } = frame;
+  const { k, crew } = frame;
   const { lanes } = frame.target;
   const [, panels, panelSize] = packed.shape;
   const stride = width * arithmetic.group;
-  const result = k.scratch(arithmetic.sumType === "float32" ? "f32" : "i32", panels * width);
-  k.loop(panels, (panel) => {
+  const result = crew.memory(arithmetic.sumType === "float32" ? "f32" : "i32", panels * width);
+  crew.share(panels, (panel) => {
     const sums = Array.from({ length: width / lanes }, () => k.variable(constant(result.element, 0, lanes)));
     k.loop(panelSize / stride, (at) => {
       const input = arithmetic.loadLeft(left, at, lanes);

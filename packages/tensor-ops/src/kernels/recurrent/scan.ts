@@ -1,5 +1,6 @@
-import type { KernelBuffer } from "@kernlet/kerngen";
+import type { KernelBuffer, Value } from "@kernlet/kerngen";
 import { minus, pin, times } from "../../sizes/arithmetic.ts";
+import { withCrews } from "../../trace/crew.ts";
 import { indexOf } from "../../trace/loops.ts";
 import { type FixedOperand, newOperand, type Operand } from "../../trace/operand.ts";
 import type { Trace } from "../../trace/trace.ts";
@@ -43,38 +44,41 @@ export function scan(
   const output = newOperand({ ...states[0], shape: drive.shape.with(-1, width) });
   const lastStates = states.map((state) => newOperand(state));
   const outputs = [output, ...lastStates];
-  trace.kernel({
-    name: "recurrent",
-    inputs,
-    outputs,
-    multiplyAdds: times(steps, batches * recurrence.multiplyAdds),
-    build(k, buffers) {
-      const frame = frameOf(k, trace.target, [...inputs, ...outputs], buffers);
-      const current = states.map(({ shape }) => k.scratch("f32", shape[1]));
-      k.parallel(batches, (batch) => {
-        for (const [i, state] of states.entries()) {
-          const size = state.shape[1];
-          frame.each(size, (piece) => piece.write(current[i], piece.read(state, batch.mul(size))));
-        }
-        k.loop(indexOf(steps), (step) => {
-          const time = reverse ? step.neg().add(indexOf(minus(steps, 1))) : step;
-          const row = timeMajor ? time.mul(batches).add(batch) : batch.mul(indexOf(steps)).add(time);
-          const gates = recurrence.times(frame, current[0]).map(
-            (fromState, gate, { length }): Vector =>
-              (piece) => {
-                const fromInput = piece.read(drive, row.mul(columns).add((gate * columns) / length));
-                return fromState(piece).add(driveScales ? fromInput.mul(driveScales[gate]) : fromInput);
-              },
-          );
-          cell.update(frame, gates, current);
-          frame.each(width, (piece) => piece.write(output, piece.read(current[0]), row.mul(width)));
-        });
-        for (const [i, state] of lastStates.entries()) {
-          const size = state.shape[1];
-          frame.each(size, (piece) => piece.write(state, piece.read(current[i]), batch.mul(size)));
-        }
-      });
-    },
-  });
+  const write = (frame: Frame, batch: Value): void => {
+    const current = states.map(({ shape }) => frame.crew.memory("f32", shape[1]));
+    for (const [i, state] of states.entries()) {
+      const size = state.shape[1];
+      frame.each(size, (piece) => piece.write(current[i], piece.read(state, batch.mul(size))));
+    }
+    frame.k.loop(indexOf(steps), (step) => {
+      const time = reverse ? step.neg().add(indexOf(minus(steps, 1))) : step;
+      const row = timeMajor ? time.mul(batches).add(batch) : batch.mul(indexOf(steps)).add(time);
+      const gates = recurrence.times(frame, current[0]).map(
+        (fromState, gate, { length }): Vector =>
+          (piece) => {
+            const fromInput = piece.read(drive, row.mul(columns).add((gate * columns) / length));
+            return fromState(piece).add(driveScales ? fromInput.mul(driveScales[gate]) : fromInput);
+          },
+      );
+      cell.update(frame, gates, current);
+      frame.each(width, (piece) => piece.write(output, piece.read(current[0]), row.mul(width)));
+    });
+    for (const [i, state] of lastStates.entries()) {
+      const size = state.shape[1];
+      frame.each(size, (piece) => piece.write(state, piece.read(current[i]), batch.mul(size)));
+    }
+  };
+  withCrews(trace, (crews) =>
+    trace.kernel({
+      name: "recurrent",
+      inputs,
+      outputs,
+      multiplyAdds: times(steps, batches * recurrence.multiplyAdds),
+      build: (k, buffers) =>
+        crews(k, batches, (batch, crew) =>
+          write(frameOf(k, trace.target, crew, [...inputs, ...outputs], buffers), batch),
+        ),
+    }),
+  );
   return outputs;
 }

@@ -1,16 +1,16 @@
-import { formulaWithoutFloat64 } from "@kernlet/tensor-ops/scheduling";
 import type { Backend } from "@kernlet/tensor-ops/steps";
 import type { Capabilities } from "../capabilities.ts";
 import { attend } from "./attention.ts";
 import { multiplyBlocks } from "./blocks.ts";
 import { convolve } from "./convolution.ts";
+import { withCrews } from "./crews.ts";
 import { multiplyMatrices } from "./matrices.ts";
 import { reduce } from "./reduce.ts";
 import { standardize } from "./standardize.ts";
 import { convolveDepthwise, pool } from "./windows.ts";
 
 /** The schedules of the hot steps on a GPU. */
-export function backendFor(capabilities: Capabilities): Backend {
+export function schedulesFor(capabilities: Capabilities): Omit<Backend, "formula"> {
   return {
     convolve: (trace, convolution) => convolve(trace, convolution, capabilities),
     convolveDepthwise,
@@ -18,7 +18,7 @@ export function backendFor(capabilities: Capabilities): Backend {
     multiplyBlocks,
     attend: (trace, attention) => attend(trace, attention, capabilities),
     pool,
-    formula: formulaWithoutFloat64,
+    withCrews,
     reduce,
     standardize: (trace, input, epsilon, centres) => standardize(trace, input, epsilon, centres, capabilities),
   };
