@@ -176,6 +176,9 @@ importers:
       '@kernlet/tflite':
         specifier: workspace:^
         version: link:../tflite
+      webgpu:
+        specifier: ^0.6.2
+        version: 0.6.2
 
   packages/compiler:
     dependencies:

@@ -1,11 +1,20 @@
 import { KernletError } from "@kernlet/tensor-types";
 
 /** The command's exit codes, other than 0. */
-export const EXIT = { failed: 1, usage: 2, badModel: 3, unsupported: 4, badInput: 5, cannotWrite: 6 } as const;
+export const EXIT = {
+  failed: 1,
+  usage: 2,
+  badModel: 3,
+  unsupported: 4,
+  badInput: 5,
+  cannotWrite: 6,
+  noDevice: 7,
+} as const;
 
 /** The errors that have an exit code of their own, at any stage. */
 function exitCodeOf(code: string): number | undefined {
   if (code === "MissingShape") return EXIT.usage;
+  if (code === "DeviceUnavailable") return EXIT.noDevice;
   return code.startsWith("Unsupported") ? EXIT.unsupported : undefined;
 }
 

@@ -20,7 +20,8 @@ Exit codes:
   ${EXIT.badModel}  the model cannot be read, or is damaged
   ${EXIT.unsupported}  the model needs something that Kernlet lacks
   ${EXIT.badInput}  an input cannot be read, or does not fit the model
-  ${EXIT.cannotWrite}  an output cannot be written`;
+  ${EXIT.cannotWrite}  an output cannot be written
+  ${EXIT.noDevice}  the device is not available`;
 
 function createProgram(terminal: Terminal, writeUsageError: Terminal["error"]): Command {
   const { version } = createRequire(import.meta.url)("@kernlet/cli/package.json");

@@ -1,22 +1,26 @@
 import { formatType } from "@kernlet/tensor-types";
 import { type Command, InvalidArgumentError } from "commander";
 import { type RatedProfile, rateProfile } from "kernlet";
+import { type DeviceReport, describeDevice, deviceRows, warnOfFloat32 } from "../devices/describe.ts";
+import { DEVICES } from "../devices/devices.ts";
+import { addDeviceFlags, type DeviceFlags } from "../devices/flags.ts";
 import { exampleInputs } from "../inputs/examples.ts";
 import { readInputs } from "../inputs/read.ts";
 import { formatProfile } from "../measure/profile.ts";
 import { type Timing, timeOnce, timeRepeatedly } from "../measure/timing.ts";
 import { addModelFlags, type ModelFlags } from "../models/flags.ts";
 import { findModelFile, loadOptionsOf, openModel, pickSignature } from "../models/open.ts";
-import { printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
+import { printError, printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
 import { formatBytes, formatCount, formatMilliseconds, table } from "../terminal/text.ts";
 
 const EXAMPLES = `
 Examples:
   kernlet bench model.tflite
   kernlet bench model.tflite input.npy --threads 4
-  kernlet bench model.tflite --profile`;
+  kernlet bench model.tflite --profile
+  kernlet bench model.onnx --device webgpu --profile`;
 
-interface BenchOptions extends ReportOptions, ModelFlags {
+interface BenchOptions extends ReportOptions, ModelFlags, DeviceFlags {
   readonly signature?: string;
   readonly threads: number;
   readonly seconds: number;
@@ -26,6 +30,7 @@ interface BenchOptions extends ReportOptions, ModelFlags {
 /** Times are in milliseconds. */
 interface BenchReport {
   readonly inputs: { readonly types: readonly string[]; readonly generated: boolean };
+  readonly device?: DeviceReport;
   readonly threads: number;
   readonly memoryBytes: number;
   readonly load: number;
@@ -37,7 +42,7 @@ interface BenchReport {
 async function bench(path: string, files: readonly string[], options: BenchOptions): Promise<BenchReport> {
   const milliseconds = 1000 * options.seconds;
   const file = await findModelFile(path);
-  const settings = { ...(await loadOptionsOf(file, options)), threads: options.threads };
+  const settings = await loadOptionsOf(file, options);
   const start = performance.now();
   const model = await openModel(file, settings);
   const load = performance.now() - start;
@@ -47,15 +52,18 @@ async function bench(path: string, files: readonly string[], options: BenchOptio
     const inputs = generated
       ? exampleInputs((await file.read()).graph, signature, options.signature)
       : await readInputs(signature, files);
-    const run = (): unknown => signature.runSync(inputs);
-    const firstRun = timeOnce(run);
+    const run = (): unknown => signature.run(inputs);
+    const firstRun = await timeOnce(run);
     // The engine optimises a kernel only once it is hot.
-    timeRepeatedly(run, milliseconds / 2);
-    const warm = timeRepeatedly(run, milliseconds);
+    await timeRepeatedly(run, milliseconds / 2);
+    const warm = await timeRepeatedly(run, milliseconds);
     const { threads, memoryBytes } = model;
-    const profile = options.profile ? rateProfile(signature.profile(inputs, { milliseconds }), { threads }) : undefined;
+    const profile = options.profile
+      ? rateProfile(await signature.profile(inputs, { milliseconds }), { threads })
+      : undefined;
     return {
       inputs: { types: inputs.map(formatType), generated },
+      device: describeDevice(model, options),
       threads,
       memoryBytes,
       load,
@@ -68,11 +76,13 @@ async function bench(path: string, files: readonly string[], options: BenchOptio
   }
 }
 
-function format({ inputs, threads, memoryBytes, load, firstRun, warm, profile }: BenchReport): string[] {
+function format({ inputs, device, threads, memoryBytes, load, firstRun, warm, profile }: BenchReport): string[] {
   const [median, fastest, p90] = [warm.median, warm.fastest, warm.p90].map(formatMilliseconds);
+  const isOnGpu = device !== undefined && DEVICES[device.name].isGpu;
   const overview = table([
     ["Inputs", inputs.types.length === 0 ? "none" : inputs.types.join(", ") + (inputs.generated ? " (generated)" : "")],
-    ["Threads", String(threads)],
+    ...deviceRows(device),
+    ...(isOnGpu ? [] : [["Threads", String(threads)]]),
     ["Memory", formatBytes(memoryBytes)],
     ["Load", formatMilliseconds(load)],
     ["First run", formatMilliseconds(firstRun)],
@@ -81,7 +91,7 @@ function format({ inputs, threads, memoryBytes, load, firstRun, warm, profile }:
       `${median} median, ${fastest} fastest, ${p90} at the 90th percentile (${formatCount(warm.runs)} runs)`,
     ],
   ]);
-  return profile ? [...overview, ...formatProfile(profile)] : overview;
+  return profile ? [...overview, ...formatProfile(profile, isOnGpu)] : overview;
 }
 
 function parseThreads(text: string): number {
@@ -105,9 +115,15 @@ export function addBench(program: Command, terminal: Terminal): void {
     .option("-t, --threads <count>", "how many threads to run on", parseThreads, 1)
     .option("--seconds <time>", "how long to time warm runs", parseSeconds, 1)
     .option("--profile", "show the time and rate of each kernel and each operator");
-  addModelFlags(command)
+  addDeviceFlags(addModelFlags(command))
     .addHelpText("after", EXAMPLES)
-    .action(async (path: string, files: string[], options: BenchOptions) =>
-      printReport(terminal, options, await bench(path, files, options), format),
-    );
+    .action(async (path: string, files: string[], options: BenchOptions) => {
+      const report = await bench(path, files, options);
+      warnOfFloat32(terminal, options, report.device);
+      if (report.device?.software) {
+        const message = "this adapter imitates a GPU on the CPU, so these times say nothing about a real one";
+        printError(terminal, options, "warning", { code: "SoftwareAdapter", message });
+      }
+      printReport(terminal, options, report, format);
+    });
 }

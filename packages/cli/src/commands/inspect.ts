@@ -1,9 +1,11 @@
 import type { Command } from "commander";
+import { deviceRows, warnOfFloat32 } from "../devices/describe.ts";
+import { addDeviceFlags, type DeviceFlags } from "../devices/flags.ts";
 import type { Ports } from "../models/declared.ts";
-import { type Description, describeModel } from "../models/describe.ts";
+import { type Description, describeModel, type Placement } from "../models/describe.ts";
 import { addModelFlags, type ModelFlags } from "../models/flags.ts";
 import { formatMetadata } from "../models/metadata.ts";
-import { findModelFile, loadOptionsOf } from "../models/open.ts";
+import { findModelFile } from "../models/open.ts";
 import { tensorCells } from "../outputs/types.ts";
 import { printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
 import { formatBytes, formatCount, formatName, section, table } from "../terminal/text.ts";
@@ -11,7 +13,8 @@ import { formatBytes, formatCount, formatName, section, table } from "../termina
 const EXAMPLES = `
 Examples:
   kernlet inspect model.tflite
-  kernlet inspect model.tflite --json`;
+  kernlet inspect model.tflite --json
+  kernlet inspect model.onnx --device webgpu`;
 
 function formatPorts({ inputs, outputs }: Ports): string[] {
   return table([
@@ -20,8 +23,25 @@ function formatPorts({ inputs, outputs }: Ports): string[] {
   ]);
 }
 
+function summarizePlacement(placement: Placement): string {
+  if ("problem" in placement) return `unknown, since a run on generated inputs failed: ${placement.problem.message}`;
+  const { steps, onCpu } = placement;
+  return `${onCpu.length === 0 ? "none" : formatCount(onCpu.length)} of ${formatCount(steps)}`;
+}
+
+function formatCpuSteps(placement?: Placement): string[] {
+  if (!placement || "problem" in placement || placement.onCpu.length === 0) return [];
+  const rows = placement.onCpu.map(({ step, calls, label, kernel }) => [
+    formatCount(step),
+    formatCount(calls),
+    label.split(" + ").map(formatName).join(", "),
+    formatName(kernel),
+  ]);
+  return table([["step", "calls", "operators", "kernel"], ...rows], 2);
+}
+
 function formatOverview(model: Description): string[] {
-  const { problem, missingOperators, fileBytes, memoryBytes, multiplyAdds } = model;
+  const { problem, missingOperators, fileBytes, memoryBytes, multiplyAdds, device, placement } = model;
   const reason =
     missingOperators.length > 0 ? `it needs ${missingOperators.map(formatName).join(", ")}` : problem?.message;
   return table([
@@ -29,6 +49,8 @@ function formatOverview(model: Description): string[] {
     ["File", formatBytes(fileBytes)],
     ...(memoryBytes === undefined ? [] : [["Memory", formatBytes(memoryBytes)]]),
     ["Multiply-adds", formatCount(multiplyAdds.count) + (multiplyAdds.estimated ? " (estimated)" : "")],
+    ...deviceRows(device),
+    ...(placement ? [["Steps on the CPU", summarizePlacement(placement)]] : []),
   ]);
 }
 
@@ -45,6 +67,7 @@ function format(model: Description): string[] {
     ...section("Main graph", formatPorts(model)),
     ...model.signatures.flatMap((entry) => section(`Signature ${formatName(entry.name)}`, formatPorts(entry))),
     ...section("Operators", table(operators, 1)),
+    ...section("Steps on the CPU", formatCpuSteps(model.placement)),
     ...section("Constant values", table(constants, 2)),
     ...section("Metadata", model.metadata ? formatMetadata(model.metadata) : []),
     ...section("Attached blocks", table(blocks, 1)),
@@ -57,10 +80,11 @@ export function addInspect(program: Command, terminal: Terminal): void {
     .command("inspect")
     .description("Describe a model, also one that cannot run.")
     .argument("<model>", "an ONNX or .tflite file");
-  addModelFlags(command)
+  addDeviceFlags(addModelFlags(command))
     .addHelpText("after", EXAMPLES)
-    .action(async (path: string, options: ReportOptions & ModelFlags) => {
-      const file = await findModelFile(path);
-      printReport(terminal, options, await describeModel(file, await loadOptionsOf(file, options)), format);
+    .action(async (path: string, options: ReportOptions & ModelFlags & DeviceFlags) => {
+      const description = await describeModel(await findModelFile(path), options);
+      warnOfFloat32(terminal, options, description.device);
+      printReport(terminal, options, description, format);
     });
 }

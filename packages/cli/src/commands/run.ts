@@ -1,6 +1,8 @@
 import { quote } from "@kernlet/tensor-types";
 import type { Command } from "commander";
 import type { AnswerOptions } from "kernlet";
+import { describeDevice, warnOfFloat32 } from "../devices/describe.ts";
+import { addDeviceFlags, type DeviceFlags } from "../devices/flags.ts";
 import { EXIT, Failure } from "../failure.ts";
 import { assignFiles } from "../inputs/assign.ts";
 import { addInputFlags, count, number } from "../inputs/flags.ts";
@@ -21,11 +23,12 @@ const EXAMPLES = `
 Examples:
   kernlet run classifier.tflite photo.jpg
   kernlet run detector.tflite photo.jpg --out boxes.png
+  kernlet run model.onnx photo.jpg --device webgpu
   kernlet run model.tflite photos/*.jpg --range -1,1 --labels labels.txt --json
   kernlet run sounds.tflite clip.wav --top 3
   kernlet run model.tflite ids=ids.npy mask=mask.json --signature encode --out results`;
 
-interface RunOptions extends ReportOptions, ModelFlags, InputOptions, Omit<AnswerOptions, "labels"> {
+interface RunOptions extends ReportOptions, ModelFlags, DeviceFlags, InputOptions, Omit<AnswerOptions, "labels"> {
   readonly out?: string;
   readonly signature?: string;
   readonly labels?: string;
@@ -68,6 +71,7 @@ function format(
 async function run(terminal: Terminal, path: string, args: readonly string[], options: RunOptions): Promise<void> {
   const modelFile = await findModelFile(path);
   const loaded = await openModel(modelFile, await loadOptionsOf(modelFile, options));
+  warnOfFloat32(terminal, options, describeDevice(loaded, options));
   const model = await pickSignature(modelFile, loaded, options.signature);
   const { runs, varying } = assignFiles(model.inputs, args);
   const subjects = runs.map((files) => files[varying] ?? "");
@@ -149,7 +153,7 @@ export function addRun(program: Command, terminal: Terminal): void {
       number("a whole number", Number.isSafeInteger),
     )
     .option("--raw", "summarise the outputs even where their meaning is known");
-  addInputFlags(addModelFlags(command))
+  addInputFlags(addDeviceFlags(addModelFlags(command)))
     .optionsGroup("Options:")
     .addHelpText("after", EXAMPLES)
     .action((path: string, files: string[], options: RunOptions) => run(terminal, path, files, options));

@@ -29,7 +29,7 @@ function exampleInput({ dtype, quantization }: TensorInfo, shape: Shape): Tensor
  * Made-up inputs for the main graph, or for the signature called `name`: real numbers spread over 0 to 1, and
  * otherwise zeros. Dynamic dimensions take the sizes that the file gives as its example, if it does.
  */
-export function exampleInputs(graph: Graph, { inputs }: Signature, name?: string): Tensor[] {
+export function exampleInputs(graph: Graph, { inputs }: Pick<Signature, "inputs">, name?: string): Tensor[] {
   const declared = graph.signatures.find((signature) => signature.name === name);
   const subgraph = graph.subgraphs[declared?.subgraph ?? 0];
   const values = declared?.inputs.map(({ value }) => value) ?? subgraph.inputs;

@@ -7,18 +7,19 @@ export interface Timing {
   readonly p90: number;
 }
 
-/** How long an action takes, in milliseconds. */
-export function timeOnce(action: () => unknown): number {
+/** How long an action takes, with the wait for any promise that it gives, in milliseconds. */
+export async function timeOnce(action: () => unknown): Promise<number> {
   const start = performance.now();
-  action();
+  const result = action();
+  if (result instanceof Promise) await result;
   return performance.now() - start;
 }
 
 /** Repeats an action for about this long, and at least once. */
-export function timeRepeatedly(action: () => unknown, milliseconds: number): Timing {
+export async function timeRepeatedly(action: () => unknown, milliseconds: number): Promise<Timing> {
   const times: number[] = [];
   const end = performance.now() + milliseconds;
-  do times.push(timeOnce(action));
+  do times.push(await timeOnce(action));
   while (performance.now() < end);
   const sorted = Float64Array.from(times).sort();
   const quantile = (part: number): number => sorted[Math.ceil(part * sorted.length) - 1];

@@ -1,16 +1,23 @@
 import { access, constants, readFile, stat } from "node:fs/promises";
 import { pathToFileURL } from "node:url";
-import { quote } from "@kernlet/tensor-types";
+import { quote, type Tensor } from "@kernlet/tensor-types";
 import {
   type DescribedModel,
-  type LoadOptions,
+  type DeviceLoadOptions,
+  type GpuModel,
+  type GpuSignature,
   loadGraph,
   loadModel,
   type Metadata,
   type Model,
   type ModelGraph,
+  type Outputs,
+  type ProfileEntry,
+  type ProfileOptions,
   type Signature,
 } from "kernlet";
+import { DEVICES } from "../devices/devices.ts";
+import { checkDeviceFlags, type DeviceFlags } from "../devices/flags.ts";
 import { EXIT, Failure, messageOf, stage } from "../failure.ts";
 import type { ModelFlags } from "./flags.ts";
 import { shapesByName } from "./shapes.ts";
@@ -39,18 +46,41 @@ export async function findModelFile(path: string): Promise<ModelFile> {
   return { path, source, read: () => (reading ??= stage(EXIT.badModel, quote(path), () => loadGraph(source))) };
 }
 
-/** What a command's flags ask of `loadModel`. */
-export async function loadOptionsOf(file: ModelFile, { shape, memoryLimit, seed }: ModelFlags): Promise<LoadOptions> {
-  return { memoryLimit, seed, shapes: shape && shapesByName((await file.read()).graph, shape) };
+/** What a command's flags ask of `loadModel`. Their device is made ready, so that a timed load does not include that. */
+export async function loadOptionsOf(file: ModelFile, flags: ModelFlags & DeviceFlags): Promise<DeviceLoadOptions> {
+  const { shape, memoryLimit, seed, device, float16, threads } = flags;
+  checkDeviceFlags(flags);
+  const shapes = shape && shapesByName((await file.read()).graph, shape);
+  await DEVICES[device].provide?.();
+  return { memoryLimit, seed, shapes, device, float16, threads };
 }
 
 /** Loads a model. */
-export function openModel({ path, source }: ModelFile, options?: LoadOptions): Promise<Model> {
+export function openModel({ path, source }: ModelFile, options: DeviceLoadOptions): Promise<Model | GpuModel> {
   return stage(EXIT.badModel, quote(path), () => loadModel(source, options));
 }
 
 /** A main graph or a signature, with the metadata of its own inputs and outputs. */
-export type Runnable = Signature & DescribedModel;
+export interface Runnable extends Pick<Signature, "inputs" | "outputs">, Pick<DescribedModel, "metadata"> {
+  /** It gives a promise only where the device must, since waiting would count in a short run's time. */
+  run(inputs: readonly Tensor[]): Outputs | Promise<Outputs>;
+  profile(inputs: readonly Tensor[], options: ProfileOptions): ProfileEntry[] | Promise<ProfileEntry[]>;
+}
+
+function runnableOf(
+  model: Model | GpuModel,
+  signature: Signature | GpuSignature,
+  metadata: Runnable["metadata"],
+): Runnable {
+  const isDirect = !DEVICES[model.device].isGpu && "runSync" in signature;
+  return {
+    inputs: signature.inputs,
+    outputs: signature.outputs,
+    metadata,
+    run: isDirect ? (inputs) => signature.runSync(inputs) : (inputs) => signature.run(inputs),
+    profile: (inputs, options) => signature.profile(inputs, options),
+  };
+}
 
 /** Metadata follows the order of the main graph's inputs and outputs, which a signature may change. */
 function metadataOfSignature({ graph }: ModelGraph, metadata: Metadata, name: string): Runnable["metadata"] {
@@ -64,11 +94,11 @@ function metadataOfSignature({ graph }: ModelGraph, metadata: Metadata, name: st
 }
 
 /** The signature of that name, or without a name the model's main graph. */
-export async function pickSignature(file: ModelFile, model: Model, name?: string): Promise<Runnable> {
-  if (name === undefined) return model;
+export async function pickSignature(file: ModelFile, model: Model | GpuModel, name?: string): Promise<Runnable> {
   const { signatures, metadata } = model;
+  if (name === undefined) return runnableOf(model, model, metadata);
   if (signatures[name])
-    return { ...signatures[name], metadata: metadata && metadataOfSignature(await file.read(), metadata, name) };
+    return runnableOf(model, signatures[name], metadata && metadataOfSignature(await file.read(), metadata, name));
   const names = Object.keys(signatures).map(quote).join(", ") || "none";
   throw new Failure(EXIT.usage, "NameNotFound", `there is no signature ${quote(name)}; the model has ${names}`);
 }

@@ -23,11 +23,12 @@ export function onlyClassifies(
   return inputs.length === 1 && outputs.length === 1 && Math.abs(elementCount(outputs[0].shape)) === labels?.length;
 }
 
-function runWindows(model: Runnable, inputs: readonly Prepared[]): Outputs {
+async function runWindows(model: Runnable, inputs: readonly Prepared[]): Promise<Outputs> {
   const windows = inputs[0]?.tensors ?? [];
-  if (windows.length < 2) return model.runSync(inputs.map(({ tensors }) => tensors[0]));
+  if (windows.length < 2) return model.run(inputs.map(({ tensors }) => tensors[0]));
   const [{ name }] = model.outputs;
-  const all = windows.map((window) => toFloat32(model.runSync([window])[name]));
+  const all: Tensor<"float32">[] = [];
+  for (const window of windows) all.push(toFloat32((await model.run([window]))[name]));
   const data = all[0].data.map((_, i) => all.reduce((sum, scores) => sum + scores.data[i], 0) / all.length);
   return { [name]: { ...all[0], data } };
 }
@@ -39,7 +40,7 @@ export async function runOnce(
   destination: Destination,
   options: AnswerOptions,
 ): Promise<RunResult> {
-  const results = runWindows(model, inputs);
+  const results = await runWindows(model, inputs);
   const photo = inputs.find((input) => input.photo)?.photo;
   const answer = readAnswer(model, results, { ...options, image: photo?.image });
   const names = model.outputs.map(({ name }) => name);

@@ -1,0 +1,19 @@
+import type { DeviceName } from "kernlet";
+import { provideWebGpu } from "./webgpu.ts";
+
+/** What the commands must know of a device. */
+interface Device {
+  /** On a GPU, runs are awaited, some steps may stay on the CPU, and `--float16` takes the place of `--threads`. */
+  readonly isGpu: boolean;
+  /** Readies this process for it, before a model is loaded. */
+  provide?(): Promise<void>;
+}
+
+/** The choices of `--device`. */
+export const DEVICES: Readonly<Record<DeviceName, Device>> = {
+  wasm: { isGpu: false },
+  webgpu: { isGpu: true, provide: provideWebGpu },
+};
+
+/** Reports name a device only if it is another than this. */
+export const DEFAULT_DEVICE: DeviceName = "wasm";
