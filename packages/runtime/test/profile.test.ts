@@ -1,5 +1,6 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { profile } from "../src/profile.ts";
+import { atOnce } from "../src/task.ts";
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -10,8 +11,9 @@ function timesOf(runs) {
   vi.spyOn(performance, "now").mockImplementation(() => run);
   const observeRun = (observer) => {
     for (const [i, time] of runs[run++].entries()) observer(steps[i], time);
+    return [].values();
   };
-  return profile(observeRun, { milliseconds: runs.length }).map(({ milliseconds }) => milliseconds);
+  return atOnce(profile(observeRun, { milliseconds: runs.length })).map(({ milliseconds }) => milliseconds);
 }
 
 test("gives each step's least time", () => {

@@ -121,8 +121,12 @@ class WgslDialect extends Dialect {
     return from.element === to.element ? value : `bitcast<${this.type(to)}>(${value})`;
   }
 
-  cast(_from: Type, to: Type, value: string): string {
-    return call(this.type(to), [value]);
+  cast(from: Type, to: Type, value: string): string {
+    if (from.element !== "u32" || to.element !== "f32") return call(this.type(to), [value]);
+    // Some drivers round twice from 2^31 up. Each of the halves is exact, so their sum rounds once.
+    const halves = [0xffff0000, 0xffff].map((mask) => call(this.type(to), [`a & ${this.constant(from, mask)}`]));
+    const body = (): string[] => [`return ${halves.join(" + ")};`];
+    return this.invoke({ name: `float_of_${typeName(from)}`, result: to, parameters: { a: from }, body }, [value]);
   }
 
   floatFunction(op: FloatFunction, _type: Type, args: readonly string[]): string {

@@ -24,7 +24,7 @@ const HARMLESS_WASTE = 2 ** 20;
 /** How a buffer is to be used. */
 export interface Want {
   readonly usage?: number;
-  /** Whether it is given back within a run, so that any larger one will do. */
+  /** Whether it is given back within a run, so that a far larger one will do. */
   readonly isBrief?: boolean;
   /** Whether no other size will be wanted in its place. */
   readonly isExact?: boolean;
@@ -66,7 +66,9 @@ export class Pool {
         `${bytes} bytes are more than the ${this.largest} that this GPU lets a tensor take`,
       );
     }
-    const most = isExact ? -1 : isBrief ? Infinity : bytes + Math.max(HARMLESS_WASTE, 3 * bytes);
+    const most = isExact
+      ? -1
+      : bytes + Math.max(3 * bytes, Math.min(isBrief ? Infinity : HARMLESS_WASTE, this.limit / 8));
     let best: Lot | undefined;
     // A run that wants what an earlier one did gets the same buffers in the same order.
     for (const lot of this.idle) {

@@ -28,7 +28,8 @@ function packWeights({ weights, scales, zeroPoints }: BlockProduct, { words, lin
   const type = { dtype: "int32", shape: [blocks, lines, width] } as const;
   return deriveConstant(sources, "blocks for a GPU", type, (packed, ...tensors: Tensor[]) => {
     tensors.forEach((tensor, part) => {
-      const source = new Int32Array(bytesOf(tensor).slice().buffer);
+      const own = part === 0 ? bytesOf(tensor).slice() : Float32Array.from(tensor.data as Uint8Array | Float32Array);
+      const source = new Int32Array(own.buffer);
       const [count, first] = part === 0 ? [words, 0] : [1, words + part - 1];
       for (let [from, column] = [0, 0]; column < columns; column++) {
         for (let block = 0; block < blocks; block++) {
