@@ -8,7 +8,7 @@ export * from "./api.ts";
 const host: Host = {
   platform: nodePlatform,
   read: readInNode,
-  workers: { tflite: startNodeWorker, onnx: startNodeWorker, unknown: startNodeWorker },
+  workers: () => startNodeWorker,
   engine: importEngine,
   device: importDevice,
 };

@@ -33,11 +33,16 @@ export interface DeviceLoadOptions<Types extends ModelTypes = ModelTypes>
     DeviceOptions {}
 
 /** The options of `loadModel` for a model in a worker. */
-export interface WorkerLoadOptions<Types extends ModelTypes = ModelTypes> extends PlainOptions<Types>, ReadOptions {
+export interface WorkerLoadOptions<Types extends ModelTypes = ModelTypes>
+  extends PlainOptions<Types>,
+    ReadOptions,
+    DeviceOptions {
   /** Compiles and runs the model in a worker, which leaves the calling thread free. */
   readonly worker: boolean;
   /** Functions cannot be sent to a worker. */
   readonly customOps?: undefined;
+  /** A device cannot be sent to a worker, which requests its own. */
+  readonly gpuDevice?: undefined;
 }
 
 /** Refuses bad options, and a signal that has been aborted already, before any work starts. */

@@ -76,6 +76,23 @@ test("says what cannot be done in a worker", async () => {
   expect(await errorOf(() => model.profile([]))).toMatch(/^InvalidArgument: .*no profile/);
 });
 
+test("takes the first device that the worker has", async () => {
+  expect(await errorOf(() => inWorker(adder(), { device: "webgpu" }))).toMatch(/^DeviceUnavailable: .*navigator.gpu/);
+  expect(await errorOf(() => inWorker(adder(), { device: "abacus" }))).toMatch(/^InvalidArgument: device.*abacus/);
+  const model = await inWorker(adder(), { device: ["webgpu", "wasm"] });
+  expect([model.device, await valuesOf(model.run(Float32Array.of(1, 2)))]).toEqual(["wasm", [11, 22]]);
+});
+
+test("refuses a GPU's objects, which cannot be sent", async () => {
+  const refused = /^InvalidArgument: .*(gpuDevice|GPUBuffer) cannot be sent to a worker/;
+  expect(await errorOf(() => inWorker(adder(), { device: "webgpu", gpuDevice: {} }))).toMatch(refused);
+  const [model, gpuBuffer] = [await inWorker(adder()), { mapAsync() {} }];
+  for (const x of [gpuBuffer, { dtype: "float32", shape: [1, 2], gpuBuffer }]) {
+    expect(await errorOf(() => model.run({ x }))).toMatch(refused);
+  }
+  expect(await errorOf(() => model.run(Float32Array.of(1, 2), { out: { y: gpuBuffer } }))).toMatch(refused);
+});
+
 test.each([
   ["dispose", (model) => model.dispose(), /^Disposed/],
   ["the worker's death", (_, worker) => worker.terminate(), /^WorkerFailed/],

@@ -12,14 +12,31 @@ function starter(script: string, create: () => Worker): StartWorker {
   };
 }
 
-/** Each format has a script, since Vite makes one file of all that a worker imports. Bundlers find them by this very form. */
-export const webWorkers: Workers = {
-  tflite: /* @__PURE__ */ starter(
-    "web-worker.js",
-    () => new Worker(new URL("./web-worker.js", import.meta.url), { type: "module" }),
-  ),
-  onnx: /* @__PURE__ */ starter(
-    "web-worker-onnx.js",
-    () => new Worker(new URL("./web-worker-onnx.js", import.meta.url), { type: "module" }),
-  ),
+/**
+ * Each format has a script without WebGPU and one with it, since Vite makes one file of all that a worker imports.
+ * Bundlers find them by this very form.
+ */
+const SCRIPTS = {
+  tflite: [
+    /* @__PURE__ */ starter(
+      "web-worker.js",
+      () => new Worker(new URL("./web-worker.js", import.meta.url), { type: "module" }),
+    ),
+    /* @__PURE__ */ starter(
+      "web-worker-webgpu.js",
+      () => new Worker(new URL("./web-worker-webgpu.js", import.meta.url), { type: "module" }),
+    ),
+  ],
+  onnx: [
+    /* @__PURE__ */ starter(
+      "web-worker-onnx.js",
+      () => new Worker(new URL("./web-worker-onnx.js", import.meta.url), { type: "module" }),
+    ),
+    /* @__PURE__ */ starter(
+      "web-worker-onnx-webgpu.js",
+      () => new Worker(new URL("./web-worker-onnx-webgpu.js", import.meta.url), { type: "module" }),
+    ),
+  ],
 };
+
+export const webWorkers: Workers = (format, withDevices) => format && SCRIPTS[format][Number(withDevices)];

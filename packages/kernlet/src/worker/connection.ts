@@ -13,8 +13,11 @@ export interface ModelWorker {
 /** Starts a model's worker in the host's way. `onEnd` is to be told if it fails to start, or ends. */
 export type StartWorker = (onReply: (reply: Reply) => void, onEnd: (reason: string) => void) => ModelWorker;
 
-/** How to start the worker for a format, and for a file that has not come yet, where one worker serves all formats. */
-export type Workers = Readonly<Record<FileFormat, StartWorker>> & { readonly unknown?: StartWorker };
+/**
+ * How to start the worker for a format, with or without the code for other devices than WebAssembly. For a file that
+ * has not come yet, it gives nothing unless one worker serves all formats.
+ */
+export type Workers = (format: FileFormat | undefined, withDevices: boolean) => StartWorker | undefined;
 
 interface Waiter {
   resolve(result: Reply["result"]): void;

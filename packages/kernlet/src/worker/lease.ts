@@ -78,3 +78,11 @@ export function unavailable(name: string, remedy: string): () => never {
     throw new KernletError("InvalidArgument", `a model in a worker has no ${name}: ${remedy}`);
   };
 }
+
+/** The error for something that belongs to the calling thread. */
+export function unsendable(what: string): KernletError {
+  return new KernletError(
+    "InvalidArgument",
+    `${what} cannot be sent to a worker: leave the worker option out, and call loadModel in a worker of your own`,
+  );
+}

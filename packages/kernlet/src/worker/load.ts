@@ -1,9 +1,10 @@
-import { KernletError } from "@kernlet/tensor-types";
+import type { FileFormat } from "@kernlet/graph/files";
 import { untilAborted } from "../abort.ts";
 import { type ModelSource, owned, type ReadSource } from "../files/source.ts";
 import { likelyFormat, supplyOf } from "../files/supply.ts";
 import { checkOptions, type WorkerLoadOptions } from "../options.ts";
-import { Connection, type Workers } from "./connection.ts";
+import { Connection, type StartWorker, type Workers } from "./connection.ts";
+import { unsendable } from "./lease.ts";
 import { proxyOf } from "./proxy.ts";
 import type { WorkerModel } from "./types.ts";
 
@@ -14,25 +15,23 @@ export async function loadInWorker(
   source: ModelSource,
   options: WorkerLoadOptions,
 ): Promise<WorkerModel> {
-  const { threads, memoryLimit, maxLoopIterations, seed, shapes, types, customOps, signal } = options;
+  const { threads, memoryLimit, maxLoopIterations, seed, shapes, types, signal } = options;
+  const { device = "wasm", float16 } = options;
   checkOptions(options);
-  if (customOps) {
-    throw new KernletError(
-      "InvalidArgument",
-      "customOps cannot be sent to a worker: leave the worker option out, and call loadModel in a worker of your own",
-    );
-  }
+  for (const name of ["customOps", "gpuDevice"] as const) if (options[name]) throw unsendable(name);
+  const workerFor = (format?: FileFormat): StartWorker | undefined => workers(format, device !== "wasm");
   // The worker starts while the file is on its way, if it is known which.
-  const early = workers[likelyFormat(source) ?? "unknown"];
+  const early = workerFor(likelyFormat(source));
   let connection = early && new Connection(early);
   try {
     const supply = await supplyOf(read, source, options);
     const { format } = supply;
-    if (!connection || workers[format] !== early) {
+    if (!connection || workerFor(format) !== early) {
       connection?.close();
-      connection = new Connection(workers[format]);
+      connection = new Connection(workerFor(format) as StartWorker);
     }
-    const [file, plain] = [owned(supply.file), { threads, memoryLimit, maxLoopIterations, seed, shapes, types }];
+    const file = owned(supply.file);
+    const plain = { threads, memoryLimit, maxLoopIterations, seed, shapes, types, device, float16 };
     const answer = await untilAborted(connection.ask({ kind: "load", format, file, options: plain }, [file]), signal);
     if (!("wanted" in answer)) return proxyOf(connection, answer);
     const external = new Map([...(await supply.external(answer.wanted))].map(([at, content]) => [at, owned(content)]));

@@ -1,6 +1,7 @@
 import type { FileFormat } from "@kernlet/graph/files";
 import type { Signature } from "@kernlet/runtime";
 import type { Tensor, TensorType, TypedArray } from "@kernlet/tensor-types";
+import type { DeviceName, DeviceOptions } from "../devices/device.ts";
 import type { Content } from "../files/source.ts";
 import type { Model } from "../model.ts";
 import type { PlainOptions } from "../options.ts";
@@ -27,7 +28,12 @@ export interface RunRequest {
 
 /** What a model's worker is asked to do. It answers each request, in order. */
 export type Request =
-  | { readonly kind: "load"; readonly format: FileFormat; readonly file: Content; readonly options: PlainOptions }
+  | {
+      readonly kind: "load";
+      readonly format: FileFormat;
+      readonly file: Content;
+      readonly options: PlainOptions & DeviceOptions;
+    }
   | { readonly kind: "supply"; readonly external: ReadonlyMap<string, Content> }
   | RunRequest
   | { readonly kind: "open" | "reset" | "close"; readonly stream: number }
@@ -39,6 +45,7 @@ export type Ports = Pick<Signature, "inputs" | "outputs">;
 /** The members of a model that are plain data, and never change. */
 export interface Description {
   readonly main: Ports;
+  readonly device: DeviceName;
   readonly metadata: Model["metadata"];
   readonly signatures: readonly (readonly [name: string, ports: Ports])[];
 }

@@ -24,7 +24,7 @@ export function proxyOf(connection: Connection, description: Description): Worke
   return {
     ...streamOf(new Handle(lease, "model", OWN_STREAM), description),
     metadata: description.metadata,
-    device: "wasm",
+    device: description.device,
     get threads(): number {
       return lease.connection.status.threads;
     },

@@ -1,5 +1,6 @@
 import type { Signature } from "@kernlet/runtime";
 import { KernletError } from "@kernlet/tensor-types";
+import type { ChooseDevice } from "../devices/device.ts";
 import { onDevice } from "../devices/on-device.ts";
 import type { FindEngine, Means } from "../engines/engine.ts";
 import type { Content } from "../files/source.ts";
@@ -23,6 +24,7 @@ function portsOf({ inputs, outputs }: Signature): Ports {
 function describe(model: Model): Description {
   return {
     main: portsOf(model),
+    device: model.device,
     metadata: model.metadata,
     signatures: Object.entries(model.signatures).map(([name, signature]) => [name, portsOf(signature)]),
   };
@@ -32,8 +34,8 @@ function failureOf(error: unknown): Failure {
   return error instanceof KernletError ? { code: error.code, message: error.message } : { message: String(error) };
 }
 
-/** The whole life of a model's worker. Only loading waits, and it is sent only what it asks for, so answers keep their order. */
-export function serve(port: Port, platform: Platform, findEngine: FindEngine): void {
+/** The whole life of a model's worker. Without `chooseDevice`, it is asked for WebAssembly alone. */
+export function serve(port: Port, platform: Platform, findEngine: FindEngine, chooseDevice?: ChooseDevice): void {
   let served: ServedModel | undefined;
   let receive: ((external: ReadonlyMap<string, Content>) => void) | undefined;
   const answer = (reply: Reply, arrays: readonly unknown[] = []): void => {
@@ -45,25 +47,30 @@ export function serve(port: Port, platform: Platform, findEngine: FindEngine): v
       receive = resolve;
       answer({ result: { wanted } });
     });
-  port.addEventListener("message", async ({ data: request }) => {
+  const respond = async (request: Exclude<Request, { kind: "supply" }>): Promise<void> => {
     try {
       if (request.kind === "load") {
         checkHostCompiles();
         const { format, file, options } = request;
         const build = async (means: Means): Promise<Model> =>
           (await findEngine(format)).build({ file, external }, options, means);
-        served = new ServedModel(await onDevice(platform, undefined, options, build));
+        served = new ServedModel(await onDevice(platform, chooseDevice, options, build));
         answer({ result: describe(served.model) });
-      } else if (request.kind === "supply") {
-        // The load gives the answer. The promise would hold on to the files.
-        receive?.(request.external);
-        receive = undefined;
       } else {
-        const { result, arrays } = (served as ServedModel).handle(request);
+        const { result, arrays } = await (served as ServedModel).handle(request);
         answer({ result }, arrays);
       }
     } catch (error) {
       answer({ failure: failureOf(error) });
     }
+  };
+  // Answers must keep their order, though a GPU has to be waited for.
+  let last = Promise.resolve();
+  port.addEventListener("message", ({ data: request }) => {
+    if (request.kind === "supply") {
+      // The load gives the answer. The promise would hold on to the files.
+      receive?.(request.external);
+      receive = undefined;
+    } else last = last.then(() => respond(request));
   });
 }

@@ -21,12 +21,12 @@ export class ServedModel {
     this.streams.set(OWN_STREAM, model);
   }
 
-  handle(request: Exclude<Request, { kind: "load" | "supply" }>): Answer {
+  async handle(request: Exclude<Request, { kind: "load" | "supply" }>): Promise<Answer> {
     switch (request.kind) {
       case "run":
         return this.run(request);
       case "read": {
-        const result = this.resident(request.id).readSync();
+        const result = await this.resident(request.id).read();
         return { result, arrays: [result.data] };
       }
       case "free":
@@ -46,10 +46,10 @@ export class ServedModel {
     }
   }
 
-  private run({ stream, signature: name, inputs, out, keep, parcel }: RunRequest): Answer {
+  private async run({ stream, signature: name, inputs, out, keep, parcel }: RunRequest): Promise<Answer> {
     const signature = name === undefined ? this.stream(stream) : this.stream(stream).signatures[name];
     const args = inputs.map((input) => ("id" in input ? this.resident(input.id) : input));
-    const named: Record<string, Tensor | ResidentTensor> = signature.runSync(args, { out, keep });
+    const named: Record<string, Tensor | ResidentTensor> = await signature.run(args, { out, keep });
     const arrays: unknown[] = [new Uint8Array(parcel)];
     const outputs = signature.outputs.map(({ name }): Tensor | Kept => {
       const output = named[name];

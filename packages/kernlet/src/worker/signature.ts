@@ -1,10 +1,16 @@
 import type { Held, Input, Inputs, Outputs, RunOptions, Signature } from "@kernlet/runtime";
 import { destinationsOf, InputScope, infoOf, withAliases } from "@kernlet/runtime/caller";
 import { KernletError, quote, type Tensor, type TypedArray, typeOf } from "@kernlet/tensor-types";
-import { type Handle, unavailable } from "./lease.ts";
+import { type Handle, unavailable, unsendable } from "./lease.ts";
 import { Parcel } from "./parcel.ts";
 import type { Kept, Ports } from "./protocol.ts";
 import { heldBy, type RemoteHeld, residentOf } from "./resident.ts";
+
+/** Passes on what is neither a `GPUBuffer` nor a tensor in one. */
+function offGpu<Given>(given: Given): Given {
+  if ("gpuBuffer" in Object(given) || "mapAsync" in Object(given)) throw unsendable("a GPUBuffer");
+  return given;
+}
 
 function pack(arg: Tensor | Held, parcel: Parcel): Tensor | Kept {
   if ("buffer" in arg) return { ...typeOf(arg), id: (arg as RemoteHeld).buffer.handle.id };
@@ -34,7 +40,8 @@ export function signatureOf(stream: Handle, ports: Ports, signature?: string): S
   let spare: ArrayBuffer | undefined;
   const run = async (given: Inputs | Input, options?: RunOptions<string>): Promise<Outputs> => {
     stream.checkOpen();
-    const args = scope.bind(given, (input) => heldBy(lease, input));
+    const args = scope.bind(given, (input) => heldBy(lease, offGpu(input)));
+    Object.values(options?.out ?? {}).forEach(offGpu);
     // Where `run` is a callback of `map`, it gets an index here.
     const destinations = typeof options === "object" ? destinationsOf(outputs, options) : [];
     const parcel = new Parcel([...args.map((arg) => "data" in arg && arg.data), ...destinations], spare);

@@ -9,6 +9,7 @@ import type {
   Stream,
 } from "@kernlet/runtime";
 import type { DataType } from "@kernlet/tensor-types";
+import type { DeviceName } from "../devices/device.ts";
 import type { Model } from "../model.ts";
 import type { ModelTypes, TypedInputs, TypedOutputs } from "../stated-types.ts";
 
@@ -37,7 +38,9 @@ export interface WorkerStream<In = Inputs | Input, Out = Outputs>
 /** A model in a worker. Runs and resets happen in the order of their calls, and `dispose` ends those that wait. */
 export interface WorkerModel<Types extends ModelTypes = ModelTypes>
   extends WorkerStream<TypedInputs<Types>, TypedOutputs<Types>>,
-    Omit<Model<Types>, keyof Stream | "stream"> {
+    Omit<Model<Types>, keyof Stream | "stream" | "device"> {
+  /** Where it runs. */
+  readonly device: DeviceName;
   /** Opens another stream, whose state has its first values. It shares the model's worker, and ends with it. */
   stream(): WorkerStream<TypedInputs<Types>, TypedOutputs<Types>>;
 }
