@@ -11,8 +11,8 @@ export interface CodeBuilder {
 
 /** A processor beside the CPU, such as a GPU. Steps that it cannot take run on the CPU, between its own runs. */
 export interface Accelerator {
-  /** Marks those of some steps that must run on the CPU, before any is fused. */
-  place(steps: readonly Step[]): Step[];
+  /** The steps for some results as they are to be fused, with those marked that must run on the CPU. */
+  place(steps: readonly Step[], results: readonly Storage[]): Step[];
   /** Whether it can take a step that has been fused from its own. */
   takes(fused: Step): boolean;
   /** The steps of one run as it calls them. @param outlasts Whether a storage is needed after the run. */

@@ -85,6 +85,6 @@ function fuse(steps: readonly Step[], results: readonly Storage[], settings: Set
 /** The steps that some results need, each on its processor, and fused. */
 export function tighten(traced: readonly Step[], results: readonly Storage[], settings: Settings): Step[] {
   const needed = prune(traced, results);
-  const placed = settings.accelerator?.place(needed) ?? needed;
+  const placed = settings.accelerator?.place(needed, results) ?? needed;
   return settings.optimize ? fuse(placed, results, settings) : placed;
 }

@@ -32,7 +32,7 @@ function mappingKey(mapping: Mapping, first?: Element[]): string {
 }
 
 /** Text that is equal for two steps only if their kernels are. */
-function keyOf(step: MapStep | KernelStep): string | undefined {
+export function kernelKey(step: MapStep | KernelStep): string | undefined {
   if (step.kind === "map") return mappingKey(step.mapping);
   const { name, inputs, outputs, recipe, epilogue } = step;
   if (!recipe) return undefined;
@@ -44,7 +44,7 @@ function keyOf(step: MapStep | KernelStep): string | undefined {
 export function kernelCache(code: CodeBuilder, { target, optimize }: Settings): (step: MapStep | KernelStep) => Added {
   const known = new Map<string | undefined, Added>();
   return (step) => {
-    const key = optimize ? keyOf(step) : undefined;
+    const key = optimize ? kernelKey(step) : undefined;
     const found = known.get(key);
     if (found) return found;
     const { kernel, tasks, sizes } = emit(step, target);

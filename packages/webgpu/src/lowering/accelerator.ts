@@ -6,6 +6,7 @@ import { newCode } from "./code.ts";
 import { dispatchOf, type Setting } from "./dispatch.ts";
 import { bindingCount, partOf, type Unit } from "./parts.ts";
 import { place } from "./place.ts";
+import { withoutRepeats } from "./repeats.ts";
 import { stage } from "./stage.ts";
 
 function canFail(step: Step): boolean {
@@ -43,7 +44,7 @@ function arrange(steps: readonly Step[], outlasts: (storage: Storage) => boolean
 /** How the compiler takes steps to dispatches. */
 export function acceleratorFor(capabilities: Capabilities): Accelerator {
   return {
-    place: (steps) => place(steps, capabilities),
+    place: (steps, results) => withoutRepeats(place(steps, capabilities), results),
     takes: (step) => step.kind === "host" || step.onCpu || bindingCount([step], capabilities) <= MOST_STORAGE_BUFFERS,
     arrange: (steps, outlasts) => arrange(steps, outlasts, capabilities),
     newCode,

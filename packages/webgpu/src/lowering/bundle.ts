@@ -3,11 +3,14 @@
 import { countOf, mappingOf, plus, type Size, type Storage } from "@kernlet/tensor-ops/steps";
 import { type Capabilities, MOST_SHARED_BYTES, MOST_STORAGE_BUFFERS } from "../capabilities.ts";
 import { STAGE_BYTES } from "../schedules/tiles.ts";
+import { spillable } from "./parameters.ts";
 import { accessesOf, bindingCount, isPortable, stepsOf, type Unit } from "./parts.ts";
 
 /** How many dispatches back a unit may move. Its results then take their memory sooner. */
 const FURTHEST = 8;
 const MOST_UNITS = 6;
+/** To make room for a unit, inputs up to this size become uniforms, which are slow to read at scattered places. */
+const SMALL_BYTES = 1024;
 
 interface Bundle {
   readonly units: Unit[];
@@ -42,11 +45,11 @@ function fitTogether(units: readonly Unit[], capabilities: Capabilities): boolea
   const takesMore = units.some(
     (unit) => unit.kernel.scratchBytes > 0 || accessesOf(unit).reads.some(({ room }) => room),
   );
-  const bindings = bindingCount(
-    steps,
-    capabilities,
-    units.map(({ stage }) => stage?.storage),
+  const staged = units.map(({ stage }) => stage?.storage);
+  const small = spillable(units.flatMap((unit) => accessesOf(unit).reads)).filter(
+    (own) => own.byteLength <= SMALL_BYTES,
   );
+  const bindings = bindingCount(steps, capabilities, staged) - small.length;
   return (
     units.length <= MOST_UNITS && !takesMore && sharedBytes <= MOST_SHARED_BYTES && bindings <= MOST_STORAGE_BUFFERS
   );

@@ -3,6 +3,7 @@ import {
   type Element,
   elementBytes,
   type Index,
+  type Kernel,
   type KernelBuffer,
   type KernelBuilder,
   type Value,
@@ -120,6 +121,27 @@ function writeUnit(frame: Frame, unit: Unit, group: Value, member: Value): void 
   else run();
 }
 
+const kernelIds = new WeakMap<Kernel, number>();
+let lastKernelId = 0;
+
+/** Plain data that is equal for two dispatches of one run only if their kernels are. */
+function recipeOf(units: readonly Unit[], parameters: readonly Parameter[]): KernelStep["recipe"] {
+  const describe = ({ kernel, bindings }: Part): unknown => {
+    if (!kernelIds.has(kernel)) kernelIds.set(kernel, ++lastKernelId);
+    const places = bindings.map((own) => [
+      parameters.findIndex(({ storage }) => storage === own.storage),
+      own.byteOffset,
+    ]);
+    return [kernelIds.get(kernel), places];
+  };
+  const declared = parameters.map(({ storage, role, pieces }) => [
+    role,
+    pieces,
+    role === "uniform" && storage.byteLength,
+  ]);
+  return { result: "i32", settings: [units.map((unit) => partsOf(unit).map(describe)), declared] };
+}
+
 /** The step that stands for the dispatch of some units. */
 export function dispatchOf(units: readonly Unit[], setting: Setting): KernelStep {
   const steps = units.flatMap(stepsOf);
@@ -165,6 +187,7 @@ export function dispatchOf(units: readonly Unit[], setting: Setting): KernelStep
     outputs: [...operandsOf(true), ...scratch],
     failure,
     multiplyAdds: steps.map((step) => (step.kind === "kernel" && step.multiplyAdds) || 0).reduce(plus),
+    recipe: recipeOf(units, parameters),
     launch: { tasks: ends[ends.length - 1], sizes },
     build,
   };

@@ -1,3 +1,4 @@
+import { kernelKey } from "@kernlet/compiler/core";
 import type { Kernel } from "@kernlet/kerngen";
 import { legalizeKernel } from "@kernlet/kerngen/gpu";
 import { quotientUp } from "@kernlet/tensor-ops/scheduling";
@@ -8,6 +9,7 @@ import {
   type MapStep,
   readsOf,
   type Size,
+  type Step,
   type Storage,
   writesOf,
 } from "@kernlet/tensor-ops/steps";
@@ -49,6 +51,26 @@ export function partOf(step: CodedStep): Part {
   const part = { step, kernel: legalizeKernel(kernel), bindings: bindingsOf(step), tasks, sizes };
   built.set(step, part);
   return part;
+}
+
+/** Like {@link partOf}, for the steps of one program. A layer that repeats is built once. */
+export function partBuilder(): (step: CodedStep) => Part {
+  const known = new Map<string | undefined, Part>();
+  return (step) => {
+    const key = kernelKey(step);
+    const first = known.get(key) ?? partOf(step);
+    if (key !== undefined) known.set(key, first);
+    return { ...first, step, bindings: bindingsOf(step) };
+  };
+}
+
+/** The steps that have each storage in some list of theirs. */
+export function usersOf(steps: readonly Step[], list: (step: Step) => Storage[]): Map<Storage, Step[]> {
+  const users = new Map<Storage, Step[]>();
+  for (const step of steps) {
+    for (const storage of list(step)) users.get(storage)?.push(step) ?? users.set(storage, [step]);
+  }
+  return users;
 }
 
 /** Whether a step's kernel is one that every device runs. Only those take addresses and bounds from data. */

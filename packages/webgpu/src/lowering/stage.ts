@@ -14,14 +14,7 @@ import { type Capabilities, MOST_STORAGE_BUFFERS } from "../capabilities.ts";
 import { lanesOfMap } from "../schedules/map.ts";
 import { traitsOf, withTraits } from "../schedules/traits.ts";
 import { QUAD } from "../schedules/vectors.ts";
-import { bindingCount, type CodedStep, partOf, type Unit } from "./parts.ts";
-
-function countUses(steps: readonly Step[], list: (step: Step) => Storage[]): Map<Storage, Step[]> {
-  const users = new Map<Storage, Step[]>();
-  for (const step of steps)
-    for (const storage of list(step)) users.get(storage)?.push(step) ?? users.set(storage, [step]);
-  return users;
-}
+import { bindingCount, type CodedStep, partBuilder, type Unit, usersOf } from "./parts.ts";
 
 /** Whether each task of a step gives one whole vector of its result, in order. */
 function givesVectors(step: Step): step is CodedStep {
@@ -36,7 +29,8 @@ export function stage(
   outlasts: (storage: Storage) => boolean,
   capabilities: Capabilities,
 ): (Unit | HostStep)[] {
-  const [readers, writers] = [countUses(steps, readsOf), countUses(steps, writesOf)];
+  const [readers, writers] = [usersOf(steps, readsOf), usersOf(steps, writesOf)];
+  const partOf = partBuilder();
   const units = new Map<Step, Unit | undefined>();
   const tryStaging = (step: KernelStep): void => {
     const staging = traitsOf(step)?.staging;
