@@ -109,7 +109,9 @@ class WgslDialect extends Dialect {
     return `${group(vector)}.${"xyzw"[index]}`;
   }
 
-  compare(op: Comparison, _type: Type, left: string, right: string): string {
+  compare(op: Comparison, type: Type, left: string, right: string): string {
+    // On some drivers, a NaN is neither equal nor unequal to anything.
+    if (op === "ne" && type.element === "f32") return `!(${infix(left, COMPARISONS.eq, right)})`;
     return infix(left, COMPARISONS[op], right);
   }
 
