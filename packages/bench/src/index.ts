@@ -5,7 +5,10 @@ import { fileURLToPath } from "node:url";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { drawChart } from "./chart.ts";
 import { benchConvert } from "./convert.ts";
-import { readModelCases, SUITES } from "./corpus.ts";
+import { type ModelCase, readModelCases, SUITES } from "./corpus.ts";
+import { gpuTable } from "./gpu/gpu-table.ts";
+import { type Workload, workloadOfCase, workloadOfFile } from "./gpu/workloads.ts";
+import { type OpenGpuHost, onBestAdapter } from "./hosts/gpu-host.ts";
 import type { Host, HostOptions } from "./hosts/host.ts";
 import { languageTable } from "./language/language-table.ts";
 import { LENGTH_CASES, lengthsTable } from "./lengths/lengths-table.ts";
@@ -24,12 +27,17 @@ const HOSTS = {
   node: async (options: HostOptions): Promise<Host> => (await import("./hosts/node.ts")).openNode(options),
   chromium: async (options: HostOptions): Promise<Host> => (await import("./hosts/chromium.ts")).openChromium(options),
 };
+const GPU_HOSTS: Readonly<Record<keyof typeof HOSTS, OpenGpuHost>> = {
+  node: async (software) => (await import("./hosts/gpu-node.ts")).openNodeOnGpu(software),
+  chromium: async (software) => (await import("./hosts/gpu-chromium.ts")).openChromiumOnGpu(software),
+};
 const DEFAULT_CORPORA = fileURLToPath(new URL("../../../../shared/corpus", import.meta.url));
 
 interface Options extends HostOptions {
   readonly corpus?: string;
   readonly suite: keyof typeof SUITES | "all";
   readonly host: keyof typeof HOSTS;
+  readonly device?: "webgpu";
   readonly startup: boolean;
   readonly scaling: boolean;
   readonly language: boolean;
@@ -70,19 +78,40 @@ async function benchOwnModels(options: Options): Promise<Row<string>[]> {
   }
 }
 
+/** The cases with those names, or without any the suite's. */
+function casesOf(names: readonly string[], { corpus, suite, format }: Options): ModelCase[] {
+  const folder = typedPath(corpus ?? join(DEFAULT_CORPORA, format === "onnx" ? "onnx/models" : "models"));
+  const suiteModels = suite === "all" ? [...SUITES.float, ...SUITES.quantized] : SUITES[suite];
+  return readModelCases(folder, names.length > 0 ? names : suiteModels);
+}
+
+async function benchOnGpu(models: readonly string[], options: Options): Promise<Row<string>[]> {
+  const workloadOf = (model: string): Workload =>
+    options.language || model.endsWith(".onnx")
+      ? workloadOfFile(typedPath(model), options.language)
+      : workloadOfCase(casesOf([model], options)[0]);
+  const workloads = models.length > 0 ? models.map(workloadOf) : casesOf([], options).map(workloadOfCase);
+  const host = await onBestAdapter(GPU_HOSTS[options.host]);
+  try {
+    return await report(gpuTable(workloads, host), options.json);
+  } finally {
+    await host.close();
+  }
+}
+
 async function benchModels(models: readonly string[], options: Options): Promise<Row<string>[]> {
-  const { suite, json, format = "tflite" } = options;
+  const { json, format = "tflite" } = options;
+  if (options.language && models.length === 0) throw new Error("--language takes the paths of .onnx files");
+  if (options.device) return benchOnGpu(models, options);
   if (options.language) {
-    if (models.length === 0) throw new Error("--language takes the paths of .onnx files");
+    if (options.host !== "node") throw new Error("--language runs in Chromium only with --device webgpu");
     return report(languageTable(models.map(typedPath)), json);
   }
   if (options.lengths || options.loops || options.memory) {
     if (models.length > 0) throw new Error("--lengths, --loops and --memory take no models");
     return benchOwnModels(options);
   }
-  const corpus = typedPath(options.corpus ?? join(DEFAULT_CORPORA, format === "onnx" ? "onnx/models" : "models"));
-  const suiteModels = suite === "all" ? [...SUITES.float, ...SUITES.quantized] : SUITES[suite];
-  const cases = readModelCases(corpus, models.length > 0 ? models : suiteModels);
+  const cases = casesOf(models, options);
   if (options.cc && !options.native) throw new Error("--cc needs --native");
   if (format === "onnx" && (options.scaling || options.native))
     throw new Error("--scaling and --native take .tflite models");
@@ -129,6 +158,14 @@ const program = new Command("pnpm bench")
   .option("--threads <n>", "threads for both runtimes; above 1, also times Kernlet on one", parseThreads, 1)
   .addOption(new Option("--host <name>", "where to run").choices(Object.keys(HOSTS)).default("node"))
   .addOption(
+    new Option(
+      "--device <name>",
+      "run both runtimes on a GPU, and count their calls; a model may then be an .onnx file",
+    )
+      .choices(["webgpu"])
+      .conflicts([...OTHER_MODES.filter((mode) => mode !== "suite"), "lengths", "loops", "memory"]),
+  )
+  .addOption(
     new Option("--startup", "measure the first result in fresh Node processes").default(false).conflicts("host"),
   )
   .addOption(
@@ -154,7 +191,7 @@ const program = new Command("pnpm bench")
   .addOption(
     new Option("--language", "time text encoders and decoders, given as paths of .onnx files")
       .default(false)
-      .conflicts([...OTHER_MODES, "host", "corpus", "lengths", "loops", "memory"]),
+      .conflicts([...OTHER_MODES, "corpus", "lengths", "loops", "memory"]),
   )
   .addOption(
     new Option("--native <python>", "time native TensorFlow Lite, in that Python, as the peer").conflicts([

@@ -16,6 +16,8 @@ export interface Row<Figure extends string> {
 /** How one figure is shown. Ratios are summarised, and above 1 is in Kernlet's favour. */
 export interface Column<Figure extends string> {
   readonly figure: Figure;
+  /** The peer's figure, which follows Kernlet's after a slash. */
+  readonly beside?: Figure;
   readonly title: string;
   readonly isRatio?: boolean;
   readonly isCount?: boolean;
@@ -76,13 +78,17 @@ function formatLine(name: string, cells: readonly string[], columns: readonly Co
   return [name.padEnd(NAME_WIDTH), ...padded, end].join("  ").trimEnd();
 }
 
+function formatFigure(value: number | undefined, { isRatio, isCount }: Column<string>): string {
+  if (value === undefined) return "-";
+  if (isCount) return String(value);
+  return isRatio ? formatRatio(value) : value.toFixed(value < 1 ? 3 : value < 100 ? 2 : 0);
+}
+
 function formatRow<Figure extends string>(row: Row<Figure>, columns: readonly Column<Figure>[]): string {
   if (row.failure) return formatLine(row.model, [], columns, `FAILED: ${row.failure}`);
-  const cells = columns.map(({ figure, isRatio, isCount }) => {
-    const value = row.figures[figure];
-    if (value === undefined) return "-";
-    if (isCount) return String(value);
-    return isRatio ? formatRatio(value) : value.toFixed(value < 1 ? 3 : value < 100 ? 2 : 0);
+  const cells = columns.map((column) => {
+    const figures = column.beside ? [column.figure, column.beside] : [column.figure];
+    return figures.map((figure) => formatFigure(row.figures[figure], column)).join(" / ");
   });
   return [formatLine(row.model, cells, columns, row.peer ?? ""), ...row.notes].join("\n  note: ");
 }
@@ -93,6 +99,7 @@ export async function report<Figure extends string>(table: Table<Figure>, asJson
   const cpu = cpus()[0]?.model;
   const print = asJson ? (): void => {} : console.log;
   print(`${host}, ${threads} ${threads === 1 ? "thread" : "threads"}, ${cpu}\n`);
+  if (columns.some(({ beside }) => beside)) print("A pair of figures is Kernlet / peer.\n");
   const titles = columns.map(({ title }) => title);
   print(formatLine("model", titles, columns, "peer"));
   const rows: Row<Figure>[] = [];

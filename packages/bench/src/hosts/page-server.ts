@@ -11,9 +11,15 @@ type Resource = readonly [type: string, body: string | Uint8Array];
 /** They allow shared memory, and give the page a 5 µs timer. */
 const ISOLATION = { "cross-origin-opener-policy": "same-origin", "cross-origin-embedder-policy": "require-corp" };
 
-async function bundlePage(): Promise<Uint8Array> {
+/** Its builds for WebAssembly and for WebGPU. */
+const ONNX_RUNTIME_FILES = [
+  ...["ort.wasm.min.mjs", "ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm"],
+  ...["ort.webgpu.min.mjs", "ort-wasm-simd-threaded.asyncify.mjs", "ort-wasm-simd-threaded.asyncify.wasm"],
+];
+
+async function bundle(specifier: string): Promise<Uint8Array> {
   const { outputFiles } = await build({
-    entryPoints: [fileURLToPath(import.meta.resolve("@kernlet/bench/page"))],
+    entryPoints: [fileURLToPath(import.meta.resolve(specifier))],
     bundle: true,
     format: "esm",
     platform: "browser",
@@ -28,13 +34,14 @@ async function bundlePage(): Promise<Uint8Array> {
 export async function servePage(): Promise<Server> {
   const resources = new Map<string | undefined, Resource>([
     ["/", ["text/html", "<!doctype html><title>Kernlet benchmark</title>"]],
-    ["/page.js", ["text/javascript", await bundlePage()]],
+    ["/page.js", ["text/javascript", await bundle("@kernlet/bench/page")]],
+    ["/litert/api.js", ["text/javascript", await bundle("@litertjs/core")]],
   ]);
   for (const name of Object.values(BUILD_FILES)) {
     resources.set(`/litert/${name}.js`, ["text/javascript", readFileSync(liteRtFile(`${name}.js`))]);
     resources.set(`/litert/${name}.wasm`, ["application/wasm", readFileSync(liteRtFile(`${name}.wasm`))]);
   }
-  for (const name of ["ort.wasm.min.mjs", "ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm"]) {
+  for (const name of ONNX_RUNTIME_FILES) {
     const type = name.endsWith(".wasm") ? "application/wasm" : "text/javascript";
     resources.set(`/onnxruntime/${name}`, [type, readFileSync(new URL(name, import.meta.resolve("onnxruntime-web")))]);
   }

@@ -1,6 +1,10 @@
 import { type Tensor, tensor, zeros } from "@kernlet/tensor-types";
-import { type Input, loadModel, type Model, type ResidentTensor } from "kernlet";
+import { type GpuModel, type Input, loadModel, type Model, type ResidentTensor } from "kernlet";
 import type * as Ort from "onnxruntime-web";
+import { fromOrt } from "../runtimes/onnxruntime.ts";
+
+/** The tokens that an encoder reads, and those of a decoder's prompt. */
+export const [ENCODED, PROMPT] = [128, 64];
 
 const PAST = "past_key_values";
 const PRESENT = "present";
@@ -17,10 +21,16 @@ export interface Reading {
 /** Reads the first tokens of a made-up text. */
 export type Reader = (count: number) => Promise<Reading>;
 
-type Ports = Pick<Model, "inputs">;
+/** A model's inputs and outputs. */
+export type Ports = Pick<Model, "inputs" | "outputs">;
 
 export function hasCaches({ inputs }: Ports): boolean {
   return inputs.some(({ name }) => name.startsWith(PAST));
+}
+
+/** The outputs that go in again with the next tokens. */
+export function cacheNames({ outputs }: Ports): string[] {
+  return outputs.map(({ name }) => name).filter((name) => name.startsWith(PRESENT));
 }
 
 /** Every input but the caches that earlier tokens have left. */
@@ -44,13 +54,13 @@ function asPast<T>(outputs: Readonly<Record<string, T>>): [name: string, cache: 
   return caches.map(([name, cache]) => [name.replace(PRESENT, PAST), cache]);
 }
 
-/** Loads a model by its path, and keeps its caches in its memory. */
-export async function readerInKernlet(path: string, threads: number): Promise<[Reader, Model]> {
-  const model = await loadModel(path, { threads });
-  const keep = model.outputs.map(({ name }) => name).filter((name) => name.startsWith(PRESENT));
+/** Reads with a model of Kernlet's, and keeps its caches in its memory. */
+export function readerOf(model: Model | GpuModel): Reader {
+  const keep = cacheNames(model);
   const read = async (past: number, count: number, given: [string, Input][]): Promise<Reading> => {
-    const outputs = model.runSync(Object.fromEntries([...feedsOf(model, past, count), ...given]), { keep });
-    const caches = asPast<ResidentTensor>(outputs);
+    const inputs = Object.fromEntries([...feedsOf(model, past, count), ...given]);
+    const outputs = model.device === "webgpu" ? await model.run(inputs, { keep }) : model.runSync(inputs, { keep });
+    const caches = asPast(outputs as Readonly<Record<string, ResidentTensor>>);
     return {
       result: outputs[model.outputs[0].name] as unknown as Tensor,
       next: (more) => read(past + count, more, caches),
@@ -59,10 +69,36 @@ export async function readerInKernlet(path: string, threads: number): Promise<[R
       },
     };
   };
-  return [(count) => read(0, count, []), model];
+  return (count) => read(0, count, []);
 }
 
-/** The same in onnxruntime-web on one thread, whose caches come out and go in again, as transformers.js has them. */
+/** Loads a model by its path, for {@link readerOf}. */
+export async function readerInKernlet(path: string, threads: number): Promise<[Reader, Model]> {
+  const model = await loadModel(path, { threads });
+  return [readerOf(model), model];
+}
+
+/** Reads with onnxruntime-web, whose caches come out and go in again, as transformers.js has them. */
+export function peerReaderOf(ort: typeof Ort, session: Ort.InferenceSession, ports: Ports): Reader {
+  const read = async (past: number, count: number, given: [string, Ort.Tensor][]): Promise<Reading> => {
+    const feeds = feedsOf(ports, past, count).map(([name, { dtype, data, shape }]) => [
+      name,
+      new ort.Tensor(dtype as "float32", data as Float32Array, shape),
+    ]);
+    const outputs = await session.run(Object.fromEntries([...feeds, ...given]));
+    const caches = asPast(outputs);
+    return {
+      result: fromOrt(outputs[session.outputNames[0]]),
+      next: (more) => read(past + count, more, caches),
+      dispose() {
+        for (const [, cache] of caches) if (cache.location === "gpu-buffer") cache.dispose();
+      },
+    };
+  };
+  return (count) => read(0, count, []);
+}
+
+/** Loads a model by its path in onnxruntime-web, on one thread. */
 export async function readerInPeer(
   ort: typeof Ort,
   path: string,
@@ -70,18 +106,5 @@ export async function readerInPeer(
 ): Promise<[Reader, Ort.InferenceSession]> {
   ort.env.wasm.numThreads = 1;
   const session = await ort.InferenceSession.create(path, { executionProviders: ["wasm"], logSeverityLevel: 3 });
-  const read = async (past: number, count: number, given: [string, Ort.Tensor][]): Promise<Reading> => {
-    const feeds = feedsOf(ports, past, count).map(([name, { dtype, data, shape }]) => [
-      name,
-      new ort.Tensor(dtype as "float32", data as Float32Array, shape),
-    ]);
-    const outputs = await session.run(Object.fromEntries([...feeds, ...given]));
-    const { dims, data } = outputs[session.outputNames[0]];
-    return {
-      result: { dtype: "float32", shape: dims, data: data as Float32Array },
-      next: (more) => read(past + count, more, asPast(outputs)),
-      dispose() {},
-    };
-  };
-  return [(count) => read(0, count, []), session];
+  return [peerReaderOf(ort, session, ports), session];
 }

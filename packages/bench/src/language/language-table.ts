@@ -5,16 +5,15 @@ import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Tensor } from "@kernlet/tensor-types";
 import { type Column, measureEach, type Row, type Table } from "../report.ts";
+import { labelOf } from "../runtimes/onnxruntime.ts";
 import { type Slicer, slicerOf, timePair } from "../speed/timing.ts";
 import { median } from "../statistics.ts";
-import { hasCaches, type Reader, type Reading, readerInKernlet, readerInPeer } from "./engines.ts";
+import { distanceOf, MOST_DISTANCE } from "./distance.ts";
+import { ENCODED, hasCaches, PROMPT, type Reader, type Reading, readerInKernlet, readerInPeer } from "./engines.ts";
 
-const [ENCODED, PROMPT] = [128, 64];
 /** What a fresh process reads: a short question, and the start of its answer. */
 const [QUESTION, ANSWER] = [16, 32];
 const [EARLY, LATE] = [10, 1000];
-/** A wrong kernel is far beyond this. Dynamic quantization comes nearest, since one flipped rounding spreads. */
-const MOST_ERROR = 0.05;
 
 const COLUMNS = [
   { figure: "prompt", title: "prompt ms" },
@@ -33,15 +32,10 @@ const COLUMNS = [
 type Figure = (typeof COLUMNS)[number]["figure"];
 type Figures = Row<Figure>["figures"];
 
-/** The length of the difference from the peer's result, over that of the result. */
 function errorOf(got: Tensor, want: Tensor): number {
-  let [difference, length] = [0, 0];
-  for (const [i, x] of (want.data as Float32Array).entries()) {
-    difference += ((got.data[i] as number) - x) ** 2;
-    length += x ** 2;
-  }
-  const error = Math.sqrt(difference / length);
-  if (!(error <= MOST_ERROR)) throw new Error(`Kernlet is wrong: its result is ${error} of its length from the peer's`);
+  const error = distanceOf(got, want);
+  if (!(error <= MOST_DISTANCE))
+    throw new Error(`Kernlet is wrong: its result is ${error} of its length from the peer's`);
   return error;
 }
 
@@ -79,8 +73,7 @@ async function measure(path: string): Promise<Omit<Row<Figure>, "model">> {
       errors.push(errorOf((await own.next(1)).result, (await theirs.next(1)).result));
       Object.assign(figures, { token: token.subjectMs, tokenRatio: token.ratio, late, tokenThreads });
     }
-    const peer = `onnxruntime-web ${ort.env.versions.web}`;
-    return { figures: { ...figures, error: 1e6 * Math.max(...errors) }, peer, notes: [] };
+    return { figures: { ...figures, error: 1e6 * Math.max(...errors) }, peer: labelOf(ort), notes: [] };
   } finally {
     model.dispose();
     threaded.dispose();

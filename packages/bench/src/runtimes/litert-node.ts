@@ -6,7 +6,8 @@ import { fileURLToPath } from "node:url";
 import { compileFunction } from "node:vm";
 import { startLiteRt } from "./litert.ts";
 import type { BuildFactory } from "./litert-bindings.ts";
-import { BUILD_FILES, type Build } from "./litert-builds.ts";
+import { BUILD_FILES, type Build, candidateBuilds } from "./litert-builds.ts";
+import type { LiteRtApi } from "./litert-webgpu.ts";
 import type { Runtime } from "./session.ts";
 
 const require = createRequire(import.meta.url);
@@ -31,4 +32,15 @@ export function startLiteRtInNode(build: Build): Promise<Runtime> {
   globalThis.navigator ??= { hardwareConcurrency: availableParallelism() } as Navigator;
   const mainScriptUrlOrBlob = fileURLToPath(import.meta.resolve("@kernlet/bench/litert-worker"));
   return startLiteRt(build, evaluateBuild(build), { mainScriptUrlOrBlob });
+}
+
+/** Imports LiteRT.js's documented API, and lets it load a build's script as it would in a worker. */
+export async function importLiteRtInNode(): Promise<[api: LiteRtApi, script: string]> {
+  const [build] = await candidateBuilds(1, async (name) => readFileSync(liteRtFile(name)));
+  const importScripts = (): void => {
+    // The build would take this function as the sign of a worker.
+    Object.assign(globalThis, { ModuleFactory: evaluateBuild(build), importScripts: undefined });
+  };
+  Object.assign(globalThis, { self: globalThis, importScripts });
+  return [await import(import.meta.resolve("@litertjs/core")), liteRtFile(`${BUILD_FILES[build]}.js`)];
 }

@@ -26,7 +26,7 @@ const SIGNATURES_SLOT = 4 + 2 * 7;
  * Empties a model's list of signatures. LiteRT.js names and orders tensors by the first signature if there is one;
  * without, it follows the main subgraph, as the cases do.
  */
-function hideSignatures(model: Uint8Array): void {
+export function hideSignatures(model: Uint8Array): void {
   const view = new DataView(model.buffer, model.byteOffset, model.length);
   const table = view.getUint32(0, true);
   const vtable = table - view.getInt32(table, true);

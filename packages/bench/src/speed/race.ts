@@ -36,7 +36,8 @@ export interface RaceResult {
   readonly oneThread?: Rival;
 }
 
-async function replay(session: Session, { inputs }: Job): Promise<Replay> {
+/** Runs a session on each of a job's inputs, in order. */
+export async function replay(session: Session, { inputs }: Pick<Job, "inputs">): Promise<Replay> {
   const outputs: Named[][] = [];
   for (const run of inputs) {
     outputs.push((await session.run(run)).map((tensor, index) => ({ name: session.outputNames[index], tensor })));
@@ -45,12 +46,13 @@ async function replay(session: Session, { inputs }: Job): Promise<Replay> {
 }
 
 /** A loaded model that has got through the case's runs once. */
-interface Runner {
+export interface Runner {
   readonly session: Session;
   readonly firstReplay: Replay;
 }
 
-async function finish({ session, firstReplay }: Runner, job: Job): Promise<Entrant> {
+/** Replays the job once more, if the runner's state can be reset. */
+export async function finish({ session, firstReplay }: Runner, job: Job): Promise<Entrant> {
   const replays = [firstReplay];
   if (session.reset) {
     session.reset();
@@ -59,12 +61,16 @@ async function finish({ session, firstReplay }: Runner, job: Job): Promise<Entra
   return { label: session.label, threads: session.threads, replays };
 }
 
-async function challenge(subject: Runner, rival: Runner, job: Job): Promise<Rival> {
-  const [inputs] = job.inputs;
-  const timing = await timePair(
+/** Times two runners in turns, on the job's first inputs. */
+export function timeRunners(subject: Runner, rival: Runner, { inputs: [inputs] }: Job): Promise<PairTiming> {
+  return timePair(
     slicerOf(() => subject.session.run(inputs)),
     slicerOf(() => rival.session.run(inputs)),
   );
+}
+
+async function challenge(subject: Runner, rival: Runner, job: Job): Promise<Rival> {
+  const timing = await timeRunners(subject, rival, job);
   return { ...(await finish(rival, job)), timing };
 }
 

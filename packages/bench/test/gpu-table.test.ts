@@ -1,0 +1,97 @@
+import { tensor } from "@kernlet/tensor-types";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { raceOnGpu } from "../src/gpu/gpu-race.ts";
+import { gpuTable } from "../src/gpu/gpu-table.ts";
+import { workloadOfCase, workloadOfFile } from "../src/gpu/workloads.ts";
+import { report } from "../src/report.ts";
+
+let [clock, open, runs] = [0, 0, 0];
+const calls = { dispatches: 0, submits: 0, shaders: 0, bindGroups: 0, buffers: 0 };
+beforeEach(() => {
+  runs = 0;
+  vi.spyOn(performance, "now").mockImplementation(() => clock);
+});
+afterEach(() => {
+  vi.restoreAllMocks();
+  expect(open).toBe(0);
+});
+
+async function countCalls(work) {
+  const before = { ...calls };
+  await work();
+  return Object.fromEntries(Object.keys(calls).map((name) => [name, calls[name] - before[name]]));
+}
+
+const scalar = (value) => tensor("float32", [], [value]);
+const doubling = workloadOfCase({
+  name: "face-landmark",
+  folder: "nowhere",
+  model: new Uint8Array(),
+  runs: [3, 4].map((x) => ({
+    inputs: [{ name: "x", tensor: scalar(x) }],
+    outputs: [{ name: "y", tensor: scalar(2 * x), atol: 0, rtol: 0 }],
+  })),
+});
+
+/** A runtime whose load takes 100 ms of the made-up clock, and whose run takes one for each dispatch. */
+function runtime(label, dispatches, factor = 2) {
+  return async () => {
+    open++;
+    clock += 100;
+    calls.shaders += 3;
+    calls.buffers += 7;
+    const run = async ([x]) => {
+      runs++;
+      clock += dispatches;
+      calls.dispatches += dispatches;
+      calls.submits++;
+      return [scalar(factor * x.data[0])];
+    };
+    return { label, threads: 1, outputNames: ["y"], run, dispose: () => open-- };
+  };
+}
+
+async function bench(subject, peer, { isSoftware = false, workload = doubling } = {}) {
+  const log = vi.spyOn(console, "log").mockImplementation(() => {});
+  const race = (job) => raceOnGpu(job, subject, peer, countCalls);
+  const [row] = await report(
+    gpuTable([workload], { name: "test", adapter: { name: "Acme 9", isSoftware }, race }),
+    false,
+  );
+  return { ...row, text: log.mock.calls.join("\n") };
+}
+
+test("times and counts both runtimes, and names the adapter", async () => {
+  const { figures, text } = await bench(runtime("ours", 10), runtime("peer", 25));
+  expect(figures).toMatchObject({ kernletMs: 10, peerMs: 25, ratio: 2.5, firstMs: 110, peerFirstMs: 125 });
+  expect(figures).toMatchObject({ shaders: 3, dispatches: 10, peerDispatches: 25, submits: 1, buffers: 0 });
+  expect(text).toMatch(/Acme 9.* 10 \/ 25 .*speed-up, float.*mean 2\.50x.*fewer dispatches, float.*mean 2\.50x/s);
+});
+
+test("only counts on an adapter in software", async () => {
+  const { figures, text } = await bench(runtime("ours", 10), runtime("peer", 25), { isSoftware: true });
+  expect(figures.dispatchRatio).toBe(2.5);
+  expect(Object.keys(figures).filter((name) => /Ms$|^ratio$/.test(name))).toEqual([]);
+  expect(text).not.toMatch(/\bms\b|speed-up/);
+  expect(runs).toBe(10);
+});
+
+test("fails if ours is wrong, and only notes a peer that is wrong or cannot run the model", async () => {
+  expect((await bench(runtime("ours", 10, 3), runtime("peer", 25))).failure).toMatch(/ours .*got 9, want 6/);
+  expect((await bench(runtime("ours", 10), runtime("peer", 25, 3))).notes).toEqual([
+    expect.stringMatching(/peer is wrong/),
+  ]);
+  const unable = await bench(runtime("ours", 10), () => Promise.reject(new Error("no int8")));
+  expect(unable).toMatchObject({ notes: [expect.stringMatching(/no int8/)], figures: { kernletMs: 10 } });
+  expect([unable.figures.ratio, unable.figures.dispatchRatio]).toEqual([undefined, undefined]);
+});
+
+test("checks a file, which records no outputs, against the peer", async () => {
+  const workload = { ...workloadOfFile("model.onnx", false), job: doubling.job };
+  const failureOf = async (peer) => (await bench(runtime("ours", 10), peer, { workload })).failure;
+  expect(await failureOf(runtime("peer", 25, 2.001))).toBeUndefined();
+  expect(await failureOf(runtime("peer", 25, 4))).toMatch(/0\.5 of its length from that of peer/);
+  expect(await failureOf(() => Promise.reject(new Error("too large")))).toMatch(
+    /nothing to check it against.*too large/,
+  );
+});
