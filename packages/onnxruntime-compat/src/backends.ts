@@ -10,9 +10,10 @@ export function registerBackend(name: string, _backend: unknown, _priority: numb
   if (!BUILT_IN.includes(name)) throw lacking(`the back end ${JSON.stringify(name)}`);
 }
 
-/** Where models can run. */
+/** Where models can run. `"webgpu"` is listed where the host has the API, which may yet offer no GPU. */
 export function listSupportedBackends(): { name: string; bundled: boolean }[] {
-  return [{ name: "cpu", bundled: true }];
+  const hasWebGpu = env.webgpu.device ?? env.webgpu.adapter ?? globalThis.navigator?.gpu;
+  return (hasWebGpu ? ["cpu", "webgpu"] : ["cpu"]).map((name) => ({ name, bundled: true }));
 }
 
 /** Adapters are refused. Merge one into the model's weights instead. */

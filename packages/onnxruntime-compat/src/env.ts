@@ -1,4 +1,5 @@
 import { invalid } from "./errors.ts";
+import type { Global } from "./host-types.ts";
 import { oneCopy } from "./one-copy.ts";
 
 const LOG_LEVELS = ["verbose", "info", "warning", "error", "fatal"] as const;
@@ -26,10 +27,20 @@ export declare namespace Env {
     wasmPaths?: WasmPrefixOrFilePaths;
     wasmBinary?: ArrayBufferLike | Uint8Array;
   }
-  /** These have no effect, since every model runs on the CPU. */
+  /** These have no effect, since no model runs on WebGL. */
   type WebGLFlags = Record<string, unknown>;
-  /** These have no effect either. */
-  type WebGpuFlags = Record<string, unknown>;
+  /** Those that are not named here have no effect. */
+  interface WebGpuFlags {
+    /** The device of the sessions that are created from now on. The first on WebGPU sets it, if it is not set. */
+    device: Global<"GPUDevice">;
+    /** Where that device is requested from. It is set along with it. */
+    adapter: Global<"GPUAdapter">;
+    /** For requesting that adapter. `"high-performance"` by default. */
+    powerPreference?: "low-power" | "high-performance";
+    /** For requesting that adapter. */
+    forceFallbackAdapter?: boolean;
+    [name: string]: unknown;
+  }
 }
 
 /** Settings for all sessions. */
@@ -54,7 +65,7 @@ export const env: Env = /* @__PURE__ */ oneCopy("env", {
   versions: { common: API_VERSION },
   wasm: {},
   webgl: {},
-  webgpu: {},
+  webgpu: {} as Env.WebGpuFlags,
   get logLevel(): Env["logLevel"] {
     return logLevel;
   },

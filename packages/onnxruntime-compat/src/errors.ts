@@ -10,6 +10,10 @@ export function lacking(what: string): KernletError {
   return new KernletError("UnsupportedModel", `Kernlet does not support ${what}`);
 }
 
+export function isOutOfRoom(error: unknown): boolean {
+  return error instanceof KernletError && (error.code === "MemoryLimit" || error.code === "OutOfMemory");
+}
+
 export function isObject(value: unknown): value is object {
   return typeof value === "object" && value !== null;
 }

@@ -40,6 +40,20 @@ const decoder = (operator?: string) =>
     outputs: [port("most", []), port("present", [1, 1, "length + 1", WIDTH])],
   });
 
+/** Appends a token of two heads to both caches, and attends to them with it. */
+export const attender = buildOnnx({
+  nodes: [
+    node("Concat", ["pastKeys", "token"], ["keys"], { axis: attribute.int(2) }),
+    node("Concat", ["pastValues", "token"], ["values"], { axis: attribute.int(2) }),
+    node("Transpose", ["keys"], ["turned"], { perm: attribute.ints([0, 1, 3, 2]) }),
+    node("MatMul", ["token", "turned"], ["scores"]),
+    node("Softmax", ["scores"], ["weights"]),
+    node("MatMul", ["weights", "values"], ["y"]),
+  ],
+  inputs: [port("token", [1, 2, 1, 8]), ...["pastKeys", "pastValues"].map((name) => port(name, [1, 2, "length", 8]))],
+  outputs: [port("y", [1, 2, 1, 8]), ...["keys", "values"].map((name) => port(name, [1, 2, "length + 1", 8]))],
+});
+
 export const emptyCache = () => new Tensor("float32", [], [1, 1, 0, WIDTH]);
 
 /** With an operator, the cache cannot grow in place. */

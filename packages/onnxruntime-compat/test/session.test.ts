@@ -28,7 +28,7 @@ test.each([
   expect(await failure(action)).toMatch(new RegExp(`^UnsupportedModel: .*${name}`));
 });
 
-test("a model that is meant for a GPU runs on the CPU", async () => {
+test("a model that is meant for a GPU runs on the CPU where there is none", async () => {
   const session = await create({ executionProviders: ["webgpu"], preferredOutputLocation: { sum: "gpu-buffer" } });
   const b = Tensor.fromGpuBuffer({}, { dims: [1, 2], download: async () => Float32Array.of(10, 20) });
   const { sum } = await session.run({ a, b });

@@ -2,6 +2,7 @@
 // fed is either collected, which a finalizer tells, or copied out to an array once such caches fill a budget.
 import type { ResidentTensor } from "kernlet";
 import { nextTask } from "../tasks.ts";
+import { byteSize } from "../tensor/arrays.ts";
 import type { Tensor } from "../tensor/public.ts";
 import { HostTensor } from "../tensor/tensor.ts";
 import { Kept, type Lineage } from "./kept.ts";
@@ -15,11 +16,6 @@ const OVERHEAD_BYTES = 2048;
 const ROOM = 4;
 /** How much is copied out between two chances for finalizers to run. */
 const SLICE_BYTES = 2 ** 22;
-
-function byteSize({ dtype, shape }: ResidentTensor): number {
-  const bits = Math.max(8, Number(/\d+/.exec(dtype)));
-  return shape.reduce((product, size) => product * size, bits / 8);
-}
 
 /** Holds a session's kept outputs, and bounds the memory of those that are no longer fed. */
 export class Keeper {

@@ -1,41 +1,24 @@
-import {
-  type Input,
-  KernletError,
-  type Tensor as KernletTensor,
-  type Model,
-  type ResidentTensor,
-  type WorkerLoadOptions,
-  type WorkerModel,
-} from "kernlet";
+import type { Input, Tensor as KernletTensor, LoadOptions, Model, ResidentTensor, WorkerModel } from "kernlet";
+import { isOutOfRoom } from "../errors.ts";
+import type { Results, Runner } from "../session/runner.ts";
 import type { SessionOptions } from "../session/settings.ts";
-import { dataFromKernlet, toKernlet } from "../tensor/conversion.ts";
+import { fromKernlet, toKernlet } from "../tensor/conversion.ts";
 import type { Tensor } from "../tensor/public.ts";
-import { deferredIn, HostTensor } from "../tensor/tensor.ts";
+import { deferredIn } from "../tensor/tensor.ts";
 import { CacheChoice } from "./choice.ts";
 import { Keeper } from "./keeper.ts";
 import type { Kept } from "./kept.ts";
 
-type Results = Record<string, Tensor>;
-
-function isOutOfRoom(error: unknown): boolean {
-  return error instanceof KernletError && (error.code === "MemoryLimit" || error.code === "OutOfMemory");
-}
-
-function tensorOf(output: KernletTensor): Tensor {
-  return new HostTensor(output.dtype, dataFromKernlet(output), output.shape);
-}
-
 /** Runs a model on ONNX Runtime's tensors, with its caches left in its memory. */
-export class Runner {
+export class CachingRunner implements Runner {
   private readonly model: WorkerModel;
   private readonly isInWorker: boolean;
   private readonly choice: CacheChoice;
   private readonly keeper: Keeper;
-  private readonly running = new Set<Promise<Results>>();
 
   constructor(
     model: WorkerModel,
-    { worker, memoryLimit }: WorkerLoadOptions,
+    { worker, memoryLimit }: Pick<LoadOptions, "memoryLimit"> & { readonly worker: boolean },
     preferred: SessionOptions["preferredOutputLocation"],
   ) {
     this.model = model;
@@ -44,19 +27,15 @@ export class Runner {
     this.keeper = new Keeper(memoryLimit);
   }
 
-  async run(feeds: readonly Tensor[]): Promise<Results> {
-    const run = this.isInWorker ? this.runCopying(feeds) : this.runKeeping(this.model as Model, feeds);
-    this.running.add(run);
-    try {
-      return await run;
-    } finally {
-      this.running.delete(run);
-    }
+  readsInPlace(): boolean {
+    return false;
   }
 
-  /** Lets the runs under way finish, and their outputs outlive the model. */
+  run(feeds: readonly Tensor[]): Promise<Results> {
+    return this.isInWorker ? this.runCopying(feeds) : this.runKeeping(this.model as Model, feeds);
+  }
+
   async release(): Promise<void> {
-    await Promise.allSettled(this.running);
     await this.keeper.copyOut();
     this.model.dispose();
   }
@@ -64,7 +43,7 @@ export class Runner {
   /** A model in a worker always runs in this way, since `data` cannot wait for a tensor that is kept there. */
   private async runCopying(feeds: readonly Tensor[]): Promise<Results> {
     const outputs = await this.model.run(feeds.map(toKernlet));
-    return Object.fromEntries(Object.entries(outputs).map(([name, output]) => [name, tensorOf(output)]));
+    return Object.fromEntries(Object.entries(outputs).map(([name, output]) => [name, fromKernlet(output)]));
   }
 
   private async runKeeping(model: Model, feeds: readonly Tensor[]): Promise<Results> {
@@ -90,7 +69,7 @@ export class Runner {
     const residents = new Map(keep.map((name) => [name, outputs[name] as ResidentTensor]));
     const kept = this.keeper.adopt(residents, fed, model.memoryBytes - before);
     const tensorFor = (name: string): Tensor => {
-      const tensor = tensorOf(outputs[name] as KernletTensor);
+      const tensor = fromKernlet(outputs[name] as KernletTensor);
       this.choice.noteOutput(name, tensor);
       return tensor;
     };

@@ -15,13 +15,16 @@ function bytesOf({ buffer, byteOffset, byteLength }: NumericData): Uint8Array {
   return new Uint8Array(buffer, byteOffset, byteLength);
 }
 
-function copyInto(target: Tensor, { data }: Tensor): Tensor {
+function copyInto(target: Tensor, output: Tensor): Tensor {
+  // The run has written it there.
+  if (output.location === "gpu-buffer") return target;
+  const { data } = output;
   if (Array.isArray(data)) Object.assign(target.data, data);
   else bytesOf(target.data as NumericData).set(bytesOf(data));
   return target;
 }
 
-/** Picks the outputs that were asked for. If one does not fit the caller's tensor, none is written. */
+/** Picks the outputs that were asked for. If one does not fit the caller's tensor, none on the CPU is written. */
 export function fetched(outputs: Readonly<Record<string, Tensor>>, fetches: Fetches): Record<string, Tensor> {
   for (const name of Object.keys(outputs)) if (!fetches.has(name)) outputs[name].dispose();
   for (const [name, target] of fetches) if (target) checkFits(name, outputs[name], target);

@@ -1,5 +1,5 @@
 // From ONNX Runtime's options to Kernlet's.
-import type { LoadOptions, ModelSource, WorkerLoadOptions } from "kernlet";
+import type { DeviceLoadOptions, ModelSource, WorkerLoadOptions } from "kernlet";
 import { env } from "../env.ts";
 import { invalid, isObject, lacking, optionsIn } from "../errors.ts";
 import type { SessionOptions } from "./settings.ts";
@@ -47,10 +47,11 @@ export function loadOptionsOf(source: ModelSource, options: SessionOptions): Wor
   if (options.optimizedModelFilePath) throw lacking("optimizedModelFilePath");
   const extra = optionsIn<{ kernlet: unknown }>(options.extra);
   checkEntries(extra);
-  const { memoryLimit, maxLoopIterations } = optionsIn<LoadOptions>(extra.kernlet);
+  const { memoryLimit, maxLoopIterations, float16 } = optionsIn<DeviceLoadOptions>(extra.kernlet);
   return {
     memoryLimit,
     maxLoopIterations,
+    float16,
     externalData: externalDataIn(options),
     threads: options.intraOpNumThreads || env.wasm.numThreads || defaultThreads(source),
     worker: Boolean(env.wasm.proxy) && typeof document === "object",

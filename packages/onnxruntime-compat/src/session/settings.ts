@@ -33,12 +33,13 @@ export interface SessionOptions extends OnnxModelOptions, Logging {
   intraOpNumThreads?: number;
   /** Sizes for named dimensions. They show in the metadata, and an input of another size is refused. */
   freeDimensionOverrides?: { readonly [name: string]: number };
-  /** An output that is wanted anywhere but on the CPU stays in the model's memory until it is read. */
+  /** On WebGPU, the outputs to leave in a `"gpu-buffer"`. On the CPU, those stay in the model's memory until they are read. */
   preferredOutputLocation?: Tensor.DataLocation | { readonly [output: string]: Tensor.DataLocation };
-  /** ONNX Runtime's configuration entries, and under `kernlet` Kernlet's `memoryLimit` and `maxLoopIterations`. */
+  /** ONNX Runtime's configuration entries, and under `kernlet` Kernlet's `memoryLimit`, `maxLoopIterations` and `float16`. */
   extra?: Record<string, unknown>;
   /** It is refused. */
   optimizedModelFilePath?: string;
+  /** With `"webgpu"` among them, the session runs there if the host has it. `{ name: "webgpu", device }` says on which device. */
   executionProviders?: readonly ExecutionProviderConfig[];
   executionMode?: "sequential" | "parallel";
   interOpNumThreads?: number;

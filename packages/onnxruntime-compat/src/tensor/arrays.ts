@@ -1,12 +1,12 @@
 // The arrays that hold each type, and the checks of what a tensor is made from.
-import { KernletError } from "kernlet";
+import { KernletError, type TensorType } from "kernlet";
 import type { Tensor } from "./public.ts";
 
 export type NumericData = Exclude<Tensor.DataType, string[]>;
 
 interface ArrayClass {
   readonly name: string;
-  new (buffer: ArrayBufferLike, byteOffset: number, length: number): NumericData;
+  new (buffer: ArrayBufferLike, byteOffset?: number, length?: number): NumericData;
   from(values: readonly unknown[]): NumericData;
 }
 
@@ -42,6 +42,17 @@ export function isPacked(type: string): boolean {
 /** It is looked up late, since a program may bring its own `Float16Array`. */
 function classOf(type: Tensor.Type): ArrayClass {
   return Reflect.get(globalThis, ARRAY_NAMES[type]) ?? Uint16Array;
+}
+
+/** The array of a numeric type over some bytes. */
+export function viewOf(type: Tensor.Type, bytes: ArrayBuffer): NumericData {
+  return new (classOf(type))(bytes);
+}
+
+/** What a numeric tensor takes in a model's memory. */
+export function byteSize({ dtype, shape }: TensorType): number {
+  const bits = Math.max(8, Number(/\d+/.exec(dtype)));
+  return shape.reduce((product, size) => product * size, bits / 8);
 }
 
 /** The name of an array's class. Unlike `instanceof`, it holds for arrays of other realms, as under Jest. */

@@ -2,6 +2,7 @@
 import type { Tensor as KernletTensor } from "kernlet";
 import { dataOf, isPacked } from "./arrays.ts";
 import type { Tensor } from "./public.ts";
+import { HostTensor } from "./tensor.ts";
 
 /** The first of two values is in a byte's low half. */
 function unpacked(bytes: Uint8Array, size: number, isSigned: boolean): Int8Array | Uint8Array {
@@ -24,4 +25,9 @@ export function toKernlet({ type, dims, data, size }: Tensor): KernletTensor {
 /** The array that a `Tensor` holds for an output of Kernlet's. */
 export function dataFromKernlet({ dtype, data }: KernletTensor): Tensor.DataType {
   return isPacked(dtype) ? packed(data as Uint8Array) : dataOf(dtype, data);
+}
+
+/** An output of Kernlet's as a `Tensor`. */
+export function fromKernlet(output: KernletTensor): Tensor {
+  return new HostTensor(output.dtype, dataFromKernlet(output), output.shape);
 }

@@ -1,4 +1,5 @@
 import { classes } from "../classes.ts";
+import type { Global } from "../host-types.ts";
 import type { TensorFromImageDataOptions, TensorToImageDataOptions } from "./image-options.ts";
 
 /** The types within {@link Tensor}. */
@@ -31,7 +32,7 @@ export declare namespace Tensor {
   type GpuBufferDataTypes = Exclude<Type, "string" | "float64">;
   type MLTensorDataTypes = GpuBufferDataTypes;
   type TextureType = object;
-  type GpuBufferType = object;
+  type GpuBufferType = Global<"GPUBuffer">;
   type MLTensorType = object;
 }
 
@@ -43,11 +44,11 @@ export interface TypedTensor<T extends Tensor.Type> {
   readonly size: number;
   /** The elements, in row-major order. What is written to them reaches later runs. */
   readonly data: Tensor.DataTypeMap[T];
-  /** `"cpu"` for every output, and `"none"` after `dispose`. */
+  /** `"gpu-buffer"` for an output that was left on the GPU, `"cpu"` for any other, and `"none"` after `dispose`. */
   readonly location: Tensor.DataLocation;
   /** What `fromTexture` was given. Reading it from any other tensor is an error. */
   readonly texture: Tensor.TextureType;
-  /** What `fromGpuBuffer` was given. Reading it from any other tensor is an error. */
+  /** What `fromGpuBuffer` was given, or the buffer of an output on the GPU. Reading it from any other tensor is an error. */
   readonly gpuBuffer: Tensor.GpuBufferType;
   /** What `fromMLTensor` was given. Reading it from any other tensor is an error. */
   readonly mlTensor: Tensor.MLTensorType;
@@ -123,7 +124,7 @@ export interface TensorConstructor {
     texture: Tensor.TextureType,
     options: Transfers<"float32"> & { readonly width: number; readonly height: number },
   ): TypedTensor<"float32">;
-  /** A tensor over a WebGPU buffer. A run needs its `download`. */
+  /** A tensor over a WebGPU buffer. A run on WebGPU needs the usage `COPY_SRC`, and any other its `download`. */
   fromGpuBuffer<T extends Tensor.GpuBufferDataTypes>(
     buffer: Tensor.GpuBufferType,
     options: DeviceOptions<T>,

@@ -20,7 +20,7 @@ interface Parts extends Transfers {
   readonly data?: Tensor.DataType;
   readonly deferred?: Deferred;
   readonly texture?: object;
-  readonly gpuBuffer?: object;
+  readonly gpuBuffer?: Tensor.GpuBufferType;
   readonly mlTensor?: object;
 }
 
@@ -31,7 +31,8 @@ function partsOf(first: unknown, second: unknown, third: unknown): Parts {
   if (isObject(first) && "location" in first) {
     const parts = first as Parts;
     if (!isType(parts.type)) throw new KernletError("InvalidType", `there is no tensor type "${parts.type}"`);
-    if (parts.deferred ?? parts.texture ?? parts.gpuBuffer ?? parts.mlTensor) return parts;
+    // An output makes its `gpuBuffer` when that is read.
+    if (parts.deferred ?? parts.download ?? parts.texture ?? parts.gpuBuffer ?? parts.mlTensor) return parts;
     return { ...parts, data: dataOf(parts.type, parts.data) };
   }
   const [type, given, dims] = typeof first === "string" ? [first, second, third] : [impliedType(first), first, second];
@@ -100,8 +101,12 @@ export class HostTensor implements Tensor {
     return partOf(this, "texture", "has no texture");
   }
 
-  get gpuBuffer(): object {
-    return partOf(this, "gpuBuffer", "has no gpuBuffer, and no output of Kernlet's does: call getData()");
+  get gpuBuffer(): Tensor.GpuBufferType {
+    return partOf(
+      this,
+      "gpuBuffer",
+      'has no gpuBuffer, which takes a session on WebGPU and "gpu-buffer" as its location: call getData()',
+    );
   }
 
   get mlTensor(): object {
@@ -155,4 +160,9 @@ function partOf<Name extends keyof Parts>(tensor: HostTensor, name: Name, otherw
 /** What stands behind a tensor whose data nobody has asked for yet. */
 export function deferredIn(tensor: object): Deferred | undefined {
   return (tensor as HostTensor)[ELSEWHERE]?.deferred;
+}
+
+/** Whether a tensor on another device has a way to its data. Only `getData` can tell for another package's. */
+export function canDownload(tensor: object): boolean {
+  return (tensor as HostTensor)[ELSEWHERE]?.download !== undefined;
 }
