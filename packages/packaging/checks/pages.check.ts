@@ -1,22 +1,25 @@
-import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { cp, mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { beforeAll, describe, expect, inject, test } from "vitest";
 import { buildOnnx, externalAdder, node, port, unaryOnnx } from "../../onnx/test/build-model.ts";
+import { buildModel } from "../../tflite/test/build-model.ts";
+import { runningTotal } from "../../tflite/test/running-total.ts";
 import budgets from "../page-budgets.json" with { type: "json" };
 import { gzippedKilobytes } from "../src/bundle.ts";
 import { projectWith, runAsTyped } from "../src/project.ts";
 import { htmlFor } from "./hosts/app.ts";
 import tools from "./hosts/tools.json" with { type: "json" };
-import { filesIn, visit } from "./hosts/visit.ts";
+import { filesIn, SOFTWARE_WEBGPU, visit } from "./hosts/visit.ts";
 import { addModel } from "./model.ts";
 
-/** Runs the model that its query names, on ones. */
+/** Runs the model that its query names, on ones. With no such name, it tries WebGPU. */
 const PAGE = `
   import { loadModel } from "kernlet";
   const [url, worker] = location.search.slice(1).split(",");
-  loadModel(url, { worker: Boolean(worker) })
+  const runOnes = () => loadModel(url, { worker: Boolean(worker) })
     .then((model) => model.run(new Float32Array(model.inputs[0].shape.reduce((a, b) => a * b)).fill(1)))
-    .then((outputs) => ({ first: Object.values(outputs)[0].data[0] }), (error) => ({ error: error.message }))
+    .then((outputs) => ({ first: Object.values(outputs)[0].data[0] }), (error) => ({ error: error.message }));
+  (url ? runOnes() : import("./webgpu.js").then(({ tryWebGpu }) => tryWebGpu(Boolean(worker))))
     .then((report) => fetch("/", { method: "POST", body: JSON.stringify(report) }));`;
 
 let project = "";
@@ -25,7 +28,12 @@ beforeAll(async () => {
   project = await projectWith(inject("scratch"), "kernlet", { vite, webpack, "webpack-cli": cli });
   for (const folder of ["src", "public"]) await mkdir(join(project, folder));
   await addModel(join(project, "public"));
+  await cp(new URL("pages/webgpu.js", import.meta.url), join(project, "src/webgpu.js"));
   const files = {
+    "public/total.tflite": buildModel({
+      subgraphs: runningTotal("y", 2),
+      signatures: [{ key: "add", inputs: { x: 1 }, outputs: { y: 3 } }],
+    }),
     "src/index.js": PAGE,
     "index.html": htmlFor("/src/index.js"),
     "public/adder": externalAdder("adder.data"),
@@ -72,5 +80,26 @@ describe.each([
       budget.startsWith("tflite"),
       budget.startsWith("onnx"),
     ]);
+    expect(holds("createComputePipelineAsync")).toBe(false);
+  });
+
+  const added = [
+    [11, 22],
+    [21, 42],
+  ];
+  test.each([
+    ["on the page", ""],
+    ["in a worker", ",worker"],
+  ])("runs both formats on WebGPU, %s", async (_, query) => {
+    const { report } = await visit("Chromium", filesIn(join(project, tool)), { query, flags: SOFTWARE_WEBGPU });
+    expect(report).toEqual({
+      tflite: ["webgpu", [1, 2], "InvalidShape", [2, 4], [1, 2], [1, 2], "Disposed"],
+      onnx: ["webgpu", ...added],
+    });
+  });
+
+  test.runIf(tool === "Vite")("has a worker take the next device where there is no GPU", async () => {
+    const { report } = await visit("Chromium", filesIn(join(project, tool)), { query: ",worker" });
+    expect(report).toEqual({ tflite: "DeviceUnavailable", onnx: ["wasm", ...added] });
   });
 });

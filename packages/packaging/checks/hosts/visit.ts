@@ -24,6 +24,9 @@ const launchers = {
   },
 };
 
+/** The flags that give Chromium WebGPU with no GPU. */
+export const SOFTWARE_WEBGPU = ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader"];
+
 export const browsers = Object.keys(launchers);
 
 /** A site made of a folder's files. */

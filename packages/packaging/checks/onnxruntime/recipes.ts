@@ -6,11 +6,12 @@ import { unaryOnnx } from "../../../onnx/test/build-model.ts";
 import { run } from "../../src/project.ts";
 import { typeCheck } from "../examples.ts";
 import { htmlFor } from "../hosts/app.ts";
-import { filesIn, visit } from "../hosts/visit.ts";
+import { filesIn, SOFTWARE_WEBGPU, visit } from "../hosts/visit.ts";
 import { kokoro, miniLm } from "./catalog.ts";
 import { expectSame, type Summary } from "./compare.ts";
 import { models, obtainOrSkip } from "./hub.ts";
 import { outputOf, type Projects } from "./projects.ts";
+import { addTinyDecoder } from "./tiny-decoder.ts";
 
 /** The programs that need the hub. */
 const PROGRAMS = [
@@ -128,6 +129,18 @@ export function checkRecipes(projects: Projects): void {
       async ([name, model, dtype], { skip }) => {
         await obtainOrSkip(model, dtype, skip);
         await expectAsOnOnnxRuntime(name, await open(name));
+      },
+    );
+
+    test.runIf(bundler === "vite")(
+      "a decoder on WebGPU gives ONNX Runtime's tokens, and its caches stay there",
+      async () => {
+        await addTinyDecoder(models);
+        const expected = await referenceOf("onCpu");
+        expect(await open("onWebGpu", SOFTWARE_WEBGPU)).toEqual({
+          onPage: { ...expected, location: "gpu-buffer" },
+          inWorker: expected,
+        });
       },
     );
 
