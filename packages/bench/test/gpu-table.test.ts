@@ -1,5 +1,9 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
 import { tensor } from "@kernlet/tensor-types";
-import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { buildModel } from "../../tflite/test/build-model.ts";
 import { raceOnGpu } from "../src/gpu/gpu-race.ts";
 import { gpuTable } from "../src/gpu/gpu-table.ts";
 import { workloadOfCase, workloadOfFile } from "../src/gpu/workloads.ts";
@@ -86,12 +90,14 @@ test("fails if ours is wrong, and only notes a peer that is wrong or cannot run 
   expect([unable.figures.ratio, unable.figures.dispatchRatio]).toEqual([undefined, undefined]);
 });
 
-test("checks a file, which records no outputs, against the peer", async () => {
-  const workload = { ...workloadOfFile("model.onnx", false), job: doubling.job };
-  const failureOf = async (peer) => (await bench(runtime("ours", 10), peer, { workload })).failure;
-  expect(await failureOf(runtime("peer", 25, 2.001))).toBeUndefined();
-  expect(await failureOf(runtime("peer", 25, 4))).toMatch(/0\.5 of its length from that of peer/);
-  expect(await failureOf(() => Promise.reject(new Error("too large")))).toMatch(
-    /nothing to check it against.*too large/,
-  );
+test("checks a file, which records no outputs, against the CPU", async () => {
+  const path = join(mkdtempSync(join(tmpdir(), "kernlet-bench-")), "doubling.onnx");
+  onTestFinished(() => rmSync(dirname(path), { recursive: true }));
+  const tensors = [{ shape: [1] }, { shape: [1] }];
+  const operators = [{ name: "ADD", inputs: [0, 0], outputs: [1] }];
+  writeFileSync(path, buildModel({ subgraphs: [{ tensors, operators, inputs: [0], outputs: [1] }] }));
+  const settings = { workload: workloadOfFile(path, false), isSoftware: true };
+  const near = await bench(runtime("ours", 10, 2.001), runtime("peer", 25, 3), settings);
+  expect([near.failure, near.notes]).toEqual([undefined, [expect.stringMatching(/peer is wrong: .* 0\.500 of its/)]]);
+  expect((await bench(runtime("ours", 10, 1), runtime("peer", 25), settings)).failure).toMatch(/ours is wrong/);
 });

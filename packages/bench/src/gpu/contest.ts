@@ -1,20 +1,12 @@
 import type { countCalls } from "@kernlet/conformance";
 import { loadModel } from "kernlet";
 import type * as Ort from "onnxruntime-web";
-import {
-  cacheNames,
-  ENCODED,
-  hasCaches,
-  type Ports,
-  PROMPT,
-  peerReaderOf,
-  type Reader,
-  readerOf,
-} from "../language/engines.ts";
+import { cacheNames, type Ports, peerReaderOf, readerOf } from "../language/engines.ts";
+import { sessionOfReader } from "../language/session.ts";
 import { loadInKernletOnGpu } from "../runtimes/kernlet.ts";
 import { type LiteRtApi, liteRtOnGpu } from "../runtimes/litert-webgpu.ts";
 import { labelOf, onnxRuntimeOf } from "../runtimes/onnxruntime.ts";
-import type { Runtime, Session } from "../runtimes/session.ts";
+import type { Runtime } from "../runtimes/session.ts";
 import { type GpuJob, type GpuResult, raceOnGpu } from "./gpu-race.ts";
 
 /** How a process or a page gets at the peers. Each starts its WebAssembly only with its first model, as Kernlet finds its device. */
@@ -25,27 +17,11 @@ export interface GpuPlatform {
   importOnnxRuntime(): Promise<typeof Ort>;
 }
 
-/** A session whose run is an encoder's whole text, or a decoder's one token after a prompt. */
-async function sessionOf(label: string, read: Reader, ports: Ports, dispose: () => void): Promise<Session> {
-  const prompt = hasCaches(ports) ? await read(PROMPT) : undefined;
-  return {
-    label,
-    threads: 1,
-    outputNames: [ports.outputs[0].name],
-    async run() {
-      const reading = await (prompt ? prompt.next(1) : read(ENCODED));
-      reading.dispose();
-      return [reading.result];
-    },
-    dispose,
-  };
-}
-
 /** Kernlet and onnxruntime-web for a language model. Both keep its caches on the GPU. */
 function languageRuntimes(ort: typeof Ort, ports: Ports): [Runtime, Runtime] {
   const kernlet: Runtime = async (bytes) => {
     const model = await loadModel(bytes, { device: "webgpu" });
-    return sessionOf("Kernlet", readerOf(model), ports, () => model.dispose());
+    return sessionOfReader("Kernlet", readerOf(model), ports, () => model.dispose());
   };
   const peer: Runtime = async (bytes) => {
     const session = await ort.InferenceSession.create(bytes, {
@@ -53,7 +29,7 @@ function languageRuntimes(ort: typeof Ort, ports: Ports): [Runtime, Runtime] {
       preferredOutputLocation: Object.fromEntries(cacheNames(ports).map((name) => [name, "gpu-buffer"] as const)),
       logSeverityLevel: 3,
     });
-    return sessionOf(labelOf(ort), peerReaderOf(ort, session, ports), ports, () => void session.release());
+    return sessionOfReader(labelOf(ort), peerReaderOf(ort, session, ports), ports, () => void session.release());
   };
   return [kernlet, peer];
 }

@@ -1,8 +1,8 @@
 import type { GpuHost } from "../hosts/gpu-host.ts";
 import { type Column, measureEach, type Row, type Table } from "../report.ts";
 import { PEERS } from "../runtimes/session.ts";
-import type { GpuEntrant, GpuJob, GpuResult } from "./gpu-race.ts";
-import type { Workload } from "./workloads.ts";
+import type { GpuEntrant, GpuResult } from "./gpu-race.ts";
+import type { Prepared, Workload } from "./workloads.ts";
 
 const TIMES = [
   { figure: "kernletMs", title: "Kernlet ms" },
@@ -45,12 +45,12 @@ function timesOf({ subject, peer, timing }: GpuResult): Figures {
 }
 
 /** Turns a race into figures, or throws if the subject's outputs are wrong. */
-function judge({ mismatch }: Workload, { format }: GpuJob, result: GpuResult): Omit<Row<Figure>, "model"> {
+function judge({ job, mismatch }: Prepared, result: GpuResult): Omit<Row<Figure>, "model"> {
   const { subject, peer, peerError } = result;
-  const notes = peerError ? [`${PEERS[format]} cannot run it: ${peerError}`] : [];
-  const wrong = mismatch(subject, peer);
-  if (wrong) throw new Error([`${subject.label} does not pass: ${wrong}`, ...notes].join("; "));
-  const peerWrong = peer && mismatch(peer, subject);
+  const notes = peerError ? [`${PEERS[job.format]} cannot run it: ${peerError}`] : [];
+  const wrong = mismatch(subject.replays);
+  if (wrong) throw new Error(`${subject.label} is wrong: ${wrong}`);
+  const peerWrong = peer && mismatch(peer.replays);
   if (peerWrong) notes.push(`${peer.label} is wrong: ${peerWrong}`);
   for (const entrant of [subject, peer]) {
     if (entrant?.warm.dispatches === 0) notes.push(`${entrant.label} ran it all on the CPU`);
@@ -63,8 +63,8 @@ function judge({ mismatch }: Workload, { format }: GpuJob, result: GpuResult): O
 export function gpuTable(workloads: readonly Workload[], host: GpuHost): Table<Figure> {
   const { name, isSoftware } = host.adapter;
   const rows = measureEach(workloads, async (workload) => {
-    const job = { ...(await workload.job()), threads: 1, isTimed: !isSoftware };
-    return judge(workload, job, await host.race(job));
+    const prepared = await workload.prepare();
+    return judge(prepared, await host.race({ ...prepared.job, threads: 1, isTimed: !isSoftware }));
   });
   const adapter = `WebGPU on ${name}${isSoftware ? ", in software and so without times" : ""}`;
   return { host: `${host.name}, ${adapter}`, threads: 1, columns: isSoftware ? COUNTS : [...TIMES, ...COUNTS], rows };

@@ -6,26 +6,31 @@ import { loadModel, type TensorInfo } from "kernlet";
 import { firstMismatch, type ModelCase } from "../corpus.ts";
 import { noise } from "../generated/noise.ts";
 import { distanceOf, MOST_DISTANCE } from "../language/distance.ts";
-import type { Entrant } from "../speed/race.ts";
+import { readerOf } from "../language/engines.ts";
+import { sessionOfReader } from "../language/session.ts";
+import type { Replay } from "../speed/race.ts";
 import type { GpuJob } from "./gpu-race.ts";
 
-/** A row of the table: a model, and how its results are checked. */
+/** A model with its inputs, and the check of its results. */
+export interface Prepared {
+  readonly job: Omit<GpuJob, "isTimed" | "threads">;
+  /** Says how a runtime's outputs are wrong, if they are. */
+  mismatch(replays: readonly Replay[]): string | undefined;
+}
+
+/** A row of the table. */
 export interface Workload {
   readonly name: string;
-  job(): Promise<Omit<GpuJob, "isTimed" | "threads">>;
-  /** Says how a runtime's outputs are wrong, if they are. `other` is the runtime beside it. */
-  mismatch(entrant: Entrant, other?: Entrant): string | undefined;
+  prepare(): Promise<Prepared>;
 }
 
 /** A model case, which is checked against the outputs that it records. */
 export function workloadOfCase(testCase: ModelCase): Workload {
   const { name, model, runs, folder } = testCase;
   const format = existsSync(join(folder, "model.onnx")) ? "onnx" : "tflite";
-  return {
-    name,
-    job: async () => ({ model, format, inputs: runs.map((run) => run.inputs.map(({ tensor }) => tensor)) }),
-    mismatch: ({ replays }) => firstMismatch(testCase, replays),
-  };
+  const inputs = runs.map((run) => run.inputs.map(({ tensor }) => tensor));
+  const mismatch: Prepared["mismatch"] = (replays) => firstMismatch(testCase, replays);
+  return { name, prepare: async () => ({ job: { model, format, inputs }, mismatch }) };
 }
 
 function madeUp({ name, dtype, shape }: TensorInfo, seed: number): Tensor {
@@ -37,28 +42,31 @@ function madeUp({ name, dtype, shape }: TensorInfo, seed: number): Tensor {
   return noise(shape.map(Math.abs), seed);
 }
 
-function disagreement({ replays }: Entrant, other?: Entrant): string | undefined {
-  if (!other) return "the peer cannot run the model, so there is nothing to check it against";
-  const [[wanted]] = other.replays;
-  const distances = replays.flatMap(([outputs]) =>
-    outputs.map(({ tensor }, i) => distanceOf(tensor, wanted[i].tensor)),
-  );
-  const distance = Math.max(...distances);
-  return distance <= MOST_DISTANCE ? undefined : `its result is ${distance} of its length from that of ${other.label}`;
+function nearTo(wanted: readonly Tensor[]): Prepared["mismatch"] {
+  return (replays) => {
+    const distances = replays.flatMap(([outputs]) => outputs.map(({ tensor }, i) => distanceOf(tensor, wanted[i])));
+    const distance = Math.max(...distances);
+    return distance <= MOST_DISTANCE
+      ? undefined
+      : `its result is ${distance.toPrecision(3)} of its length from the CPU's`;
+  };
 }
 
-/** An ONNX file with made-up inputs, on which the two runtimes are checked against each other. */
+async function prepareFile(path: string, isLanguage: boolean): Promise<Prepared> {
+  const bytes = await readFile(path);
+  using model = await loadModel(bytes);
+  const file = { model: bytes, format: "onnx" } as const;
+  if (isLanguage) {
+    const language = { inputs: model.inputs, outputs: model.outputs };
+    const session = await sessionOfReader("Kernlet", readerOf(model), language, () => {});
+    return { job: { ...file, inputs: [[]], language }, mismatch: nearTo(await session.run([])) };
+  }
+  const inputs = model.inputs.map(madeUp);
+  const outputs = model.runSync(inputs);
+  return { job: { ...file, inputs: [inputs] }, mismatch: nearTo(model.outputs.map(({ name }) => outputs[name])) };
+}
+
+/** An ONNX file with made-up inputs. Both runtimes are checked against Kernlet on the CPU, so that a wrong peer is known as such. */
 export function workloadOfFile(path: string, isLanguage: boolean): Workload {
-  return {
-    name: basename(path, ".onnx"),
-    async job() {
-      const model = await readFile(path);
-      const { inputs, outputs, dispose } = await loadModel(model);
-      dispose();
-      return isLanguage
-        ? { model, format: "onnx", inputs: [[]], language: { inputs, outputs } }
-        : { model, format: "onnx", inputs: [inputs.map(madeUp)] };
-    },
-    mismatch: disagreement,
-  };
+  return { name: basename(path, ".onnx"), prepare: () => prepareFile(path, isLanguage) };
 }
