@@ -315,6 +315,9 @@ importers:
       '@kernlet/kerngen':
         specifier: workspace:^
         version: link:../kerngen
+      '@kernlet/native':
+        specifier: workspace:*
+        version: link:../native
       '@kernlet/onnx':
         specifier: workspace:*
         version: link:../onnx
@@ -336,6 +339,25 @@ importers:
       '@kernlet/webgpu':
         specifier: workspace:*
         version: link:../webgpu
+    devDependencies:
+      '@kernlet/build-tools':
+        specifier: workspace:*
+        version: link:../build-tools
+
+  packages/native:
+    dependencies:
+      '@kernlet/compiler':
+        specifier: workspace:^
+        version: link:../compiler
+      '@kernlet/kerngen':
+        specifier: workspace:^
+        version: link:../kerngen
+      '@kernlet/runtime':
+        specifier: workspace:^
+        version: link:../runtime
+      '@kernlet/tensor-types':
+        specifier: workspace:^
+        version: link:../tensor-types
     devDependencies:
       '@kernlet/build-tools':
         specifier: workspace:*

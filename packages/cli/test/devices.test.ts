@@ -92,7 +92,7 @@ test("--float16 is used, or else a warning says why not", async () => {
 });
 
 test.each([
-  [["--device", "cuda"], "Allowed choices are wasm, webgpu"],
+  [["--device", "cuda"], "Allowed choices are wasm, webgpu, native"],
   [["--float16"], "--float16 is for a GPU, and --device is wasm"],
   [["--threads", "2", ...onGpu], "--threads is for the CPU, and --device is webgpu"],
 ])("%j is refused", async (flags, message) => {

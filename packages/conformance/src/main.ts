@@ -9,7 +9,7 @@ const command = new Command("pnpm conformance")
   .description("Checks Kernlet against results recorded from TensorFlow Lite and ONNX Runtime.")
   .argument("<folder...>", "holds .jsonl operator cases or model case folders, at any depth")
   .option("--only <regex>", "run only the cases whose name matches")
-  .option("--device <name>", "where to run the models: wasm or webgpu", "wasm")
+  .option("--device <name>", "where to run the models: wasm, webgpu or native", "wasm")
   .option("--software", "with webgpu, run on SwiftShader")
   .option("--verbose", "name each case as it runs, and show stack traces")
   .parse();

@@ -1,5 +1,6 @@
 export type { CustomKernelContext, CustomOperator } from "@kernlet/compiler";
 export { dequantize, quantize } from "@kernlet/convert";
+export type { NativeOptions } from "@kernlet/native";
 export type {
   Input,
   Inputs,

@@ -10,7 +10,7 @@ export interface Model<Types extends ModelTypes = ModelTypes>
   /** What the file says about itself, its inputs and its outputs, if anything. */
   readonly metadata?: Metadata;
   /** Where it runs. */
-  readonly device: "wasm";
+  readonly device: "wasm" | "native";
 }
 
 /** A model that runs on WebGPU. */

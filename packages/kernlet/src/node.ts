@@ -1,4 +1,4 @@
-import { importDevice } from "./devices/import-choice.ts";
+import { chooseDevice } from "./devices/in-node.ts";
 import { importEngine } from "./engines/import-whole.ts";
 import { graphLoader, type Host, type LoadGraph, type LoadModel, modelLoader } from "./load.ts";
 import { nodePlatform, readInNode, startNodeWorker } from "./platforms/node.ts";
@@ -10,7 +10,7 @@ const host: Host = {
   read: readInNode,
   workers: () => startNodeWorker,
   engine: importEngine,
-  device: importDevice,
+  device: chooseDevice,
 };
 
 /** Loads an ONNX or `.tflite` model and generates kernels for it. In Node, it also reads paths and `file:` URLs. */

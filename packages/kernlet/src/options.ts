@@ -4,6 +4,7 @@ import { checkLimit } from "@kernlet/runtime/caller";
 import { KernletError, type Shape } from "@kernlet/tensor-types";
 import type { DeviceOptions } from "./devices/device.ts";
 import type { ReadOptions } from "./files/source.ts";
+import type { Model } from "./model.ts";
 import type { ModelTypes } from "./stated-types.ts";
 
 /** The options that are plain data, and so can be sent to a worker. */
@@ -19,12 +20,15 @@ export interface PlainOptions<Types extends ModelTypes = ModelTypes> extends Run
 }
 
 /** The options of `loadModel`. */
-export interface LoadOptions<Types extends ModelTypes = ModelTypes> extends PlainOptions<Types>, ReadOptions {
+export interface LoadOptions<Types extends ModelTypes = ModelTypes>
+  extends PlainOptions<Types>,
+    ReadOptions,
+    Pick<DeviceOptions, "native"> {
   /** Operators that Kernlet lacks, by the names that the model gives them. */
   readonly customOps?: Readonly<Record<string, CustomOperator>>;
   readonly worker?: false;
-  /** Where to run the model. See {@link DeviceLoadOptions} for other devices. */
-  readonly device?: "wasm";
+  /** Where to run the model, or a list of which the first that is available is taken. For WebGPU, see {@link DeviceLoadOptions}. */
+  readonly device?: Model["device"] | readonly Model["device"][];
 }
 
 /** The options of `loadModel` for any device. */

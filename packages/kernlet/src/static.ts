@@ -1,5 +1,5 @@
 // The entry for hosts that have no `import()`, such as service workers and worklets. It holds both formats' code, and WebGPU's.
-import { chooseDevice } from "./devices/choose.ts";
+import { chooseDevice } from "./devices/on-the-web.ts";
 import { engine as onnx } from "./engines/onnx.ts";
 import { engine as tflite } from "./engines/tflite.ts";
 import { download } from "./files/download.ts";

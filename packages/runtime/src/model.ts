@@ -9,6 +9,7 @@ import { Lease, openSession, type Session } from "./session.ts";
 import { type Signature, signatureOf } from "./signature.ts";
 import { State } from "./state.ts";
 import { atOnce, type Task } from "./task.ts";
+import { wasmProcessor } from "./wasm/processor.ts";
 import type { ThreadPool } from "./wasm/threads/pool.ts";
 import { WasmDevice } from "./wasm/wasm-device.ts";
 
@@ -133,6 +134,6 @@ export function* openModel(
  */
 export function instantiate(compiled: CompiledModel, options: RuntimeOptions = {}, pool?: ThreadPool): Model {
   const { memoryLimit = DEFAULT_MEMORY_LIMIT } = options;
-  const device = new WasmDevice(checkLimit("memoryLimit", memoryLimit), pool);
+  const device = new WasmDevice(checkLimit("memoryLimit", memoryLimit), wasmProcessor(pool));
   return atOnce(openModel(compiled, device, options, AT_ONCE, pool));
 }

@@ -56,25 +56,39 @@ function* runOnce(
   return delivered;
 }
 
-export function signatureOf(entry: Entry, model: Lease<Session>, stateOf: () => State): Signature {
+/** The two halves of a run: checking its inputs, and doing it. */
+export interface Runner {
+  bind(given: Inputs | Input): (Tensor | Held)[];
+  runBound(state: State, args: readonly Content[], options?: RunOptions<string>): Outputs;
+}
+
+export function runnerOf(entry: Entry, model: Lease<Session>): Runner {
   const scope = new InputScope(entry.inputs);
   const findHeld = (input: Input): Held | undefined => heldBy(model, input);
-  const bind = (given: Inputs | Input): Content[] => scope.bind(given, findHeld);
   // A copy of this has each name as its own property already, so that even `__proto__` can be assigned.
   const blank = Object.fromEntries(entry.outputs.map(({ name }) => [name, undefined]));
-  const runSync = (given: Inputs | Input, options?: RunOptions<string>): Outputs => {
-    const [session, state, args] = [model.get(), stateOf(), bind(given)];
-    // Where `run` is a callback of `map`, it gets an index here.
-    const destinations = typeof options === "object" ? destinationsOf(entry.outputs, options) : NEW_ARRAYS;
-    const results = atOnce(
-      withRoom(session, () => inRun(session, (run) => runOnce(session, state, entry, args, destinations, run))),
-    );
-    const outputs: Record<string, unknown> = { ...blank };
-    results.forEach((result, i) => {
-      outputs[entry.outputs[i].name] = isHeld(result) ? residentOf(model, result) : withOwnShape(result);
-    });
-    return withAliases(outputs as Outputs, entry.outputs);
+  return {
+    bind: (given) => scope.bind(given, findHeld),
+    runBound(state, args, options) {
+      const session = model.get();
+      // Where `run` is a callback of `map`, it gets an index here.
+      const destinations = typeof options === "object" ? destinationsOf(entry.outputs, options) : NEW_ARRAYS;
+      const results = atOnce(
+        withRoom(session, () => inRun(session, (run) => runOnce(session, state, entry, args, destinations, run))),
+      );
+      const outputs: Record<string, unknown> = { ...blank };
+      results.forEach((result, i) => {
+        outputs[entry.outputs[i].name] = isHeld(result) ? residentOf(model, result) : withOwnShape(result);
+      });
+      return withAliases(outputs as Outputs, entry.outputs);
+    },
   };
+}
+
+export function signatureOf(entry: Entry, model: Lease<Session>, stateOf: () => State): Signature {
+  const { bind, runBound } = runnerOf(entry, model);
+  const runSync = (given: Inputs | Input, options?: RunOptions<string>): Outputs =>
+    runBound(stateOf(), bind(given), options);
   const run = async (given: Inputs | Input, options?: RunOptions<string>): Promise<Outputs> => runSync(given, options);
   return {
     inputs: entry.inputs.map(infoOf),

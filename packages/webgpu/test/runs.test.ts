@@ -48,7 +48,7 @@ test("layers that differ only in their sizes share a shader", async () => {
 test("runs that are called together read their inputs at once, and answer in order", async () => {
   const model = await loadOnGpu(graphOf([floats([-1])], twice));
   for (const length of [3, 20000]) {
-    const x = new Float32Array(length);
+    const x = new Float32Array(new SharedArrayBuffer(4 * length));
     const runs = [1, 2, 3].map((value) => model.run([x.fill(value)]));
     expect((await Promise.all(runs)).map(({ y }) => y.data.at(-1))).toEqual([2, 4, 6]);
   }

@@ -13,6 +13,7 @@ interface Device {
 export const DEVICES: Readonly<Record<DeviceName, Device>> = {
   wasm: { isGpu: false },
   webgpu: { isGpu: true, provide: provideWebGpu },
+  native: { isGpu: false },
 };
 
 /** Reports name a device only if it is another than this. */

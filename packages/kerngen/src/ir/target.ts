@@ -10,6 +10,8 @@ export interface Target {
   readonly byteDot?: "i8" | "u8";
   /** Whether small code and buffers matter more than speed, as on a microcontroller. */
   readonly savesMemory?: boolean;
+  /** Whether a C compiler builds the kernels for a CPU with caches, and no engine that must be quick about it. */
+  readonly isNative?: boolean;
   /** Whether it is a GPU: tasks should be as small as they can be, and float64 is lacking. */
   readonly isGpu?: boolean;
 }

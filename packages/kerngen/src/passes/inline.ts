@@ -28,8 +28,8 @@ export type Argument = Region | Loader;
 
 /** Which task an inlined kernel runs, and where. */
 export interface Placement extends Task {
-  /** What stands for a scratch memory, by its position among the kernel's. By default it is declared anew. */
-  readonly scratch?: (memory: number) => Argument;
+  /** Where the task has its `scratchBytes`. By default its scratch is declared anew. */
+  readonly scratch?: Region;
 }
 
 /** A number of bytes in elements. Dividing the constant factors keeps the alignment of an address provable. */
@@ -52,7 +52,10 @@ class Inliner extends Copier {
   constructor(k: KernelBuilder, kernel: Kernel, args: readonly Argument[], { scratch }: Placement) {
     super(k, kernel);
     for (const memory of kernel.parameters) this.standIns.set(memory, args[memory.position]);
-    if (scratch) for (const [i, memory] of kernel.scratch.entries()) this.standIns.set(memory, scratch(i));
+    if (!scratch) return;
+    const start = coerce(scratch.byteOffset ?? 0, "i32", 1);
+    for (const memory of kernel.scratch)
+      this.standIns.set(memory, { ...scratch, byteOffset: start.add(memory.position) });
   }
 
   protected bufferFor(memory: Memory): KernelBuffer {

@@ -16,7 +16,7 @@ export async function loadInWorker(
   options: WorkerLoadOptions,
 ): Promise<WorkerModel> {
   const { threads, memoryLimit, maxLoopIterations, seed, shapes, types, signal } = options;
-  const { device = "wasm", float16 } = options;
+  const { device = "wasm", float16, native } = options;
   checkOptions(options);
   for (const name of ["customOps", "gpuDevice"] as const) if (options[name]) throw unsendable(name);
   const workerFor = (format?: FileFormat): StartWorker | undefined => workers(format, device !== "wasm");
@@ -31,12 +31,16 @@ export async function loadInWorker(
       connection = new Connection(workerFor(format) as StartWorker);
     }
     const file = owned(supply.file);
-    const plain = { threads, memoryLimit, maxLoopIterations, seed, shapes, types, device, float16 };
-    const answer = await untilAborted(connection.ask({ kind: "load", format, file, options: plain }, [file]), signal);
-    if (!("wanted" in answer)) return proxyOf(connection, answer);
-    const external = new Map([...(await supply.external(answer.wanted))].map(([at, content]) => [at, owned(content)]));
-    const loading = connection.ask({ kind: "supply", external }, [...external.values()]);
-    return proxyOf(connection, await untilAborted(loading, signal));
+    const plain = { threads, memoryLimit, maxLoopIterations, seed, shapes, types, device, float16, native };
+    let answer = await untilAborted(connection.ask({ kind: "load", format, file, options: plain }, [file]), signal);
+    // Each device that is tried reads the files anew.
+    while ("wanted" in answer) {
+      const external = new Map(
+        [...(await supply.external(answer.wanted))].map(([at, content]) => [at, owned(content)]),
+      );
+      answer = await untilAborted(connection.ask({ kind: "supply", external }, [...external.values()]), signal);
+    }
+    return proxyOf(connection, answer);
   } catch (error) {
     connection?.close();
     throw error;

@@ -58,7 +58,7 @@ export interface Wanted {
 /** What each kind of request results in. */
 export interface Results {
   readonly load: Description | Wanted;
-  readonly supply: Description;
+  readonly supply: Description | Wanted;
   readonly run: { readonly outputs: readonly (Tensor | Kept)[]; readonly parcel: ArrayBuffer };
   readonly open: undefined;
   readonly reset: undefined;

@@ -38,6 +38,8 @@ export class Heap {
   readonly limit: number;
   /** Rises whenever allocations move, so that whoever has written their addresses down can tell. */
   moves = 0;
+  /** Told of the whole memory when that has grown, before its new part is touched. */
+  onGrowth?: (bytes: Uint8Array) => void;
   /** In order of address. The last gap has no end. */
   private gaps: Allocation[] = [{ address: ALIGNMENT, size: Infinity }];
   private readonly taken = new Set<Allocation>();
@@ -162,5 +164,6 @@ export class Heap {
     }
     this.view = new Uint8Array(this.memory.buffer);
     this.wordView = new Int32Array(this.memory.buffer);
+    this.onGrowth?.(this.view);
   }
 }

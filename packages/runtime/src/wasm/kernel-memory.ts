@@ -39,7 +39,7 @@ export class KernelMemory {
    * Writes those of the constants that are not in memory yet, and counts one more user of each.
    * @param onProgress Told how many bytes have been written, and `Infinity` at the end.
    */
-  retain(constants: readonly Constant[], onProgress: (bytes: number) => void): Resident[] {
+  retain(constants: readonly Constant[], onProgress?: (bytes: number) => void): Resident[] {
     const missing = constants.filter((constant) => !this.residents.get(constant)?.users);
     const sizes = missing.map(({ byteLength }) => byteLength);
     const allocations = this.heap.allocate(sizes, { zeroed: true });
@@ -50,9 +50,9 @@ export class KernelMemory {
         constant.write(this.heap.bytes.subarray(address, address + constant.byteLength));
         this.residents.set(constant, { allocation: allocations[i], users: 0 });
         written += constant.byteLength;
-        onProgress(written);
+        onProgress?.(written);
       }
-      onProgress(Infinity);
+      onProgress?.(Infinity);
     } catch (error) {
       for (const allocation of allocations) this.heap.free(allocation);
       throw error;

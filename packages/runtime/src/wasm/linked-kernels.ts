@@ -1,4 +1,3 @@
-import { FuncRegistry } from "@kernlet/func-registry";
 import { byteLength, type Tensor } from "@kernlet/tensor-types";
 import { isClaim } from "../caches.ts";
 import { isHeld, type LinkedRun, type Run } from "../device.ts";
@@ -10,14 +9,11 @@ import { ArenaLayout } from "./arena-layout.ts";
 import { writeAt } from "./claims.ts";
 import type { Allocation } from "./heap.ts";
 import type { KernelMemory, Resident } from "./kernel-memory.ts";
-import type { ThreadPool } from "./threads/pool.ts";
-import type { KernelFunction } from "./threads/protocol.ts";
-import { heatWhilePacking, runInShortCalls } from "./warm-up.ts";
+import type { LoadedKernels, Processor } from "./processor.ts";
 
 /** A call, with its sizes as they are in the run at hand. */
 interface LinkedCall extends Observed {
   readonly plan: KernelCall;
-  readonly run: KernelFunction;
   /** The position of its kernel among the module's exports. */
   readonly index: number;
   /** The address of its parameters' addresses, which its sizes follow. */
@@ -44,11 +40,11 @@ function addressOf(content: Content): number | undefined {
   return isHeld(content) && !isClaim(content.buffer) ? (content.buffer as Allocation).address : undefined;
 }
 
-/** A run of kernels in a WebAssembly memory: its module instantiated, and its constants written. */
+/** A run of kernels in a WebAssembly memory: its code loaded, and its constants written. */
 export class LinkedKernels implements LinkedRun {
   private readonly memory: KernelMemory;
-  private readonly pool: ThreadPool | undefined;
-  private readonly poolId: number;
+  private readonly processor: Processor;
+  private readonly kernels: LoadedKernels;
   /** The run without its constants, which can hold on to the model's file. */
   private readonly plan: Omit<KernelRun, "constants" | "code" | "growths">;
   private readonly flow: Flow;
@@ -60,15 +56,11 @@ export class LinkedKernels implements LinkedRun {
   /** What the tables were filled for. */
   private sizes: SizeValues | undefined;
   private moves = 0;
-  private hasRun = false;
 
-  constructor({ code, constants, growths: _, ...plan }: KernelRun, memory: KernelMemory, pool?: ThreadPool) {
+  constructor({ code, constants, growths: _, ...plan }: KernelRun, memory: KernelMemory, processor: Processor) {
     const { heap } = memory;
-    const module = code instanceof Uint8Array ? new WebAssembly.Module(code) : (code as WebAssembly.Module);
-    const exports = heap.link(module) as Record<string, KernelFunction>;
-    const [kernels, functions] = [FuncRegistry.from(Object.entries(exports)), Object.values(exports)];
     this.memory = memory;
-    this.pool = pool;
+    this.processor = processor;
     this.plan = plan;
     this.flow = plan.flow ?? [...plan.calls.keys()];
     this.arena = new ArenaLayout(plan);
@@ -77,24 +69,16 @@ export class LinkedKernels implements LinkedRun {
     memory.dropArena();
     // A kernel that is warmed up reads its sizes before the tables are filled, and must find an address there.
     [this.tables] = heap.allocate([4 * plan.calls.reduce((sum, call) => sum + tableWords(call), 0)], { zeroed: true });
-    let next = this.tables.address;
-    this.calls = plan.calls.map((call) => {
-      const { kernel, label, operator = label } = call;
-      const [index, table] = [kernels.lookup(kernel), next];
-      // Until a run gives the sizes, open work counts as heavy.
-      const [tasks, multiplyAdds, bytes] = [call.tasks, call.multiplyAdds, call.bytes].map((size) =>
-        typeof size === "number" ? size : Infinity,
-      );
-      next += 4 * tableWords(call);
-      return { plan: call, run: functions[index], index, table, kernel, label, operator, tasks, multiplyAdds, bytes };
-    });
+    let kernels: LoadedKernels | undefined;
     try {
-      this.residents = memory.retain(constants, heatWhilePacking(this.calls));
+      this.kernels = kernels = processor.load(code, heap);
+      this.calls = this.linkCalls();
+      this.residents = memory.retain(constants, kernels.whilePacking?.(this.calls));
     } catch (error) {
+      kernels?.release();
       heap.free(this.tables);
       throw error;
     }
-    this.poolId = pool?.add(module, heap.memory, functions) ?? 0;
   }
 
   get callCount(): number {
@@ -103,12 +87,13 @@ export class LinkedKernels implements LinkedRun {
 
   /** Makes sure that the arena has room for the sizes at hand, and returns its address. */
   reserveArena(): number {
-    const { plan, arena, pool } = this;
-    return this.memory.arena(arena.bytes + plan.scratchBytes * (pool?.threads ?? 1), plan.layout !== undefined);
+    const { plan, arena, processor } = this;
+    return this.memory.arena(arena.bytes + plan.scratchBytes * processor.threads, plan.layout !== undefined);
   }
 
   submit(registers: Content[], sizes: SizeValues, run: Run): undefined {
-    const { plan, arena } = this;
+    const { plan, arena, kernels } = this;
+    kernels.begin();
     this.place(registers, sizes);
     for (let i = 0; i < plan.inputs.length; i++) {
       const input = plan.inputs[i];
@@ -116,8 +101,8 @@ export class LinkedKernels implements LinkedRun {
       if (!this.inPlace[i] || addressOf(content) === undefined)
         writeAt(this.memory.heap, arena.addressOf(input), content);
     }
-    this.follow(this.flow, run, this.pool?.isReady(this.poolId) ? this.pool : undefined);
-    this.hasRun = true;
+    this.follow(this.flow, run);
+    kernels.flush?.();
     for (const output of plan.outputs) {
       const type = typeAt(output.type, sizes);
       const buffer: Allocation = { address: arena.addressOf(output), size: byteLength(type) };
@@ -126,9 +111,23 @@ export class LinkedKernels implements LinkedRun {
   }
 
   release(): void {
-    this.pool?.remove(this.poolId);
+    this.kernels.release();
     this.memory.release(this.residents);
     this.memory.heap.free(this.tables);
+  }
+
+  private linkCalls(): LinkedCall[] {
+    let next = this.tables.address;
+    return this.plan.calls.map((call) => {
+      const { kernel, label, operator = label } = call;
+      const [index, table] = [this.kernels.indexOf(kernel), next];
+      // Until a run gives the sizes, open work counts as heavy.
+      const [tasks, multiplyAdds, bytes] = [call.tasks, call.multiplyAdds, call.bytes].map((size) =>
+        typeof size === "number" ? size : Infinity,
+      );
+      next += 4 * tableWords(call);
+      return { plan: call, index, table, kernel, label, operator, tasks, multiplyAdds, bytes };
+    });
   }
 
   /** Brings the tables up to date with the sizes, and with where everything lies in the heap. */
@@ -172,33 +171,31 @@ export class LinkedKernels implements LinkedRun {
     return table + 4 * tableWords(call.plan);
   }
 
-  private follow(flow: Flow, run: Run, pool: ThreadPool | undefined): void {
+  private follow(flow: Flow, run: Run): void {
     for (let i = 0; i < flow.length; i++) {
       const item = flow[i];
-      if (typeof item === "number") this.call(this.calls[item], run, pool);
-      else if (item.kind === "if") this.follow(this.isSet(item.flag) ? item.ifTrue : item.ifFalse, run, pool);
+      if (typeof item === "number") this.call(this.calls[item], run);
+      else if (item.kind === "if") this.follow(this.isSet(item.flag) ? item.ifTrue : item.ifFalse, run);
       else {
-        for (this.follow(item.head, run, pool); this.isSet(item.flag); this.follow(item.head, run, pool)) {
+        for (this.follow(item.head, run); this.isSet(item.flag); this.follow(item.head, run)) {
           run.iterate(item.label);
-          this.follow(item.body, run, pool);
+          this.follow(item.body, run);
         }
       }
     }
   }
 
   private isSet(flag: Place): boolean {
+    this.kernels.flush?.();
     return this.memory.heap.bytes[this.arena.addressOf(flag)] !== 0;
   }
 
-  private call(call: LinkedCall, { observer }: Run, pool: ThreadPool | undefined): void {
+  private call(call: LinkedCall, { observer }: Run): void {
     const start = observer ? performance.now() : 0;
-    const scratch = this.arena.base + this.arena.bytes;
-    if (!pool?.run(this.poolId, call, scratch, this.plan.scratchBytes)) {
-      if (this.hasRun) call.run(call.table, scratch, 0, call.tasks);
-      else runInShortCalls(call, scratch);
-    }
-    observer?.(call, performance.now() - start);
     const { failure } = call.plan;
+    this.kernels.call(call, this.arena.base + this.arena.bytes, this.plan.scratchBytes);
+    if (observer || failure) this.kernels.flush?.();
+    observer?.(call, performance.now() - start);
     // With no task, nothing has written the word.
     if (!failure || call.tasks === 0) return;
     const error = failureOf(call.plan, this.memory.heap.words, this.arena.addressOf(failure) >>> 2);

@@ -1,5 +1,6 @@
 // V8 runs new code in a slow tier until it is hot, optimises it on another thread, and never switches in mid-call.
 // All that a model does about that is here. Results depend on none of it.
+import type { SharedCall } from "./threads/pool.ts";
 import type { KernelFunction } from "./threads/protocol.ts";
 
 /** A kernel with less work in a run is not worth optimising before the first result. */
@@ -10,20 +11,13 @@ const IDLE_TASKS = 12_000;
 const HEAD_START_BYTES = 100_000;
 const FIRST_RUN_MULTIPLY_ADDS = 1_000_000;
 
-/** What warming up needs to know of a call. */
-export interface Work {
-  readonly run: KernelFunction;
-  readonly table: number;
-  readonly tasks: number;
-  readonly multiplyAdds: number;
-}
-
 /** Tasks below 0 do nothing, but make the engine optimise a kernel in the background. */
-function heatKernels(calls: readonly Work[]): void {
-  const work = new Map<KernelFunction, number>();
-  for (const { run, multiplyAdds } of calls) work.set(run, (work.get(run) ?? 0) + multiplyAdds);
-  for (const [run, multiplyAdds] of work) {
-    if (multiplyAdds >= HEAVY_MULTIPLY_ADDS) run(calls.find((call) => call.run === run)?.table ?? 0, 0, -IDLE_TASKS, 0);
+function heatKernels(functions: readonly KernelFunction[], calls: readonly SharedCall[]): void {
+  const work = new Map<number, number>();
+  for (const { index, multiplyAdds } of calls) work.set(index, (work.get(index) ?? 0) + multiplyAdds);
+  for (const [index, multiplyAdds] of work) {
+    if (multiplyAdds >= HEAVY_MULTIPLY_ADDS)
+      functions[index](calls.find((call) => call.index === index)?.table ?? 0, 0, -IDLE_TASKS, 0);
   }
 }
 
@@ -31,17 +25,24 @@ function heatKernels(calls: readonly Work[]): void {
  * Makes the function to tell of each constant that has been written. It has the heavy kernels optimised while weights
  * are still being packed: early, but not at once, or the loops that pack would wait behind them to be optimised.
  */
-export function heatWhilePacking(calls: readonly Work[]): (writtenBytes: number) => void {
+export function heatWhilePacking(
+  functions: readonly KernelFunction[],
+  calls: readonly SharedCall[],
+): (writtenBytes: number) => void {
   let isDone = false;
   return (writtenBytes) => {
     if (isDone || writtenBytes < HEAD_START_BYTES) return;
     isDone = true;
-    heatKernels(calls);
+    heatKernels(functions, calls);
   };
 }
 
 /** Runs a call's tasks a few at a time, so that optimised code takes over as soon as it is ready. */
-export function runInShortCalls({ run, table, tasks, multiplyAdds }: Work, scratch: number): void {
+export function runInShortCalls(
+  run: KernelFunction,
+  { table, tasks, multiplyAdds }: SharedCall,
+  scratch: number,
+): void {
   const step = Math.ceil((tasks * FIRST_RUN_MULTIPLY_ADDS) / multiplyAdds) || 1;
   for (let begin = 0; begin < tasks; begin += step) run(table, scratch, begin, Math.min(begin + step, tasks));
 }

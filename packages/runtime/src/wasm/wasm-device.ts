@@ -6,22 +6,22 @@ import { moveRows, readClaim, writeAt } from "./claims.ts";
 import { type Allocation, Heap } from "./heap.ts";
 import { KernelMemory } from "./kernel-memory.ts";
 import { LinkedKernels } from "./linked-kernels.ts";
-import type { ThreadPool } from "./threads/pool.ts";
+import { type Processor, wasmProcessor } from "./processor.ts";
 
-/** One WebAssembly memory, and the threads that work in it. */
+/** One WebAssembly memory, and the processor that works in it. */
 export class WasmDevice implements Device {
   private readonly heap: Heap;
   private readonly memory: KernelMemory;
-  private readonly pool: ThreadPool | undefined;
+  private readonly processor: Processor;
 
-  constructor(memoryLimit: number, pool?: ThreadPool) {
-    this.heap = new Heap(memoryLimit, pool !== undefined);
+  constructor(memoryLimit: number, processor: Processor = wasmProcessor()) {
+    this.heap = new Heap(memoryLimit, processor.sharesHeap === true);
     this.memory = new KernelMemory(this.heap);
-    this.pool = pool;
+    this.processor = processor;
   }
 
   get threads(): number {
-    return this.pool?.threads ?? 1;
+    return this.processor.threads;
   }
 
   get memoryBytes(): number {
@@ -33,7 +33,7 @@ export class WasmDevice implements Device {
   }
 
   link(run: KernelRun): LinkedRun {
-    const linked = new LinkedKernels(run, this.memory, this.pool);
+    const linked = new LinkedKernels(run, this.memory, this.processor);
     try {
       // A model that cannot fit says so as it loads.
       linked.reserveArena();
@@ -76,6 +76,6 @@ export class WasmDevice implements Device {
   }
 
   dispose(): void {
-    this.pool?.stop();
+    this.processor.stop();
   }
 }

@@ -56,7 +56,9 @@ export class Commands {
   }
 
   /** Writes some bytes now, and zeros up to a whole word. */
-  upload({ gpu, offset }: Spot, bytes: Uint8Array): void {
+  upload({ gpu, offset }: Spot, given: Uint8Array): void {
+    // Dawn for Node takes no shared memory.
+    const bytes = given.buffer instanceof ArrayBuffer ? given : new Uint8Array(given);
     // The write goes ahead of every command that has not been submitted.
     if (this.hasDispatches || this.copied.has(gpu)) this.submit();
     const { queue } = this.device;

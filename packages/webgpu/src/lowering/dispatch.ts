@@ -101,14 +101,7 @@ function writeUnit(frame: Frame, unit: Unit, group: Value, member: Value): void 
   const args = argumentsOf(frame, unit, stage && writeStage(frame, stage, group, member));
   const task = kernel.workgroupSize ? group : group.mul(GROUP_SIZE).add(member);
   const run = (): void => {
-    // kerngen's published types leave this member out.
-    const memories: readonly { readonly position: number }[] = Reflect.get(kernel, "scratch");
-    const scratch =
-      buffer &&
-      ((i: number): Argument => ({
-        buffer,
-        byteOffset: task.mul(kernel.scratchBytes).add(memories[i].position),
-      }));
+    const scratch = buffer && { buffer, byteOffset: task.mul(kernel.scratchBytes) };
     inlineKernel(k, kernel, args, { task, member, scratch });
     const status = frame.buffers.get(failureOf(unit)?.outputs[0].storage as Storage);
     if (status && halt) k.if(status[0].load(0).ne(0), () => halt.store(0, 1));

@@ -97,7 +97,13 @@ export class CModuleBuilder {
 
   /** The file's text. More C may follow it. */
   finish(): string {
-    return preamble(this.dialect) + this.dialect.definitions.text + this.functions.join("\n");
+    const { head, functions } = this.parts();
+    return head + functions.join("\n");
+  }
+
+  /** The same text in parts, to be compiled side by side: what each file starts with, and each kernel's function. */
+  parts(): { readonly head: string; readonly functions: readonly string[] } {
+    return { head: preamble(this.dialect) + this.dialect.definitions.text, functions: [...this.functions] };
   }
 }
 
