@@ -72,9 +72,6 @@ importers:
 
   packages/bench:
     dependencies:
-      '@kernlet/cli':
-        specifier: workspace:^
-        version: link:../cli
       '@kernlet/compiler':
         specifier: workspace:^
         version: link:../compiler

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Case, compareOutputs, loadCases } from "@kernlet/conformance";
 import { quote } from "@kernlet/tensor-types";
+import type { Format } from "./runtimes/session.ts";
 import type { Replay } from "./speed/race.ts";
 
 /** The models that the headline figures are taken over. */
@@ -54,6 +55,12 @@ export const SUITES: Readonly<Record<"float" | "quantized" | "onnx", readonly st
 /** A model case and the folder that it came from. */
 export interface ModelCase extends Case {
   readonly folder: string;
+}
+
+/** The format of the named models: ONNX if one is such a file, or such a case in `corpus`. */
+export function formatOf(models: readonly string[], corpus: string): Format {
+  const isOnnx = (model: string): boolean => model.endsWith(".onnx") || existsSync(join(corpus, model, "model.onnx"));
+  return models.some(isOnnx) ? "onnx" : "tflite";
 }
 
 /** Reads the named model cases, and says what is missing before anything is timed. */

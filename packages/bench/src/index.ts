@@ -1,27 +1,30 @@
 import { writeFile } from "node:fs/promises";
 import { availableParallelism, cpus } from "node:os";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { drawChart } from "./chart.ts";
 import { benchConvert } from "./convert.ts";
-import { type ModelCase, readModelCases, SUITES } from "./corpus.ts";
+import { formatOf, type ModelCase, readModelCases, SUITES } from "./corpus.ts";
 import { gpuTable } from "./gpu/gpu-table.ts";
-import { type Workload, workloadOfCase, workloadOfFile } from "./gpu/workloads.ts";
 import { type OpenGpuHost, onBestAdapter } from "./hosts/gpu-host.ts";
 import type { Host, HostOptions } from "./hosts/host.ts";
+import { type NativeHostOptions, openBesideNative } from "./hosts/native.ts";
 import { languageTable } from "./language/language-table.ts";
+import { nativeLanguageTable } from "./language/native-language-table.ts";
 import { LENGTH_CASES, lengthsTable } from "./lengths/lengths-table.ts";
 import { benchLookup } from "./lookup.ts";
 import { LOOP_CASES, loopsTable } from "./loops/loops-table.ts";
 import { memoryTable } from "./memory/memory-table.ts";
-import { nativeTable } from "./native/native-table.ts";
+import { requireOnnxRuntimeNode } from "./native/onnxruntime-node.ts";
 import { type Row, report } from "./report.ts";
 import { PEERS } from "./runtimes/session.ts";
 import { scalingTable } from "./scaling/scaling-table.ts";
 import { benchSearch } from "./search.ts";
 import { speedTable } from "./speed/speed-table.ts";
+import { nativeStartupTable } from "./startup/native-startup-table.ts";
 import { startupTable } from "./startup/startup-table.ts";
+import { type StoredWorkload, workloadOfCase, workloadOfFile } from "./workloads.ts";
 
 const HOSTS = {
   node: async (options: HostOptions): Promise<Host> => (await import("./hosts/node.ts")).openNode(options),
@@ -33,19 +36,17 @@ const GPU_HOSTS: Readonly<Record<keyof typeof HOSTS, OpenGpuHost>> = {
 };
 const DEFAULT_CORPORA = fileURLToPath(new URL("../../../../shared/corpus", import.meta.url));
 
-interface Options extends HostOptions {
+interface Options extends NativeHostOptions {
   readonly corpus?: string;
   readonly suite: keyof typeof SUITES | "all";
   readonly host: keyof typeof HOSTS;
-  readonly device?: "webgpu";
+  readonly device?: "webgpu" | "native";
   readonly startup: boolean;
   readonly scaling: boolean;
   readonly language: boolean;
   readonly lengths: boolean;
   readonly loops: boolean;
   readonly memory: boolean;
-  readonly native?: string;
-  readonly cc?: string;
   readonly chart?: string;
   readonly convert: boolean;
   readonly lookup: boolean;
@@ -64,6 +65,11 @@ function typedPath(path: string): string {
   return resolve(process.env.INIT_CWD ?? ".", path);
 }
 
+/** A bare name is left to `PATH`. */
+function typedCommand(command: string): string {
+  return basename(command) === command ? command : typedPath(command);
+}
+
 /** The modes that bring their own models. */
 async function benchOwnModels(options: Options): Promise<Row<string>[]> {
   if (options.memory) return report(memoryTable(), options.json);
@@ -78,19 +84,30 @@ async function benchOwnModels(options: Options): Promise<Row<string>[]> {
   }
 }
 
-/** The cases with those names, or without any the suite's. */
-function casesOf(names: readonly string[], { corpus, suite, format }: Options): ModelCase[] {
-  const folder = typedPath(corpus ?? join(DEFAULT_CORPORA, format === "onnx" ? "onnx/models" : "models"));
-  const suiteModels = suite === "all" ? [...SUITES.float, ...SUITES.quantized] : SUITES[suite];
-  return readModelCases(folder, names.length > 0 ? names : suiteModels);
+function corpusOf({ corpus }: Options, format: Options["format"]): string {
+  return typedPath(corpus ?? join(DEFAULT_CORPORA, format === "onnx" ? "onnx/models" : "models"));
 }
 
-async function benchOnGpu(models: readonly string[], options: Options): Promise<Row<string>[]> {
-  const workloadOf = (model: string): Workload =>
+/** The cases with those names, or without any the suite's. */
+function casesOf(names: readonly string[], options: Options): ModelCase[] {
+  const { suite, format } = options;
+  const suiteModels = suite === "all" ? [...SUITES.float, ...SUITES.quantized] : SUITES[suite];
+  return readModelCases(corpusOf(options, format), names.length > 0 ? names : suiteModels);
+}
+
+/** The named cases and files, or without any the suite's cases. */
+function workloadsOf(models: readonly string[], options: Options): StoredWorkload[] {
+  const workloadOf = (model: string): StoredWorkload =>
     options.language || model.endsWith(".onnx")
       ? workloadOfFile(typedPath(model), options.language)
       : workloadOfCase(casesOf([model], options)[0]);
-  const workloads = models.length > 0 ? models.map(workloadOf) : casesOf([], options).map(workloadOfCase);
+  return models.length > 0 ? models.map(workloadOf) : casesOf([], options).map(workloadOfCase);
+}
+
+async function benchOnGpu(models: readonly string[], options: Options): Promise<Row<string>[]> {
+  if (options.threads > 1 || options.startup || options.selfCheck || options.chart || options.python)
+    throw new Error("--device webgpu takes none of --threads, --startup, --self-check, --chart and --python");
+  const workloads = workloadsOf(models, options);
   const host = await onBestAdapter(GPU_HOSTS[options.host]);
   try {
     return await report(gpuTable(workloads, host), options.json);
@@ -99,31 +116,14 @@ async function benchOnGpu(models: readonly string[], options: Options): Promise<
   }
 }
 
-async function benchModels(models: readonly string[], options: Options): Promise<Row<string>[]> {
-  const { json, format = "tflite" } = options;
-  if (options.language && models.length === 0) throw new Error("--language takes the paths of .onnx files");
-  if (options.device) return benchOnGpu(models, options);
-  if (options.language) {
-    if (options.host !== "node") throw new Error("--language runs in Chromium only with --device webgpu");
-    return report(languageTable(models.map(typedPath)), json);
-  }
-  if (options.lengths || options.loops || options.memory) {
-    if (models.length > 0) throw new Error("--lengths, --loops and --memory take no models");
-    return benchOwnModels(options);
-  }
-  const cases = casesOf(models, options);
-  if (options.cc && !options.native) throw new Error("--cc needs --native");
-  if (format === "onnx" && (options.scaling || options.native))
-    throw new Error("--scaling and --native take .tflite models");
-  if (options.startup) return report(await startupTable(cases, options), json);
-  if (options.scaling) return report(scalingTable(cases), json);
-  if (options.native) return report(nativeTable(cases, { ...options, native: options.native }), json);
-  const host = await HOSTS[options.host](options);
+async function benchSpeed(workloads: readonly StoredWorkload[], host: Host, options: Options): Promise<Row<string>[]> {
+  const { json, threads, format = "tflite" } = options;
   try {
-    const rows = await report(speedTable(cases, host, options), json);
+    const rows = await report(speedTable(workloads, host, options), json);
     const bars = rows.flatMap(({ model, figures: { ratio } }) => (ratio ? { label: model, ratio } : []));
-    const setting = `${host.name}, ${options.threads} thread${options.threads > 1 ? "s" : ""}, ${cpus()[0]?.model}`;
-    const chart = drawChart(`Speed as a multiple of ${PEERS[format]}'s`, setting, PEERS[format], bars);
+    const setting = `${host.name}, ${threads} thread${threads > 1 ? "s" : ""}, ${cpus()[0]?.model}`;
+    const peer = host.peer ?? PEERS[format];
+    const chart = drawChart(`Speed as a multiple of ${peer}'s`, setting, peer, bars);
     if (options.chart) await writeFile(typedPath(options.chart), chart);
     return rows;
   } finally {
@@ -131,14 +131,52 @@ async function benchModels(models: readonly string[], options: Options): Promise
   }
 }
 
+async function benchBesideNative(models: readonly string[], options: Options): Promise<Row<string>[]> {
+  const { device, format, json, peer, threads } = options;
+  if (options.host !== "node") throw new Error("--device native and --python run in Node only");
+  if (!device && (format === "onnx" || options.language || options.startup))
+    throw new Error("--python times warm runs of .tflite models");
+  if (options.language)
+    return report(nativeLanguageTable(models.map(typedPath), threads, requireOnnxRuntimeNode(peer)), json);
+  const workloads = workloadsOf(models, options);
+  if (!options.startup) return benchSpeed(workloads, openBesideNative(options), options);
+  if (format !== "onnx" || options.selfCheck)
+    throw new Error("--device native --startup takes ONNX models, and no --self-check");
+  return report(nativeStartupTable(workloads, threads, peer), json);
+}
+
+async function benchModels(models: readonly string[], options: Options): Promise<Row<string>[]> {
+  const { device, json } = options;
+  if (options.language && models.length === 0) throw new Error("--language takes the paths of .onnx files");
+  if (options.peer && device !== "native") throw new Error("--peer needs --device native");
+  if (device === "webgpu") return benchOnGpu(models, options);
+  if (device === "native" || options.python) return benchBesideNative(models, options);
+  if (options.language) {
+    if (options.host !== "node") throw new Error("--language runs in Chromium only with --device webgpu");
+    if (options.threads > 1) throw new Error("--language takes --threads only with --device native");
+    return report(languageTable(models.map(typedPath)), json);
+  }
+  if (options.lengths || options.loops || options.memory) {
+    if (models.length > 0) throw new Error("--lengths, --loops and --memory take no models");
+    return benchOwnModels(options);
+  }
+  if (options.scaling) {
+    if (options.format === "onnx") throw new Error("--scaling takes .tflite models");
+    return report(scalingTable(casesOf(models, options)), json);
+  }
+  const workloads = workloadsOf(models, options);
+  if (options.startup) return report(await startupTable(workloads, options), json);
+  return benchSpeed(workloads, await HOSTS[options.host](options), options);
+}
+
 const ONE_PROCESS = ["threads", "host", "startup", "selfCheck", "convert", "lookup", "search"];
+const WASM_ONLY = ["scaling", "lengths", "loops", "memory", "convert", "lookup", "search"];
 const OTHER_MODES = [
   "suite",
   "threads",
   "startup",
   "scaling",
-  "native",
-  "cc",
+  "python",
   "chart",
   "selfCheck",
   "convert",
@@ -147,8 +185,8 @@ const OTHER_MODES = [
 ];
 
 const program = new Command("pnpm bench")
-  .description("Times Kernlet beside LiteRT.js or onnxruntime-web, and checks the outputs of both.")
-  .argument("[model...]", "folder names in the corpus, in place of a suite")
+  .description("Times Kernlet beside LiteRT or ONNX Runtime, and checks the outputs of both.")
+  .argument("[model...]", "folder names in the corpus or paths of .onnx files, in place of a suite")
   .option("--corpus <dir>", "a folder of model cases (default: ../shared/corpus/models from the repository root)")
   .addOption(
     new Option("--suite <name>", "the models to time; all is both .tflite suites")
@@ -158,12 +196,19 @@ const program = new Command("pnpm bench")
   .option("--threads <n>", "threads for both runtimes; above 1, also times Kernlet on one", parseThreads, 1)
   .addOption(new Option("--host <name>", "where to run").choices(Object.keys(HOSTS)).default("node"))
   .addOption(
-    new Option(
-      "--device <name>",
-      "run both runtimes on a GPU, and count their calls; a model may then be an .onnx file",
-    )
-      .choices(["webgpu"])
-      .conflicts([...OTHER_MODES.filter((mode) => mode !== "suite"), "lengths", "loops", "memory"]),
+    new Option("--device <name>", "run both runtimes on a GPU and count their calls, or run both as native code")
+      .choices(["webgpu", "native"])
+      .conflicts(WASM_ONLY),
+  )
+  .addOption(
+    new Option("--peer <folder>", "with --device native, where onnxruntime-node is installed")
+      .argParser(typedPath)
+      .conflicts(WASM_ONLY),
+  )
+  .addOption(
+    new Option("--python <python>", "time native LiteRT, from that Python's ai-edge-litert, as the peer")
+      .argParser(typedCommand)
+      .conflicts(WASM_ONLY),
   )
   .addOption(
     new Option("--startup", "measure the first result in fresh Node processes").default(false).conflicts("host"),
@@ -191,19 +236,12 @@ const program = new Command("pnpm bench")
   .addOption(
     new Option("--language", "time text encoders and decoders, given as paths of .onnx files")
       .default(false)
-      .conflicts([...OTHER_MODES, "corpus", "lengths", "loops", "memory"]),
-  )
-  .addOption(
-    new Option("--native <python>", "time native TensorFlow Lite, in that Python, as the peer").conflicts([
-      ...ONE_PROCESS,
-      "scaling",
-    ]),
+      .conflicts([...OTHER_MODES.filter((mode) => mode !== "threads"), "corpus", "lengths", "loops", "memory"]),
   )
   .addOption(
     new Option("--chart <file>", "draw the speed-ups as SVG").conflicts([
       "startup",
       "scaling",
-      "native",
       "convert",
       "lookup",
       "search",
@@ -225,18 +263,16 @@ const program = new Command("pnpm bench")
       .default(false)
       .conflicts(["corpus", "suite", "threads", "host", "startup", "selfCheck", "convert", "lookup"]),
   )
-  .option("--cc <compiler>", "with --native, time the output of kernlet compile --target c")
   .option("--self-check", "time the peer against itself, to see this machine's noise", false)
   .option("--json", "print the results as JSON", false)
   .action(async (models: string[], options: Options) => {
     const benchPackage =
       (options.convert && benchConvert) || (options.lookup && benchLookup) || (options.search && benchSearch);
     if (benchPackage && models.length > 0) throw new Error("--convert, --lookup and --search take no models");
+    const format = options.suite === "onnx" ? "onnx" : formatOf(models, corpusOf(options, "onnx"));
     const passed = benchPackage
       ? benchPackage(options.json)
-      : (await benchModels(models, { ...options, format: options.suite === "onnx" ? "onnx" : "tflite" })).every(
-          ({ failure }) => !failure,
-        );
+      : (await benchModels(models, { ...options, format })).every(({ failure }) => !failure);
     process.exitCode = passed ? 0 : 1;
   });
 

@@ -6,8 +6,8 @@ import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest"
 import { buildModel } from "../../tflite/test/build-model.ts";
 import { raceOnGpu } from "../src/gpu/gpu-race.ts";
 import { gpuTable } from "../src/gpu/gpu-table.ts";
-import { workloadOfCase, workloadOfFile } from "../src/gpu/workloads.ts";
 import { report } from "../src/report.ts";
+import { workloadOfCase, workloadOfFile } from "../src/workloads.ts";
 
 let [clock, open, runs] = [0, 0, 0];
 const calls = { dispatches: 0, submits: 0, shaders: 0, bindGroups: 0, buffers: 0 };

@@ -3,6 +3,7 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { report, summarize } from "../src/report.ts";
 import { race } from "../src/speed/race.ts";
 import { speedTable } from "../src/speed/speed-table.ts";
+import { workloadOfRuns } from "../src/workloads.ts";
 
 let clock = 0;
 let open = 0;
@@ -41,7 +42,7 @@ function runtime(label, ms, { compute = (x) => 2 * x, mostThreads = 8 } = {}) {
 async function bench(subject, peers, threads = 1) {
   const log = vi.spyOn(console, "log").mockImplementation(() => {});
   const host = { name: "test", race: (job) => race(job, subject, peers) };
-  const rows = await report(speedTable([doubling], host, { threads, selfCheck: false }), true);
+  const rows = await report(speedTable([workloadOfRuns(doubling)], host, { threads, selfCheck: false }), true);
   const ok = rows.every(({ failure }) => !failure);
   return { ok, ...JSON.parse(log.mock.lastCall[0]).rows[0] };
 }
@@ -79,6 +80,11 @@ test("adds our one-thread time, and gives no ratio against a peer without thread
   const denied = await bench(runtime("ours", 10), [runtime("peer", 30, { mostThreads: 1 })], 2);
   expect(denied.figures).toEqual({ kernletMs: 5, peerMs: 30, oneThreadMs: 10, threadRatio: 2 });
   expect(denied.notes).toEqual([expect.stringMatching(/peer ran on 1 of the 2 threads/)]);
+});
+
+test("lets a runtime in another process time itself", async () => {
+  const remote = async (model, threads) => ({ ...(await runtime("peer", 99)(model, threads)), slicer: () => () => 30 });
+  expect((await bench(runtime("ours", 10), [remote])).figures).toEqual({ kernletMs: 10, peerMs: 30, ratio: 3 });
 });
 
 test("summarises each suite, and says how much of it was measured", () => {

@@ -1,8 +1,8 @@
 import type { GpuHost } from "../hosts/gpu-host.ts";
 import { type Column, measureEach, type Row, type Table } from "../report.ts";
 import { PEERS } from "../runtimes/session.ts";
+import type { Prepared, Workload } from "../workloads.ts";
 import type { GpuEntrant, GpuResult } from "./gpu-race.ts";
-import type { Prepared, Workload } from "./workloads.ts";
 
 const TIMES = [
   { figure: "kernletMs", title: "Kernlet ms" },

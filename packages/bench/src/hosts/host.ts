@@ -14,6 +14,8 @@ export interface HostOptions {
 /** A process or a page in which both runtimes run. */
 export interface Host {
   readonly name: string;
+  /** The peer's name, if it is not the usual one for the format. */
+  readonly peer?: string;
   race(job: Job): Promise<RaceResult>;
   close(): Promise<void>;
 }

@@ -1,7 +1,7 @@
 import { type Tensor, tensor, zeros } from "@kernlet/tensor-types";
 import { type GpuModel, type Input, loadModel, type Model, type ResidentTensor } from "kernlet";
 import type * as Ort from "onnxruntime-web";
-import { fromOrt } from "../runtimes/onnxruntime.ts";
+import { configure, fromOrt, type Provider } from "../runtimes/onnxruntime.ts";
 
 /** The tokens that an encoder reads, and those of a decoder's prompt. */
 export const [ENCODED, PROMPT] = [128, 64];
@@ -73,12 +73,16 @@ export function readerOf(model: Model | GpuModel): Reader {
 }
 
 /** Loads a model by its path, for {@link readerOf}. */
-export async function readerInKernlet(path: string, threads: number): Promise<[Reader, Model]> {
-  const model = await loadModel(path, { threads });
+export async function readerInKernlet(
+  path: string,
+  threads: number,
+  device: Model["device"] = "wasm",
+): Promise<[Reader, Model]> {
+  const model = await loadModel(path, { device, threads });
   return [readerOf(model), model];
 }
 
-/** Reads with onnxruntime-web, whose caches come out and go in again, as transformers.js has them. */
+/** Reads with ONNX Runtime, whose caches come out and go in again, as transformers.js has them. */
 export function peerReaderOf(ort: typeof Ort, session: Ort.InferenceSession, ports: Ports): Reader {
   const read = async (past: number, count: number, given: [string, Ort.Tensor][]): Promise<Reading> => {
     const feeds = feedsOf(ports, past, count).map(([name, { dtype, data, shape }]) => [
@@ -98,13 +102,14 @@ export function peerReaderOf(ort: typeof Ort, session: Ort.InferenceSession, por
   return (count) => read(0, count, []);
 }
 
-/** Loads a model by its path in onnxruntime-web, on one thread. */
+/** Loads a model by its path in ONNX Runtime. */
 export async function readerInPeer(
   ort: typeof Ort,
   path: string,
   ports: Ports,
+  provider: Provider = "wasm",
+  threads = 1,
 ): Promise<[Reader, Ort.InferenceSession]> {
-  ort.env.wasm.numThreads = 1;
-  const session = await ort.InferenceSession.create(path, { executionProviders: ["wasm"], logSeverityLevel: 3 });
+  const session = await ort.InferenceSession.create(path, configure(ort, provider, threads));
   return [peerReaderOf(ort, session, ports), session];
 }

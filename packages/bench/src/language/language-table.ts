@@ -3,13 +3,12 @@ import { statSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { Tensor } from "@kernlet/tensor-types";
 import { type Column, measureEach, type Row, type Table } from "../report.ts";
 import { labelOf } from "../runtimes/onnxruntime.ts";
-import { type Slicer, slicerOf, timePair } from "../speed/timing.ts";
+import { timePair } from "../speed/timing.ts";
 import { median } from "../statistics.ts";
-import { distanceOf, MOST_DISTANCE } from "./distance.ts";
-import { ENCODED, hasCaches, PROMPT, type Reader, type Reading, readerInKernlet, readerInPeer } from "./engines.ts";
+import { compareReaders, promptIn, promptLength, tokenAfter } from "./comparison.ts";
+import { hasCaches, readerInKernlet, readerInPeer } from "./engines.ts";
 
 /** What a fresh process reads: a short question, and the start of its answer. */
 const [QUESTION, ANSWER] = [16, 32];
@@ -32,16 +31,6 @@ const COLUMNS = [
 type Figure = (typeof COLUMNS)[number]["figure"];
 type Figures = Row<Figure>["figures"];
 
-function errorOf(got: Tensor, want: Tensor): number {
-  const error = distanceOf(got, want);
-  if (!(error <= MOST_DISTANCE))
-    throw new Error(`Kernlet is wrong: its result is ${error} of its length from the peer's`);
-  return error;
-}
-
-const promptIn = (read: Reader, count: number): Slicer => slicerOf(async () => (await read(count)).dispose());
-const tokenAfter = (past: Reading): Slicer => slicerOf(async () => (await past.next(1)).dispose());
-
 function inFreshProcesses(path: string): Figures {
   const script = fileURLToPath(import.meta.resolve("@kernlet/bench/language-trial"));
   const trials = Array.from(
@@ -60,20 +49,14 @@ async function measure(path: string): Promise<Omit<Row<Figure>, "model">> {
   const [readInPeer, session] = await readerInPeer(ort, path, model);
   const [readOnTwo, threaded] = await readerInKernlet(path, Math.min(2, availableParallelism()));
   try {
-    const count = hasCaches(model) ? PROMPT : ENCODED;
-    const [own, theirs] = [await read(count), await readInPeer(count)];
-    const prompt = await timePair(promptIn(read, count), promptIn(readInPeer, count));
-    const promptThreads = (await timePair(promptIn(readOnTwo, count), promptIn(read, count))).ratio;
-    const errors = [errorOf(own.result, theirs.result)];
-    Object.assign(figures, { prompt: prompt.subjectMs, promptRatio: prompt.ratio, promptThreads });
+    const count = promptLength(model);
+    Object.assign(figures, await compareReaders(read, readInPeer, model));
+    figures.promptThreads = (await timePair(promptIn(readOnTwo, count), promptIn(read, count))).ratio;
     if (hasCaches(model)) {
-      const token = await timePair(tokenAfter(own), tokenAfter(theirs));
-      const late = (await timePair(tokenAfter(await read(EARLY - 1)), tokenAfter(await read(LATE - 1)))).ratio;
-      const tokenThreads = (await timePair(tokenAfter(await readOnTwo(count)), tokenAfter(own))).ratio;
-      errors.push(errorOf((await own.next(1)).result, (await theirs.next(1)).result));
-      Object.assign(figures, { token: token.subjectMs, tokenRatio: token.ratio, late, tokenThreads });
+      figures.late = (await timePair(tokenAfter(await read(EARLY - 1)), tokenAfter(await read(LATE - 1)))).ratio;
+      figures.tokenThreads = (await timePair(tokenAfter(await readOnTwo(count)), tokenAfter(await read(count)))).ratio;
     }
-    return { figures: { ...figures, error: 1e6 * Math.max(...errors) }, peer: labelOf(ort), notes: [] };
+    return { figures, peer: labelOf(ort), notes: [] };
   } finally {
     model.dispose();
     threaded.dispose();

@@ -3,6 +3,7 @@ import { lstmCase } from "../generated/lstm.ts";
 import type { Host, HostOptions } from "../hosts/host.ts";
 import type { Row, Table } from "../report.ts";
 import { speedTable } from "../speed/speed-table.ts";
+import { workloadOfRuns } from "../workloads.ts";
 
 /** The recorded cases. Each takes `[batch, steps, features]`. */
 export const LOOP_CASES: readonly string[] = ["keras-lstm-sequence", "keras-lstm-flex", "keras-gru-flex"];
@@ -22,7 +23,11 @@ async function* withSteps(cases: readonly Case[], rows: AsyncIterable<Row<string
 /** Recurrent models beside LiteRT.js. Where time follows the steps, that of one step is the same at every count. */
 export function loopsTable(recorded: readonly Case[], host: Host, options: HostOptions): Table<string> {
   const cases = [...recorded, ...STEP_COUNTS.map(lstmCase)];
-  const speed = speedTable(cases, host, options);
+  const speed = speedTable(
+    cases.map((loop) => workloadOfRuns(loop)),
+    host,
+    options,
+  );
   const columns = [
     { figure: "steps", title: "steps", isCount: true },
     { figure: "stepUs", title: "µs a step" },

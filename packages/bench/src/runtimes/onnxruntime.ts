@@ -2,7 +2,10 @@ import type { DataType, Tensor } from "@kernlet/tensor-types";
 import type * as Ort from "onnxruntime-web";
 import type { Runtime } from "./session.ts";
 
-/** One of onnxruntime-web's tensors, with its data on the CPU, as one of Kernlet's. */
+/** A back end of onnxruntime-web, or `"cpu"` for onnxruntime-node. */
+export type Provider = "wasm" | "webgpu" | "cpu";
+
+/** One of ONNX Runtime's tensors, with its data on the CPU, as one of Kernlet's. */
 export function fromOrt({ type, dims, data }: Ort.Tensor): Tensor {
   // Where the host has a Float16Array, that is what holds float16.
   const isHalf = type === "float16" && ArrayBuffer.isView(data);
@@ -12,19 +15,27 @@ export function fromOrt({ type, dims, data }: Ort.Tensor): Tensor {
 
 /** The runtime and its version, for reports. */
 export function labelOf(ort: typeof Ort): string {
-  return `onnxruntime-web ${ort.env.versions.web}`;
+  const { web, node } = ort.env.versions;
+  return web ? `onnxruntime-web ${web}` : `onnxruntime-node ${node}`;
 }
 
-/** onnxruntime-web on one of its back ends, with its default options. The first model fixes its number of threads. */
-export function onnxRuntimeOf(ort: typeof Ort, provider: "wasm" | "webgpu" = "wasm"): Runtime {
+/** Sets the threads, and gives the options for a session, which are otherwise the defaults. */
+export function configure(ort: typeof Ort, provider: Provider, threads: number): Ort.InferenceSession.SessionOptions {
+  const options = { executionProviders: [provider], logSeverityLevel: 3 } as const;
+  if (provider === "cpu") return { ...options, intraOpNumThreads: threads, interOpNumThreads: 1 };
+  ort.env.wasm.numThreads = threads;
+  return options;
+}
+
+/** ONNX Runtime on one of its back ends. In onnxruntime-web, the first model fixes the number of threads. */
+export function onnxRuntimeOf(ort: typeof Ort, provider: Provider = "wasm"): Runtime {
   return async (model, threads) => {
-    ort.env.wasm.numThreads = threads;
-    const session = await ort.InferenceSession.create(model, { executionProviders: [provider], logSeverityLevel: 3 });
+    const session = await ort.InferenceSession.create(model, configure(ort, provider, threads));
     // It cannot return the maps that scikit-learn's classifiers end in.
     const outputNames = session.outputMetadata.filter(({ isTensor }) => isTensor).map(({ name }) => name);
     return {
       label: labelOf(ort),
-      threads: ort.env.wasm.numThreads,
+      threads: provider === "cpu" ? threads : (ort.env.wasm.numThreads ?? 1),
       outputNames,
       async run(inputs) {
         const feeds = inputs.map(({ dtype, data, shape }, i) => [

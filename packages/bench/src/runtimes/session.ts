@@ -1,4 +1,5 @@
 import type { Tensor } from "@kernlet/tensor-types";
+import type { Slicer } from "../speed/timing.ts";
 
 /** A model loaded in some runtime. Tensors are in the order of the main subgraph. */
 export interface Session {
@@ -9,6 +10,8 @@ export interface Session {
   readonly outputNames: readonly string[];
   /** Copies the inputs in, runs the model and copies the outputs out. */
   run(inputs: readonly Tensor[]): Tensor[] | Promise<Tensor[]>;
+  /** Times runs on those inputs, where calling `run` again and again will not do. */
+  slicer?(inputs: readonly Tensor[]): Slicer;
   /** Puts the model's state back, where the runtime can. */
   reset?(): void;
   dispose(): void;
@@ -19,6 +22,9 @@ export type Runtime = (model: Uint8Array, threads: number) => Promise<Session>;
 
 /** The runtime that Kernlet is compared with, for each format. */
 export const PEERS = { tflite: "LiteRT.js", onnx: "onnxruntime-web" } as const;
+
+/** The peers that run as native code. */
+export const NATIVE_PEERS = { tflite: "LiteRT", onnx: "onnxruntime-node" } as const;
 
 /** A format of model files. */
 export type Format = keyof typeof PEERS;

@@ -1,7 +1,7 @@
 import type { Named } from "@kernlet/conformance";
 import type { Tensor } from "@kernlet/tensor-types";
 import type { Runtime, Session } from "../runtimes/session.ts";
-import { type PairTiming, slicerOf, timePair } from "./timing.ts";
+import { type PairTiming, type Slicer, slicerOf, timePair } from "./timing.ts";
 
 /** One model to time. It and its result are plain data, so that they can cross into a page. */
 export interface Job {
@@ -63,10 +63,8 @@ export async function finish({ session, firstReplay }: Runner, job: Job): Promis
 
 /** Times two runners in turns, on the job's first inputs. */
 export function timeRunners(subject: Runner, rival: Runner, { inputs: [inputs] }: Job): Promise<PairTiming> {
-  return timePair(
-    slicerOf(() => subject.session.run(inputs)),
-    slicerOf(() => rival.session.run(inputs)),
-  );
+  const slicerFor = ({ session }: Runner): Slicer => session.slicer?.(inputs) ?? slicerOf(() => session.run(inputs));
+  return timePair(slicerFor(subject), slicerFor(rival));
 }
 
 async function challenge(subject: Runner, rival: Runner, job: Job): Promise<Rival> {

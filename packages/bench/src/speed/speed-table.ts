@@ -1,23 +1,23 @@
-import type { Case } from "@kernlet/conformance";
-import { firstMismatch } from "../corpus.ts";
 import type { Host, HostOptions } from "../hosts/host.ts";
 import { type Column, measureEach, type Row, type Table } from "../report.ts";
 import { PEERS } from "../runtimes/session.ts";
+import type { Prepared, Workload } from "../workloads.ts";
 import type { RaceResult } from "./race.ts";
 
 type Figure = "kernletMs" | "peerMs" | "ratio" | "oneThreadMs" | "threadRatio";
 
 /** Turns a race into figures, or throws if the subject's outputs are wrong. */
 function judge(
-  testCase: Case,
-  { threads, format = "tflite" }: HostOptions,
+  { mismatch }: Prepared,
+  threads: number,
+  peerName: string,
   result: RaceResult,
 ): Omit<Row<Figure>, "model"> {
   const { subject, subjectMs, peer, peerErrors, oneThread } = result;
-  const wrong = firstMismatch(testCase, [...subject.replays, ...(oneThread?.replays ?? [])]);
+  const wrong = mismatch([...subject.replays, ...(oneThread?.replays ?? [])]);
   if (wrong) throw new Error(`${subject.label} is wrong: ${wrong}`);
-  const notes = peerErrors.map((error) => `${PEERS[format]} cannot run it: ${error}`);
-  const peerWrong = peer && firstMismatch(testCase, peer.replays);
+  const notes = peerErrors.map((error) => `${peerName} cannot run it: ${error}`);
+  const peerWrong = peer && mismatch(peer.replays);
   if (peerWrong) notes.push(`${peer.label} is wrong: ${peerWrong}`);
   for (const entrant of [subject, peer]) {
     if (entrant && entrant.threads !== threads) {
@@ -36,11 +36,12 @@ function judge(
 }
 
 /** The time of one warm run, for Kernlet and its peer. */
-export function speedTable(cases: readonly Case[], host: Host, options: HostOptions): Table<Figure> {
+export function speedTable(workloads: readonly Workload[], host: Host, options: HostOptions): Table<Figure> {
   const { threads, selfCheck, format = "tflite" } = options;
+  const peerName = host.peer ?? PEERS[format];
   const columns: Column<Figure>[] = [
-    { figure: "kernletMs", title: selfCheck ? `${PEERS[format]} ms` : "Kernlet ms" },
-    { figure: "peerMs", title: `${PEERS[format]} ms` },
+    { figure: "kernletMs", title: selfCheck ? `${peerName} ms` : "Kernlet ms" },
+    { figure: "peerMs", title: `${peerName} ms` },
     { figure: "ratio", title: "speed-up", isRatio: true },
   ];
   if (threads > 1) {
@@ -49,9 +50,10 @@ export function speedTable(cases: readonly Case[], host: Host, options: HostOpti
       { figure: "threadRatio", title: "over 1 thread", isRatio: true },
     );
   }
-  const rows = measureEach(cases, async (testCase) => {
-    const inputs = testCase.runs.map((run) => run.inputs.map(({ tensor }) => tensor));
-    return judge(testCase, options, await host.race({ model: testCase.model, inputs, threads }));
+  const rows = measureEach(workloads, async (workload) => {
+    const prepared = await workload.prepare();
+    const { model, inputs } = prepared.job;
+    return judge(prepared, threads, peerName, await host.race({ model, inputs, threads }));
   });
   return { host: host.name, threads, columns, rows };
 }

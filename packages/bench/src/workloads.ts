@@ -1,15 +1,17 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
+import type { Case } from "@kernlet/conformance";
 import { quote, type Tensor } from "@kernlet/tensor-types";
 import { loadModel, type TensorInfo } from "kernlet";
-import { firstMismatch, type ModelCase } from "../corpus.ts";
-import { noise } from "../generated/noise.ts";
-import { distanceOf, MOST_DISTANCE } from "../language/distance.ts";
-import { readerOf } from "../language/engines.ts";
-import { sessionOfReader } from "../language/session.ts";
-import type { Replay } from "../speed/race.ts";
-import type { GpuJob } from "./gpu-race.ts";
+import { firstMismatch, type ModelCase } from "./corpus.ts";
+import { noise } from "./generated/noise.ts";
+import type { GpuJob } from "./gpu/gpu-race.ts";
+import { distanceOf, MOST_DISTANCE } from "./language/distance.ts";
+import { readerOf } from "./language/engines.ts";
+import { sessionOfReader } from "./language/session.ts";
+import type { Format } from "./runtimes/session.ts";
+import type { Replay } from "./speed/race.ts";
 
 /** A model with its inputs, and the check of its results. */
 export interface Prepared {
@@ -24,13 +26,23 @@ export interface Workload {
   prepare(): Promise<Prepared>;
 }
 
-/** A model case, which is checked against the outputs that it records. */
-export function workloadOfCase(testCase: ModelCase): Workload {
-  const { name, model, runs, folder } = testCase;
-  const format = existsSync(join(folder, "model.onnx")) ? "onnx" : "tflite";
+/** A workload whose model is in a file, which a fresh process can read. */
+export interface StoredWorkload extends Workload {
+  readonly path: string;
+}
+
+/** A model that is checked against the outputs that its runs record. */
+export function workloadOfRuns(testCase: Case, format: Format = "tflite"): Workload {
+  const { name, model, runs } = testCase;
   const inputs = runs.map((run) => run.inputs.map(({ tensor }) => tensor));
   const mismatch: Prepared["mismatch"] = (replays) => firstMismatch(testCase, replays);
   return { name, prepare: async () => ({ job: { model, format, inputs }, mismatch }) };
+}
+
+/** The same for a model case in a corpus. */
+export function workloadOfCase(testCase: ModelCase): StoredWorkload {
+  const format = existsSync(join(testCase.folder, "model.onnx")) ? "onnx" : "tflite";
+  return { ...workloadOfRuns(testCase, format), path: join(testCase.folder, `model.${format}`) };
 }
 
 function madeUp({ name, dtype, shape }: TensorInfo, seed: number): Tensor {
@@ -48,7 +60,7 @@ function nearTo(wanted: readonly Tensor[]): Prepared["mismatch"] {
     const distance = Math.max(...distances);
     return distance <= MOST_DISTANCE
       ? undefined
-      : `its result is ${distance.toPrecision(3)} of its length from the CPU's`;
+      : `its result is ${distance.toPrecision(3)} of its length from WebAssembly's`;
   };
 }
 
@@ -66,7 +78,7 @@ async function prepareFile(path: string, isLanguage: boolean): Promise<Prepared>
   return { job: { ...file, inputs: [inputs] }, mismatch: nearTo(model.outputs.map(({ name }) => outputs[name])) };
 }
 
-/** An ONNX file with made-up inputs. Both runtimes are checked against Kernlet on the CPU, so that a wrong peer is known as such. */
-export function workloadOfFile(path: string, isLanguage: boolean): Workload {
-  return { name: basename(path, ".onnx"), prepare: () => prepareFile(path, isLanguage) };
+/** An ONNX file with made-up inputs. Both runtimes are checked against Kernlet's WebAssembly, so that a wrong peer is known as such. */
+export function workloadOfFile(path: string, isLanguage: boolean): StoredWorkload {
+  return { name: basename(path, ".onnx"), path, prepare: () => prepareFile(path, isLanguage) };
 }
