@@ -3,7 +3,7 @@ import type { ChooseDevice } from "./devices/device.ts";
 import { onDevice } from "./devices/on-device.ts";
 import type { Engine, FindEngine } from "./engines/engine.ts";
 import type { ModelSource, ReadOptions, ReadSource } from "./files/source.ts";
-import { type Identified, likelyFormat, supplyOf } from "./files/supply.ts";
+import { type Identified, likelyFormat, readingOnce, supplyOf } from "./files/supply.ts";
 import type { GpuModel, Model, ModelGraph } from "./model.ts";
 import { checkOptions, type DeviceLoadOptions, type LoadOptions, type WorkerLoadOptions } from "./options.ts";
 import type { Platform } from "./platforms/platform.ts";
@@ -58,7 +58,7 @@ async function fetchBoth(host: Host, source: ModelSource, options: ReadOptions):
   const likely = likelyFormat(source);
   if (likely) Promise.resolve(host.engine(likely)).catch(() => {});
   const supply = await supplying;
-  return [await untilAborted(host.engine(supply.format), options.signal), supply];
+  return [await untilAborted(host.engine(supply.format), options.signal), { ...supply, ...readingOnce(supply) }];
 }
 
 async function load(host: Host, source: ModelSource, options: Omit<DeviceLoadOptions, "worker">): Promise<Model> {

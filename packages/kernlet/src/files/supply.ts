@@ -65,6 +65,12 @@ async function fetchExternal(
   return contents;
 }
 
+/** Reads external data once for all the devices that are tried, since a response cannot be read again. */
+export function readingOnce({ file, external }: Supply): Supply {
+  let contents: ReturnType<Supply["external"]> | undefined;
+  return { file, external: (sizes) => (contents ??= external(sizes)) };
+}
+
 /** The format that a source's name suggests. It only says what code to fetch while the file is on its way. */
 export function likelyFormat(source: ModelSource): FileFormat | undefined {
   // An audio worklet has no `URL` to test against.

@@ -33,7 +33,6 @@ export async function loadInWorker(
     const file = owned(supply.file);
     const plain = { threads, memoryLimit, maxLoopIterations, seed, shapes, types, device, float16, native };
     let answer = await untilAborted(connection.ask({ kind: "load", format, file, options: plain }, [file]), signal);
-    // Each device that is tried reads the files anew.
     while ("wanted" in answer) {
       const external = new Map(
         [...(await supply.external(answer.wanted))].map(([at, content]) => [at, owned(content)]),

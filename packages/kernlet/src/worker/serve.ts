@@ -4,7 +4,7 @@ import type { ChooseDevice } from "../devices/device.ts";
 import { onDevice } from "../devices/on-device.ts";
 import type { FindEngine, Means } from "../engines/engine.ts";
 import type { Content } from "../files/source.ts";
-import type { Supply } from "../files/supply.ts";
+import { readingOnce, type Supply } from "../files/supply.ts";
 import type { Model } from "../model.ts";
 import type { Platform } from "../platforms/platform.ts";
 import { checkHostCompiles } from "../refusal.ts";
@@ -52,8 +52,8 @@ export function serve(port: Port, platform: Platform, findEngine: FindEngine, ch
       if (request.kind === "load") {
         checkHostCompiles();
         const { format, file, options } = request;
-        const build = async (means: Means): Promise<Model> =>
-          (await findEngine(format)).build({ file, external }, options, means);
+        const supply = readingOnce({ file, external });
+        const build = async (means: Means): Promise<Model> => (await findEngine(format)).build(supply, options, means);
         served = new ServedModel(await onDevice(platform, chooseDevice, options, build));
         answer({ result: describe(served.model) });
       } else {
