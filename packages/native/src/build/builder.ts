@@ -1,10 +1,10 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { KernletError, quote } from "@kernlet/tensor-types";
 import type { NativeOptions } from "../options.ts";
 import { unavailable } from "../unavailable.ts";
 import { Cache, digestOf } from "./cache.ts";
-import type { Job } from "./commands.ts";
+import { compilerFailure, type Job } from "./commands.ts";
 import { type Compiler, findCompiler } from "./compiler.ts";
 
 /** What a shared library is built from. */
@@ -33,6 +33,8 @@ export class Builder {
   private readonly options: NativeOptions;
   private readonly cache: Cache;
   private readonly compiler: Compiler | undefined;
+  /** Whether any compiler's code will do, since none can be added. */
+  private takesAny = false;
 
   constructor(options: NativeOptions) {
     this.options = options;
@@ -48,26 +50,36 @@ export class Builder {
 
   /** The path of a library that has been built already. */
   find(key: string): string | undefined {
-    return this.cache.find(key, this.compiler && digestOf(this.compiler.identity));
+    const own = this.cache.find(key, this.compiler && digestOf(this.compiler.identity));
+    return own ?? (this.takesAny ? this.cache.find(key) : undefined);
   }
 
   /** Builds a library with up to so many processes, and gives its path. */
   *build(library: Library, processes: number): Job<string> {
     const { compiler, cache, options } = this;
-    if (!compiler) throw this.lackingCompiler();
     const key = this.keyOf(library);
+    // Another model or process may have built it by now.
+    const found = this.find(key);
+    if (found) return found;
+    if (!compiler) throw this.lackingCompiler();
     const flags = [...library.flags, ...(options.flags ?? [])];
     let cwd: string | undefined;
     try {
-      cwd = mkdtempSync(join(cache.folderFor(key), "building-"));
+      cwd = cache.newWorkshop();
       const texts = library.files(processes);
       for (const [i, text] of texts.entries()) writeFileSync(join(cwd, `${i}.c`), text);
       const batch = { program: compiler.path, cwd };
       yield { ...batch, commands: texts.map((_, i) => [...COMPILING, ...flags, "-c", `${i}.c`]) };
       yield { ...batch, commands: [[...texts.map((_, i) => `${i}.o`), ...LINKING, ...flags, "-o", "built.so"]] };
-      return cache.add(key, digestOf(compiler.identity), join(cwd, "built.so"));
+      const built = join(cwd, "built.so");
+      if (!existsSync(built)) throw compilerFailure(compiler.path, undefined, "no output");
+      return cache.add(key, digestOf(compiler.identity), built);
     } catch (error) {
       if (error instanceof KernletError || !(error instanceof Error && "syscall" in error)) throw error;
+      // A cache that was filled elsewhere may be read-only, on a machine that happens to have another compiler.
+      this.takesAny = true;
+      const foreign = this.find(key);
+      if (foreign) return foreign;
       const remedy = "give another with native.cache or KERNLET_CACHE";
       throw unavailable(
         `cannot write to the cache ${quote(cache.folder)} (${"code" in error && error.code}): ${remedy}`,

@@ -1,11 +1,18 @@
 // Each library is one file, `KEY/COMPILER-DIGEST.so`. It gets that name only when it is whole, and the name says what
 // its bytes must be. So processes need no lock, and damage shows before any code is loaded.
 import { createHash } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { chmodSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
+import { unavailable } from "../unavailable.ts";
 
 const ENTRY = /^(\w+)-(\w+)\.so$/;
+const WORKSHOP = "kernlet-building-";
+const WORKSHOP_NAME = /^kernlet-building-\w{6}$/;
+/** Whatever the umask, nobody else may write what this user runs. */
+const FOR_THIS_USER = { recursive: true, mode: 0o755 } as const;
+/** A build's folder that is this old was left by a process or a worker that ended in the middle. */
+const ABANDONED_MILLISECONDS = 3_600_000;
 
 /** 128 bits of SHA-256, in hexadecimal. */
 export function digestOf(...parts: readonly (string | Uint8Array)[]): string {
@@ -17,7 +24,10 @@ export function digestOf(...parts: readonly (string | Uint8Array)[]): string {
 function usersFolder(): string {
   const { XDG_CACHE_HOME: given = "" } = process.env;
   const usual = process.platform === "darwin" ? "Library/Caches" : ".cache";
-  return join(isAbsolute(given) ? given : join(homedir(), usual), "kernlet");
+  if (isAbsolute(given)) return join(given, "kernlet");
+  const home = orNothing(homedir) ?? "";
+  if (isAbsolute(home)) return join(home, usual, "kernlet");
+  throw unavailable("this user has no home folder for the cache: give one with native.cache or KERNLET_CACHE");
 }
 
 function orNothing<Result>(read: () => Result): Result | undefined {
@@ -37,7 +47,7 @@ export class Cache {
   }
 
   /**
-   * The path of a sound library for a key. Damaged ones are removed.
+   * The path of a sound library for a key. A damaged one stays, since another process may be replacing it.
    * @param compiler Without it, any compiler's will do.
    */
   find(key: string, compiler?: string): string | undefined {
@@ -48,21 +58,27 @@ export class Cache {
       const path = join(folder, name);
       const bytes = orNothing(() => readFileSync(path));
       if (bytes && digestOf(key, bytes) === digest) return path;
-      if (bytes) orNothing(() => rmSync(path));
     }
     return undefined;
   }
 
-  /** Makes a key's folder, which only this user can write to, and gives its path. */
-  folderFor(key: string): string {
-    const folder = join(this.folder, key);
-    mkdirSync(folder, { recursive: true, mode: 0o755 });
-    return folder;
+  /** Makes a folder to build in, which the caller removes. */
+  newWorkshop(): string {
+    mkdirSync(this.folder, FOR_THIS_USER);
+    for (const name of readdirSync(this.folder).filter((name) => WORKSHOP_NAME.test(name))) {
+      const path = join(this.folder, name);
+      orNothing(
+        () => Date.now() - statSync(path).mtimeMs > ABANDONED_MILLISECONDS && rmSync(path, { recursive: true }),
+      );
+    }
+    return mkdtempSync(join(this.folder, WORKSHOP));
   }
 
-  /** Moves a library in from within its key's folder, and gives its new path. */
+  /** Moves a library in from a workshop, and gives its new path. */
   add(key: string, compiler: string, built: string): string {
     const path = join(this.folder, key, `${compiler}-${digestOf(key, readFileSync(built))}.so`);
+    mkdirSync(join(this.folder, key), FOR_THIS_USER);
+    chmodSync(built, FOR_THIS_USER.mode);
     renameSync(built, path);
     return path;
   }
