@@ -47,15 +47,19 @@ export async function openNative(options: NativeOptions = {}, signal?: AbortSign
     async instantiate(compiled, { threads = 1, signal, ...limits } = {}) {
       const limit = checkLimit("memoryLimit", limits.memoryLimit ?? DEFAULT_MEMORY_LIMIT);
       const count = Math.min(Math.floor(checkLimit("threads", threads, 1)), availableParallelism());
-      const processor = new NativeProcessor(addon, builder, cpu.target.lanes, count);
-      try {
-        const device = new NativeDevice(limit, processor);
-        const model = atOnce(openModel(compiled, device, limits, PATIENTLY));
-        await processor.buildAll(signal);
-        return model;
-      } catch (error) {
-        processor.stop();
-        throw error;
+      // Where setting the state up runs kernels, it starts over once those are in the cache.
+      for (;;) {
+        const processor = new NativeProcessor(addon, builder, cpu.target.lanes, count);
+        let model: Model | undefined;
+        try {
+          const device = new NativeDevice(limit, processor);
+          const opened = device.withoutBlocking(() => atOnce(openModel(compiled, device, limits, PATIENTLY)));
+          await processor.buildAll(signal);
+          model = opened;
+        } finally {
+          if (!model) processor.stop();
+        }
+        if (model) return model;
       }
     },
   };

@@ -1,19 +1,30 @@
 import type { DeviceBuffer } from "@kernlet/runtime";
-import { Turns, WasmDevice } from "@kernlet/runtime/devices";
+import { WasmDevice } from "@kernlet/runtime/devices";
 import { KernletError } from "@kernlet/tensor-types";
 import { type NativeProcessor, Unbuilt } from "./processor.ts";
+
+/** A run that waits for the compiler, or whatever was called after one. */
+interface Turn {
+  act(): void;
+  fail?(error: unknown): void;
+}
 
 /** The same heap as WebAssembly's, with native kernels. Runs that wait for the compiler keep their order. */
 export class NativeDevice extends WasmDevice {
   private readonly native: NativeProcessor;
-  private readonly turns = new Turns();
   private readonly disposal = new AbortController();
-  /** How many runs are waiting. */
-  waiting = 0;
+  private readonly line: Turn[] = [];
+  private isInTurn = false;
+  private isBuilding = false;
 
   constructor(memoryLimit: number, native: NativeProcessor) {
     super(memoryLimit, native);
     this.native = native;
+  }
+
+  /** Whether any run is waiting. */
+  get isBehind(): boolean {
+    return this.line.length > 0;
   }
 
   /** Does some work, unless it needs code that has not been built. */
@@ -33,34 +44,58 @@ export class NativeDevice extends WasmDevice {
 
   /** Does some work after the runs that wait, once its code has been built. */
   whenBuilt<Result>(work: () => Result): Promise<Result> {
-    const device = this;
-    this.waiting++;
-    return this.turns.take(function* () {
-      try {
-        for (;;) {
-          const result = device.withoutBlocking(work);
-          if (result) return result;
-          yield device.native.buildAll(device.disposal.signal);
-        }
-      } finally {
-        device.waiting--;
-      }
+    return new Promise((resolve, fail) => {
+      this.line.push({ act: () => resolve(work()), fail });
+      if (!this.isBuilding) void this.buildForLine();
     });
   }
 
   /** Makes a change once the runs that were called before are done. */
   inTurn(change: () => void): void {
-    this.turns.afterOthers(change);
+    if (this.isBehind && !this.isInTurn) this.line.push({ act: change });
+    else change();
+  }
+
+  /** Does all that waits. Unless it is called within {@link withoutBlocking}, the thread waits for the compiler. */
+  catchUp(): void {
+    if (this.isInTurn) return;
+    this.isInTurn = true;
+    try {
+      for (const { line } = this; line.length > 0; line.shift()) {
+        try {
+          line[0].act();
+        } catch (error) {
+          if (error instanceof Unbuilt) throw error;
+          line[0].fail?.(error);
+        }
+      }
+    } finally {
+      this.isInTurn = false;
+    }
   }
 
   /** A run that waits may yet read what its caller has disposed of since. */
   override free(buffer: DeviceBuffer): void {
-    if (this.waiting > 0) this.inTurn(() => super.free(buffer));
+    if (this.isBehind) this.inTurn(() => super.free(buffer));
     else super.free(buffer);
   }
 
   override dispose(): void {
     this.disposal.abort(new KernletError("Disposed", "the model has been disposed"));
     super.dispose();
+  }
+
+  private async buildForLine(): Promise<void> {
+    const { line } = this;
+    this.isBuilding = true;
+    while (this.isBehind) {
+      const [first] = line;
+      // Meanwhile, a run that could block may have done it.
+      await this.native
+        .buildAll(this.disposal.signal)
+        .catch((error) => line[0] === first && line.shift()?.fail?.(error));
+      this.withoutBlocking(() => this.catchUp());
+    }
+    this.isBuilding = false;
   }
 }

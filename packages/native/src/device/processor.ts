@@ -86,7 +86,10 @@ export class NativeProcessor implements Processor {
         if (source) this.open(unit, await doSoon(this.builder.build(source, Math.ceil(cores / workers)), signal));
       }
     };
-    await Promise.all(Array.from({ length: workers }, work));
+    // No build may outlive a failure.
+    for (const outcome of await Promise.allSettled(Array.from({ length: workers }, work))) {
+      if (outcome.status === "rejected") throw outcome.reason;
+    }
   }
 
   stop(): void {
