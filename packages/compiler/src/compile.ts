@@ -105,7 +105,7 @@ export function compileWith(newRegistry: NewRegistry, given: Graph, options: Com
   let state: Specialized["types"] = context.state.tensors.map(({ initial }) => initial && typeOf(initial));
   const faults = new Map<number, string>();
   const inputsOf = (index: number): Value[] => subgraphs[index].inputs.map((value) => subgraphs[index].values[value]);
-  const leavesTables = context.optimize && !context.accelerator && canLeaveTables(context.graph);
+  const leavesTables = context.optimize && !context.accelerator && canLeaveTables(context.graph, context.target);
   const deferred = (index: number): Deferred =>
     context.defer(
       { ...regionOf(subgraphs[index]), isEntry: !initializers.includes(index), leavesTables },

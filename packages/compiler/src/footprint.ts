@@ -1,4 +1,5 @@
 import type { Graph } from "@kernlet/graph";
+import type { Target } from "@kernlet/kerngen";
 import type { Circumstances, Storage } from "@kernlet/tensor-ops/steps";
 import { byteLength, elementCount, KernletError, quote } from "@kernlet/tensor-types";
 
@@ -37,8 +38,9 @@ export function weightBudget({ subgraphs }: Graph, memoryLimit: number): Require
 const LEAST_OTHER_WEIGHTS = 2 ** 22;
 
 /** Whether a model does so much with the rows that it picks from tables that those can stay in its file. */
-export function canLeaveTables({ subgraphs: [main] }: Graph): boolean {
+export function canLeaveTables({ subgraphs: [main] }: Graph, { isNative }: Target): boolean {
   const picked = new Set(main.nodes.flatMap(({ operator, inputs }) => (operator.startsWith("gather") ? inputs : [])));
   const others = main.values.filter(({ read }, value) => read && !picked.has(value));
-  return others.reduce((sum, { shape }) => sum + elementCount(shape), 0) >= LEAST_OTHER_WEIGHTS;
+  // Native kernels are so much quicker that reading the rows shows in a model of that size.
+  return others.reduce((sum, { shape }) => sum + elementCount(shape), 0) >= LEAST_OTHER_WEIGHTS * (isNative ? 8 : 1);
 }

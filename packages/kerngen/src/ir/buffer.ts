@@ -61,6 +61,13 @@ export class KernelBuffer {
     return value;
   }
 
+  /** Hints that an element will be wanted soon. It need not exist. Only C does anything for it. */
+  prefetch(index: Index): void {
+    const [access, { current }] = [this.access(index, 1, 1), activeScope()];
+    // Nothing can use this value, so to other targets it is dead.
+    current.statements.push(new Value("prefetch", "i32", 1, [access.index], access, current));
+  }
+
   /** Reads one element of an input once, before any task or loop: for a size or a stride that the caller gives. */
   uniform(index: number): Value {
     if (this.memory.role !== "input") throw invalidKernel(`${this.memory.name} is no input, so it holds no uniform`);

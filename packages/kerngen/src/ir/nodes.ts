@@ -32,6 +32,7 @@ export type Op =
   | "constant"
   | "index"
   | "load"
+  | "prefetch"
   | "read"
   | "select"
   | "convert"

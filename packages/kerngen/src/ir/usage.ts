@@ -15,10 +15,12 @@ export interface Usage {
 /**
  * Finds dead and single-use values, walking backwards so that every user is seen before what it uses.
  * @param addressParts The values that the target reads to form an address. One that is listed twice gets a name.
+ * @param prefetches Whether the target carries those out.
  */
 export function analyzeUsage(
   kernel: Kernel,
   addressParts: (access: Access) => readonly Value[] = (access) => [access.index],
+  prefetches = false,
 ): Usage {
   const uses = new Uint32Array(kernel.size);
   const inlined = new Uint8Array(kernel.size);
@@ -44,6 +46,7 @@ export function analyzeUsage(
       const item = block.statements[at];
       if (item instanceof Value) {
         const { id, op } = item;
+        if (prefetches && op === "prefetch") use(addressParts(item.detail as Access), block, at);
         if (uses[id] === 0) continue;
         let latest = Infinity;
         if (op === "load") latest = Math.min(nextBlock, nextStore);

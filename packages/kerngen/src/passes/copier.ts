@@ -61,6 +61,7 @@ export function reapply(value: Value, args: readonly Value[]): Value {
     case "constant":
     case "index":
     case "load":
+    case "prefetch":
     case "read":
       throw invalidKernel(`${op} is no operation on values`);
     default:

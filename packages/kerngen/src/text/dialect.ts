@@ -92,6 +92,8 @@ export abstract class Dialect {
   cooperation?(): Cooperation;
   /** The power of two by which to divide an access's index, because the dialect reads that many elements as one. */
   unitOf?(access: Access): number;
+  /** The statement that starts to bring a place into the cache. */
+  prefetch?(place: Place): string;
   /** The language's own shuffle, if it has one. */
   shuffle?(args: readonly string[], picks: readonly number[]): string;
   /** Hides a constant from a compiler that refuses to fold what overflows. */

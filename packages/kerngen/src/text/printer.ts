@@ -48,7 +48,8 @@ class KernelPrinter {
     this.dialect = dialect;
     this.workgroupSize = kernel.workgroupSize;
     // A dialect may print an index once for each lane, so its terms always have names.
-    this.usage = analyzeUsage(kernel, (access) => indexParts(access).terms.flatMap((term) => [term, term]));
+    const termsOf = (access: Access): Value[] => indexParts(access).terms.flatMap((term) => [term, term]);
+    this.usage = analyzeUsage(kernel, termsOf, dialect.prefetch !== undefined);
     this.buffers = nameMemories([...kernel.parameters, ...kernel.scratch, ...kernel.shared]);
     this.frame = dialect.frame(name, kernel, this.buffers);
     const { source, frame } = this;
@@ -95,6 +96,7 @@ class KernelPrinter {
     const { source, dialect, names, usage } = this;
     if (item instanceof Value) {
       this.bounds.record(item);
+      if (item.op === "prefetch" && dialect.prefetch) source.line(dialect.prefetch(this.place(item.detail as Access)));
       if (usage.isUsed(item) && !this.isInlined(item)) names[item.id] = this.define(item, this.compute(item));
       return;
     }
@@ -249,6 +251,7 @@ class KernelPrinter {
         return dialect.compare(op, first, args[0], args[1]);
       case "constant":
       case "index":
+      case "prefetch":
         return this.expression(value);
       default:
         return (this.isPlain(value) && plainArithmetic(op, args)) || arithmetic(dialect, op, value, args);

@@ -114,6 +114,17 @@ export class CDialect extends CFamilyDialect {
     return place.element === type.element ? element : this.cast(scalar(place.element), type, element);
   }
 
+  override prefetch(place: Place): string {
+    const body = (): string[] => [
+      "#if defined(__GNUC__)",
+      "__builtin_prefetch(p, 0, 2);",
+      "#else",
+      "(void)p;",
+      "#endif",
+    ];
+    return `${this.invoke({ name: "prefetch", parameters: { p: "const void *" }, body }, [this.address(place)])};`;
+  }
+
   store(store: PrintedStore): string[] {
     const { place, type, values, saturate } = store;
     if (type.lanes > 1) return [storeAt(this, store, this.address(place))];

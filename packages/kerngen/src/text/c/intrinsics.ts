@@ -10,7 +10,7 @@ export interface Intrinsic {
 }
 
 /** The bits of an x86 vector. */
-type Width = 128 | 256 | 512;
+export type Width = 128 | 256 | 512;
 
 const X86_ROUNDING: Readonly<Record<string, string>> = {
   floor: "NEG_INF",
@@ -31,6 +31,10 @@ export function vectorBits({ element, lanes }: Type): number {
   return 8 * elementBytes(element) * lanes;
 }
 
+export function prefixOf(width: Width): string {
+  return width === 128 ? "_mm" : `_mm${width}`;
+}
+
 function x86Suffix(element: Element): string {
   if (isFloat(element)) return element === "f32" ? "ps" : "pd";
   return `ep${element}`;
@@ -44,7 +48,7 @@ function x86InOrder(width: Width, packed: string): string {
 }
 
 function x86(operation: string, { element }: Type, result: Type, width: Width): Intrinsic[] {
-  const mm = width === 128 ? "_mm" : `_mm${width}`;
+  const mm = prefixOf(width);
   const suffix = x86Suffix(element);
   const register = `__m${width}${isFloat(element) ? (element === "f32" ? "" : "d") : "i"}`;
   const [a, b, c] = ["a", "b", "c"].map((name) => `(${register})${name}`);
@@ -71,14 +75,14 @@ function x86(operation: string, { element }: Type, result: Type, width: Width): 
       return since(result.element === "u16" ? "__SSE4_1__" : "__SSE2__", x86InOrder(width, packed));
     }
     case "dot": {
-      if (element === "i16") return since("__SSE2__", `${mm}_add_epi32(${c}, ${mm}_madd_epi16(${a}, ${b}))`);
       if (element === "i8") return [];
-      const product = (kind: string): string => `${mm}_dpbusd${kind}_epi32(${c}, ${a}, ${b})`;
-      const avx512 = {
-        macro: width === 512 ? "__AVX512VNNI__" : "__AVX512VNNI__ && __AVX512VL__",
-        expression: product(""),
-      };
-      return width === 512 ? [avx512] : [avx512, { macro: "__AVXVNNI__", expression: product("_avx") }];
+      const product = (kind: string): string =>
+        `${mm}_dp${element === "u8" ? "bu" : "ws"}sd${kind}_epi32(${c}, ${a}, ${b})`;
+      return [
+        { macro: width === 512 ? "__AVX512VNNI__" : "__AVX512VNNI__ && __AVX512VL__", expression: product("") },
+        ...(width === 512 ? [] : [{ macro: "__AVXVNNI__", expression: product("_avx") }]),
+        ...(element === "u8" ? [] : since("__SSE2__", `${mm}_add_epi32(${c}, ${mm}_madd_epi16(${a}, ${b}))`)),
+      ];
     }
     default: {
       const round = `${mm}_round${width === 512 ? "scale" : ""}_${suffix}`;
@@ -119,7 +123,7 @@ function neon(operation: string, { element, lanes }: Type, result: Type): Intrin
   }
 }
 
-function isX86Width(bits: number): bits is Width {
+export function isX86Width(bits: number): bits is Width {
   return bits === 128 || bits === 256 || bits === 512;
 }
 
@@ -130,27 +134,16 @@ export function intrinsicsFor(operation: string, type: Type, result: Type): Intr
   return [...x86(operation, type, result, width), ...(width === 128 ? neon(operation, type, result) : [])];
 }
 
-/** The instruction that loads a whole vector of `type` from narrower elements at `p`. gcc finds none by itself. */
-export function wideningLoad(element: Element, type: Type): Intrinsic[] {
-  const width = vectorBits(type);
-  if (!isX86Width(width)) return [];
-  const bits = vectorBits({ element, lanes: type.lanes });
-  const narrow = {
-    32: "_mm_cvtsi32_si128(*(const unaligned_i32 *)p)",
-    64: "_mm_loadl_epi64(p)",
-    128: "_mm_loadu_si128(p)",
-    256: "_mm256_loadu_si256(p)",
-  }[bits];
-  const macro = { 128: "__SSE4_1__", 256: "__AVX2__", 512: "__AVX512BW__" }[width];
-  return [{ macro, expression: `_mm${width === 128 ? "" : width}_cvtep${element}_ep${type.element}(${narrow})` }];
-}
-
 /** A helper's body that returns the first intrinsic that the machine has, and otherwise runs `portable`. */
-export function withFallback(intrinsics: readonly Intrinsic[], resultType: string, portable: string[]): string[] {
+export function withFallback(
+  intrinsics: readonly Intrinsic[],
+  resultType: string | undefined,
+  portable: string[],
+): string[] {
   if (intrinsics.length === 0) return portable;
   const branches = intrinsics.flatMap(({ macro, expression }, i) => [
     `#${i === 0 ? "if" : "elif"} ${macro.replace(/\w+/g, "defined($&)")}`,
-    `return (${resultType})${expression};`,
+    resultType ? `return (${resultType})${expression};` : `${expression};`,
   ]);
   return [...branches, "#else", ...portable, "#endif"];
 }

@@ -3,7 +3,8 @@ import { typeName } from "../../ir/value.ts";
 import type { Dialect, PrintedStore } from "../dialect.ts";
 import { clamp } from "../operations.ts";
 import { halved, infix, scalar, sequence, type Type } from "../syntax.ts";
-import { wideningLoad, withFallback } from "./intrinsics.ts";
+import { withFallback } from "./intrinsics.ts";
+import { irregularLoad, packedBytes, partialStore } from "./memory-intrinsics.ts";
 
 /** Up to this many elements, a partial vector is built lane by lane: copying it in would stall on the stack. */
 const MOST_INSERTED_LANES = 8;
@@ -14,19 +15,23 @@ export function loadAt(dialect: Dialect, type: Type, element: Element, count: nu
   const isWhole = count === type.lanes;
   const body = (): string[] => {
     const result = dialect.type(type);
-    if (!widens && (isWhole || count > MOST_INSERTED_LANES)) {
-      return [
-        `${result} a${isWhole ? "" : " = {0}"};`,
-        `memcpy(&a, p, ${count * elementBytes(element)});`,
-        "return a;",
-      ];
-    }
+    const copy = [
+      `${result} a${isWhole ? "" : " = {0}"};`,
+      `memcpy(&a, p, ${count * elementBytes(element)});`,
+      "return a;",
+    ];
+    if (!widens && isWhole) return copy;
     const lanes = sequence(count, (lane) => `a[${lane}]`);
-    return withFallback(isWhole ? wideningLoad(element, type) : [], result, [
+    const insert = (): string[] => [
       `${dialect.type(scalar(element))} a[${count}];`,
       "memcpy(a, p, sizeof a);",
       `return ${type.lanes === 1 ? lanes[0] : dialect.vector(type, lanes)};`,
-    ]);
+    ];
+    return withFallback(
+      irregularLoad(element, count, type),
+      result,
+      !widens && count > MOST_INSERTED_LANES ? copy : insert(),
+    );
   };
   const name = `load${isWhole ? "" : count}_${widens ? `${element}_as_` : ""}${typeName(type)}`;
   return dialect.invoke({ name, result: type, parameters: { p: "const void *" }, body }, [address]);
@@ -52,11 +57,23 @@ function pack(dialect: Dialect, type: Type, element: Element, args: readonly str
 function narrow(dialect: Dialect, { type, place: { element }, saturate }: PrintedStore, names: string[]): string {
   const size = elementBytes(element);
   const masked = (name: string): string => infix(name, "&", `${2 ** (8 * size) - 1}`);
-  const [a, b = a, c = a, d = b] = saturate ? names : names.map(masked);
   const target = `${saturate && !isUnsigned(element) ? "i" : "u"}${8 * size}` as Element;
-  if (size === 2) return pack(dialect, type, target, [a, b]);
-  const halves = [pack(dialect, type, "i16", [a, b]), pack(dialect, type, "i16", [c, d])];
-  return pack(dialect, { element: "i16", lanes: 2 * type.lanes }, target, halves);
+  const given = saturate ? names : names.map(masked);
+  const [first, second = first, third = first, fourth = second] = given;
+  if (size === 2) return pack(dialect, type, target, [first, second]);
+  const result = { element: target, lanes: 4 * type.lanes };
+  const body = (): string[] => {
+    const halves = [pack(dialect, type, "i16", ["a", "b"]), pack(dialect, type, "i16", ["c", "d"])];
+    const portable = `return ${pack(dialect, { element: "i16", lanes: 2 * type.lanes }, target, halves)};`;
+    return withFallback(packedBytes(type, target === "i8"), dialect.type(result), [portable]);
+  };
+  const parameters = { a: type, b: type, c: type, d: type };
+  return dialect.invoke({ name: `pack_${target}_${typeName(type)}`, result, parameters, body }, [
+    first,
+    second,
+    third,
+    fourth,
+  ]);
 }
 
 /** Stores through `memcpy`. A scalar has been clamped already, if it is to saturate. */
@@ -66,11 +83,13 @@ export function storeAt(dialect: Dialect, store: PrintedStore, address: string):
   const names = [..."abcd".slice(0, values.length)];
   const narrows = type.element !== element;
   const body = (): string[] => {
-    const copy = (name: string): string => `memcpy(p, &${name}, ${count * elementBytes(element)});`;
-    if (!narrows) return [copy("a")];
+    const bytes = count * elementBytes(element);
+    const copy = (name: string): string[] =>
+      withFallback(partialStore(type, name, bytes), undefined, [`memcpy(p, &${name}, ${bytes});`]);
+    if (!narrows) return copy("a");
     const packed = type.lanes === 1 ? scalar(element) : { element, lanes: (4 * type.lanes) / elementBytes(element) };
     const value = type.lanes === 1 ? "a" : narrow(dialect, store, names);
-    return [`${dialect.declare(packed, "r", `(${dialect.type(packed)})${value}`)};`, copy("r")];
+    return [`${dialect.declare(packed, "r", `(${dialect.type(packed)})${value}`)};`, ...copy("r")];
   };
   const how = narrows ? `_as_${element}${saturate ? "_saturated" : ""}` : "";
   const name = `store${count === type.lanes ? "" : count}_${typeName(type)}${how}`;

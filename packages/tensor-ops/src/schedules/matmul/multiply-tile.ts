@@ -7,7 +7,7 @@ import {
   type Variable,
 } from "@kernlet/kerngen";
 import type { Size } from "../../sizes/arithmetic.ts";
-import { offsetOf } from "../../trace/loops.ts";
+import { indexOf, offsetOf } from "../../trace/loops.ts";
 import type { Sink } from "../../trace/steps.ts";
 import { combineLanes } from "../reduce.ts";
 import type { Arithmetic } from "./arithmetic.ts";
@@ -22,6 +22,8 @@ export interface Corner {
   readonly height: number;
   /** Present if the tile may reach past the last row, which is this far down. It then repeats that row. */
   readonly last?: Value;
+  /** Present if it is to fetch ahead: how many tiles have used its panel before. */
+  readonly turn?: Value;
 }
 
 /** What all tiles of one product have in common. */
@@ -102,7 +104,14 @@ export function multiplyTile(job: TileJob, corner: Corner, columns: number): voi
 
   const rows = sums.map((_, row) => rowOf(corner, row));
 
+  // A panel's first tiles each bring one vector of every block of the next panel in from memory.
+  const ahead = corner.turn
+    ?.min(panelColumns / lanes - 1)
+    .mul(lanes * group)
+    .add(indexOf(job.panelSize));
+
   job.walkDepth(corner.panel, (left, right) => {
+    if (ahead) job.right.prefetch(right.add(ahead));
     const rowStart = corner.left.add(left);
     const loadLeft = (row: number): Value =>
       arithmetic.loadLeft(job.left, rowStart.add(offsetOf([rows[row]], [job.rowStride])), lanes);

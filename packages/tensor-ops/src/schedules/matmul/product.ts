@@ -44,6 +44,9 @@ export interface Product {
   readonly shape: Sizes;
 }
 
+/** Weights up to this size stay in a core's second cache while all rows pass. */
+const CACHED_BYTES = 2 ** 18;
+
 /** Whether there are too few columns to fill a vector, and the depth can fill one instead. */
 function isNarrow({ lanes }: Target, { left, right, rows, batches, offset = 0 }: Product): boolean {
   if (left.dtype !== "float32" || lanes === 1 || !isFixed(right.columns) || right.columns > 2) return false;
@@ -87,7 +90,10 @@ export function planProduct(trace: Trace, product: Product): [plan: Plan, operan
     rows,
     depth,
     columns,
-    rowsOutside: rowBytes >= columnBytes,
+    rowsOutside:
+      rowBytes >= columnBytes &&
+      !(target.isNative && columnBytes * usualOf(right.channels) * right.taps > CACHED_BYTES),
+    streamsPanels: target.isNative,
   };
   return [
     { arithmetic, tile, ...layout, hasTable: table !== undefined, hasBias: bias !== undefined },

@@ -15,6 +15,8 @@ export interface Tile {
 const BUSY_SUMS = 8;
 /** Each row costs an address register. */
 const MOST_ROWS = 8;
+/** A C compiler needs only one for all rows, and a single vector of columns gains from more of them. */
+const MOST_NARROW_ROWS = 12;
 
 /** Every height divides this, so the best one is picked for open rows. */
 const MANY_ROWS = 840;
@@ -34,13 +36,18 @@ export function chooseTile(target: Target, rows: Size, columns: Size, temporarie
  */
 function tileFor(target: Target, rows: number, columns: number, temporaries: number): Tile {
   let { lanes } = target;
-  while (lanes > 4 && columns % lanes !== 0 && columns < 4 * lanes) lanes /= 2;
+  // Machines with 16 lanes can mask some off at no cost.
+  const hasMasks = lanes === 16;
+  while (lanes > 4 && (hasMasks ? 2 * columns <= lanes : columns % lanes !== 0 && columns < 4 * lanes)) lanes /= 2;
   // Where products pass through a temporary, engines schedule two long rows better than four short ones.
   const isFlat = target.registers < 32 && temporaries > 0 && lanes > 1 && columns % (4 * lanes) === 0;
   const vectors = Math.max(1, Math.min(target.registers >= 32 || isFlat ? 4 : 2, Math.ceil(columns / lanes)));
   // Beside the sums: one register that engines reserve, a row of weights, and one broadcast input.
   const room = isFlat ? BUSY_SUMS : target.registers - 2 - vectors - 3 * temporaries;
-  const mostRows = Math.max(1, Math.min(MOST_ROWS, rows, Math.floor(room / vectors)));
+  const mostRows = Math.max(
+    1,
+    Math.min(target.isNative && vectors === 1 ? MOST_NARROW_ROWS : MOST_ROWS, rows, Math.floor(room / vectors)),
+  );
 
   // The last tile overlaps the one before it, so a height that nearly divides the rows can beat the tallest.
   const cost = (height: number): number =>

@@ -32,6 +32,8 @@ export interface Plan {
   readonly columns: Size;
   /** Whether a task is a tile's rows, and not its columns. */
   readonly rowsOutside: boolean;
+  /** Without `rowsOutside`: whether each tile is a task, and fetches its share of the next panel ahead. */
+  readonly streamsPanels?: boolean;
   /** Whether the operands are followed by a table of the blocks that are not zero, and by a bias. */
   readonly hasTable: boolean;
   readonly hasBias: boolean;
@@ -113,14 +115,15 @@ function visitTiles(
   spread: Spread,
   visit: (corner: Corner, columns: number) => void,
 ): void {
-  const { tile, batches, rows, columns, rowsOutside } = plan;
+  const { tile, batches, rows, columns, rowsOutside, streamsPanels } = plan;
   const width = tile.panels * tile.panelColumns;
   const [whole, rest] = isFixed(columns)
     ? [Math.floor(columns / width), columns % width]
     : [quotientUp(columns, width), 0];
   const { size } = rows[rows.length - 1];
   const rowTiles = sizesOf(rows).with(-1, quotientUp(size, tile.rows));
-  const sizes = [...sizesOf(batches), ...(rowsOutside ? rowTiles : [quotientUp(columns, width)])];
+  const outer = rowsOutside ? rowTiles : [quotientUp(columns, width), ...(streamsPanels ? rowTiles : [])];
+  const sizes = [...sizesOf(batches), ...outer];
   spread(k, countOf(sizes), (task) => {
     const coordinates = coordinatesOf(task, sizes);
     const [batch, own] = [coordinates.slice(0, batches.length), coordinates.slice(batches.length)];
@@ -131,12 +134,13 @@ function visitTiles(
       });
       return;
     }
-    const column = (count: number) => (): void =>
-      loopOver(k, rowTiles, (line) =>
-        visitStrip(k, size, tile.rows, line[line.length - 1], (strip) =>
-          visit(cornerOf(plan, batch, line, strip, own[0]), count),
-        ),
+    const visitLine = (count: number, line: readonly Value[], turn?: Value): void =>
+      visitStrip(k, size, tile.rows, line[line.length - 1], (strip) =>
+        visit({ ...cornerOf(plan, batch, line, strip, own[0]), turn }, count),
       );
+    const turn = streamsPanels && tile.panels === 1 ? offsetOf(own.slice(1), denseStrides(rowTiles)) : undefined;
+    const column = (count: number) => (): void =>
+      streamsPanels ? visitLine(count, own.slice(1), turn) : loopOver(k, rowTiles, (line) => visitLine(count, line));
     if (rest && whole) k.if(own[0].lt(indexOf(whole)), column(width), column(rest));
     else column(rest || width)();
   });
