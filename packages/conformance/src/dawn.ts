@@ -11,7 +11,10 @@ async function start(software: boolean): Promise<GPU> {
   if (software && existsSync(SWIFTSHADER)) process.env.VK_ICD_FILENAMES ??= SWIFTSHADER;
   const { create, globals } = await import("webgpu");
   // Dawn offers shader-f16 on NVIDIA under Vulkan only with this toggle.
-  const gpu = create(["enable-dawn-features=vulkan_enable_f16_on_nvidia"]);
+  const toggles = ["enable-dawn-features=vulkan_enable_f16_on_nvidia"];
+  // With this extension, SwiftShader takes a millisecond to compile the clearing of each word. Dawn can write a loop.
+  if (software) toggles.push("disable-dawn-features=use_vulkan_zero_initialize_workgroup_memory_extension");
+  const gpu = create(toggles);
   Object.assign(globalThis, globals);
   if (globalThis.navigator) Object.assign(navigator, { gpu });
   else Object.assign(globalThis, { navigator: { gpu } });
