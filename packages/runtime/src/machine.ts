@@ -15,6 +15,7 @@ import type {
 } from "./program.ts";
 import type { RunState } from "./run-state.ts";
 import { type SizeValues, sizer, typeAt } from "./sizes.ts";
+import { Slab } from "./slab.ts";
 import type { Task } from "./task.ts";
 import { type Cached, type Variant, VariantCache } from "./variant-cache.ts";
 
@@ -67,6 +68,7 @@ export class Machine {
   private readonly device: Device;
   private readonly stateCount: number;
   private readonly variants = new VariantCache<LinkedProgram>();
+  private readonly slab = new Slab();
   private lastId = 0;
 
   constructor(device: Device, stateCount: number) {
@@ -257,7 +259,7 @@ export class Machine {
     if (device.fetch) yield* device.fetch(positions.map((at) => contents[at]));
     for (const at of positions) {
       const content = contents[at];
-      if (isHeld(content)) contents[at] = run.adopt(download(device, content));
+      if (isHeld(content)) contents[at] = this.slab.download(device, content) ?? run.adopt(download(device, content));
     }
   }
 }

@@ -5,9 +5,8 @@ import type { HostFunction } from "../trace/steps.ts";
  * The boxes with a score above `least`, from the highest score down and the earlier of two equal ones first, at the
  * even places of a list. Each shares 64 bits with its score, since a typed array sorts those with no calls back.
  */
-function ranked(scores: Float32Array, least: number | undefined): Int32Array {
+function ranked(scores: Float32Array, least: number | undefined, pairs: Int32Array): Int32Array {
   const bits = new Int32Array(scores.buffer, scores.byteOffset, scores.length);
-  const pairs = new Int32Array(2 * scores.length);
   let count = 0;
   for (let box = 0; box < scores.length; box++) {
     if (least !== undefined && !(scores[box] > least)) continue;
@@ -62,9 +61,10 @@ export const selectBoxesByClass: HostFunction<{ readonly centered: boolean }> = 
     const [allBoxes, allScores] = [boxes.data, scores.data] as Float32Array[];
     const chosen: number[] = [];
     const measures: number[] = [];
+    const room = new Int32Array(2 * count);
     for (let list = 0; list < batches * classes && count > 0; list++) {
       const batch = Math.floor(list / classes);
-      const pairs = ranked(allScores.subarray(list * count, (list + 1) * count), leastScore);
+      const pairs = ranked(allScores.subarray(list * count, (list + 1) * count), leastScore, room);
       for (let at = 0, kept = 0; at < pairs.length && kept < limit; at += 2) {
         measure(allBoxes, 4 * (batch * count + pairs[at]), centered, measures, MEASURES * kept);
         if (overlapsEarlier(measures, MEASURES * kept, mostOverlap)) continue;
