@@ -27,6 +27,14 @@ export declare namespace Env {
     wasmPaths?: WasmPrefixOrFilePaths;
     wasmBinary?: ArrayBufferLike | Uint8Array;
   }
+  /** Settings that ONNX Runtime lacks. */
+  interface KernletFlags {
+    /**
+     * What stands for the CPU in the sessions that are created from now on: `"wasm"`, `"native"`, or a list of which
+     * the first that is available is taken. By default the environment's `KERNLET_DEVICE`, with commas, or else `"wasm"`.
+     */
+    device?: "wasm" | "native" | readonly ("wasm" | "native")[];
+  }
   /** These have no effect, since no model runs on WebGL. */
   type WebGLFlags = Record<string, unknown>;
   /** Those that are not named here have no effect. */
@@ -55,6 +63,8 @@ export interface Env {
   readonly wasm: Env.WebAssemblyFlags;
   readonly webgl: Env.WebGLFlags;
   readonly webgpu: Env.WebGpuFlags;
+  /** Kernlet's own settings. */
+  readonly kernlet: Env.KernletFlags;
   [name: string]: unknown;
 }
 
@@ -65,6 +75,7 @@ export const env: Env = /* @__PURE__ */ oneCopy("env", {
   versions: { common: API_VERSION },
   wasm: {},
   webgl: {},
+  kernlet: {},
   webgpu: {} as Env.WebGpuFlags,
   get logLevel(): Env["logLevel"] {
     return logLevel;

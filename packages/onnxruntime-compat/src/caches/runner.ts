@@ -15,6 +15,8 @@ export class CachingRunner implements Runner {
   private readonly isInWorker: boolean;
   private readonly choice: CacheChoice;
   private readonly keeper: Keeper;
+  /** The size of the model's memory after the last run, so that runs which overlap count its growth once. */
+  private countedBytes = 0;
 
   constructor(
     model: WorkerModel,
@@ -50,7 +52,7 @@ export class CachingRunner implements Runner {
     this.choice.noteFeeds(feeds);
     let results: Results;
     try {
-      results = this.runOnce(model, feeds);
+      results = await this.runOnce(model, feeds);
     } catch (error) {
       if (!isOutOfRoom(error) || this.choice.names.length === 0) throw error;
       // Whether a run fits must not depend on what is kept.
@@ -61,13 +63,20 @@ export class CachingRunner implements Runner {
     return results;
   }
 
-  private runOnce(model: Model, feeds: readonly Tensor[]): Results {
+  /** Native code may have to be built first. Other runs can then begin, and `fed` can be copied out. */
+  private async runOnce(model: Model, feeds: readonly Tensor[]): Promise<Results> {
     const inputs = feeds.map((feed): Input => this.keptIn(feed)?.resident ?? toKernlet(feed));
     const fed = feeds.flatMap((feed) => this.keptIn(feed) ?? []);
-    const [keep, before] = [this.choice.names, model.memoryBytes];
-    const outputs = model.runSync(inputs, { keep }) as Record<string, KernletTensor | ResidentTensor>;
+    const [keep, before] = [[...this.choice.names], model.memoryBytes];
+    const outputs = (await model.run(inputs, { keep })) as Record<string, KernletTensor | ResidentTensor>;
     const residents = new Map(keep.map((name) => [name, outputs[name] as ResidentTensor]));
-    const kept = this.keeper.adopt(residents, fed, model.memoryBytes - before);
+    const growth = model.memoryBytes - Math.max(before, this.countedBytes);
+    this.countedBytes = model.memoryBytes;
+    const kept = this.keeper.adopt(
+      residents,
+      fed.filter((past) => past.resident),
+      growth,
+    );
     const tensorFor = (name: string): Tensor => {
       const tensor = fromKernlet(outputs[name] as KernletTensor);
       this.choice.noteOutput(name, tensor);
