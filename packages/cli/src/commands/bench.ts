@@ -1,15 +1,15 @@
 import { formatType } from "@kernlet/tensor-types";
 import { type Command, InvalidArgumentError } from "commander";
-import { type RatedProfile, rateProfile } from "kernlet";
+import type { GpuModel, Model, Tensor } from "kernlet";
 import { type DeviceReport, describeDevice, deviceRows, warnOfFloat32 } from "../devices/describe.ts";
 import { DEVICES } from "../devices/devices.ts";
 import { addDeviceFlags, type DeviceFlags } from "../devices/flags.ts";
 import { exampleInputs } from "../inputs/examples.ts";
 import { readInputs } from "../inputs/read.ts";
-import { formatProfile } from "../measure/profile.ts";
+import { formatProfile, type ProfileReport, reportProfile } from "../measure/profile.ts";
 import { type Timing, timeOnce, timeRepeatedly } from "../measure/timing.ts";
 import { addModelFlags, type ModelFlags } from "../models/flags.ts";
-import { findModelFile, loadOptionsOf, openModel, pickSignature } from "../models/open.ts";
+import { findModelFile, loadOptionsOf, openModel, pickSignature, type Runnable } from "../models/open.ts";
 import { printError, printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
 import { formatBytes, formatCount, formatMilliseconds, table } from "../terminal/text.ts";
 
@@ -36,22 +36,32 @@ interface BenchReport {
   readonly load: number;
   readonly firstRun: number;
   readonly warm: Timing;
-  readonly profile?: RatedProfile;
+  readonly profile?: ProfileReport;
 }
 
 async function bench(path: string, files: readonly string[], options: BenchOptions): Promise<BenchReport> {
   const milliseconds = 1000 * options.seconds;
   const file = await findModelFile(path);
   const settings = await loadOptionsOf(file, options);
+  const generated = files.length === 0;
+  const prepare = async (model: Model | GpuModel): Promise<[Runnable, Tensor[]]> => {
+    const signature = await pickSignature(file, model, options.signature);
+    const inputs = generated
+      ? exampleInputs((await file.read()).graph, signature, options.signature)
+      : await readInputs(signature, files);
+    return [signature, inputs];
+  };
+  if (DEVICES[options.device].builds) {
+    const untimed = await openModel(file, settings);
+    await prepare(untimed)
+      .then(([signature, inputs]) => signature.run(inputs))
+      .finally(untimed.dispose);
+  }
   const start = performance.now();
   const model = await openModel(file, settings);
   const load = performance.now() - start;
   try {
-    const signature = await pickSignature(file, model, options.signature);
-    const generated = files.length === 0;
-    const inputs = generated
-      ? exampleInputs((await file.read()).graph, signature, options.signature)
-      : await readInputs(signature, files);
+    const [signature, inputs] = await prepare(model);
     const run = (): unknown => signature.run(inputs);
     const firstRun = await timeOnce(run);
     // The engine optimises a kernel only once it is hot.
@@ -59,7 +69,7 @@ async function bench(path: string, files: readonly string[], options: BenchOptio
     const warm = await timeRepeatedly(run, milliseconds);
     const { threads, memoryBytes } = model;
     const profile = options.profile
-      ? rateProfile(await signature.profile(inputs, { milliseconds }), { threads })
+      ? reportProfile(await signature.profile(inputs, { milliseconds }), model)
       : undefined;
     return {
       inputs: { types: inputs.map(formatType), generated },

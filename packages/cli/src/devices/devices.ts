@@ -5,6 +5,8 @@ import { provideWebGpu } from "./webgpu.ts";
 interface Device {
   /** On a GPU, runs are awaited, some steps may stay on the CPU, and `--float16` takes the place of `--threads`. */
   readonly isGpu: boolean;
+  /** Whether a compiler builds its code into a cache, which takes far longer than any later load. */
+  readonly builds?: boolean;
   /** Readies this process for it, before a model is loaded. */
   provide?(): Promise<void>;
 }
@@ -13,7 +15,7 @@ interface Device {
 export const DEVICES: Readonly<Record<DeviceName, Device>> = {
   wasm: { isGpu: false },
   webgpu: { isGpu: true, provide: provideWebGpu },
-  native: { isGpu: false },
+  native: { isGpu: false, builds: true },
 };
 
 /** Reports name a device only if it is another than this. */
