@@ -4,8 +4,8 @@ import { bundle, gzippedKilobytes } from "../src/bundle.ts";
 import { projectWith } from "../src/project.ts";
 import { libraries } from "../src/workspace.ts";
 
-/** aot writes files in Node. Its tests bound the `model.mjs` that a browser gets. */
-const forBrowsers = libraries.filter(({ name }) => name !== "@kernlet/aot");
+/** These are for Node. aot's tests bound the `model.mjs` that a browser gets. */
+const forBrowsers = libraries.filter(({ name }) => !["@kernlet/aot", "@kernlet/native"].includes(name));
 
 test("every library for browsers has a size budget", () => {
   expect(Object.keys(budgets).sort()).toEqual(forBrowsers.map(({ name }) => name).sort());

@@ -1,4 +1,4 @@
-import { mkdtemp, readdir, rm } from "node:fs/promises";
+import { mkdtemp, readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { beforeAll, describe, expect, inject, test } from "vitest";
 import { emptyProject, run, runAsTyped } from "../src/project.ts";
@@ -41,6 +41,11 @@ describe.each(["npm install", "pnpm add"])("with %s, the first lines of a README
     const project = await follow("npy", "cli");
     await expectExampleOf("kernlet", project);
     await expectWorkingCommand(project);
+    for (const folder of ["native", "webgpu"]) await expectExampleOf(folder, project);
+    const { peerDependenciesMeta } = JSON.parse(
+      await readFile(join(project, "node_modules/@kernlet/cli/package.json"), "utf8"),
+    );
+    expect(peerDependenciesMeta.webgpu).toEqual({ optional: true });
     const script = `
       import { readNpy } from "@kernlet/npy";
       import { KernletError } from "kernlet";

@@ -38,7 +38,7 @@ describe.each(published.map((item) => [item.name, item]))("%s, installed alone",
     const imports = code.matchAll(
       /(?:^(?:import|export|})[^"\n]* from |\bimport\()"(?!\.|node:)((?:@[^/]+\/)?[^/"]+)/gm,
     );
-    const declared = Object.keys(item.dependencies ?? {});
+    const declared = Object.keys({ ...item.dependencies, ...item.peerDependencies });
     expect([...imports].map(([, target]) => target).filter((target) => !declared.includes(target))).toEqual([]);
   });
 

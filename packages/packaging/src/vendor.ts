@@ -19,8 +19,11 @@ function manifestOf({ folder: _, dependencies = {}, ...manifest }: Package): obj
     scripts: undefined,
     devDependencies: undefined,
     dependencies: Object.fromEntries(Object.entries(dependencies).filter(([name]) => !siblings.includes(name))),
-    peerDependencies: Object.fromEntries(siblings.map((name) => [name, "*"])),
-    peerDependenciesMeta: Object.fromEntries(siblings.map((name) => [name, { optional: true }])),
+    peerDependencies: { ...manifest.peerDependencies, ...Object.fromEntries(siblings.map((name) => [name, "*"])) },
+    peerDependenciesMeta: {
+      ...manifest.peerDependenciesMeta,
+      ...Object.fromEntries(siblings.map((name) => [name, { optional: true }])),
+    },
   };
 }
 

@@ -1,7 +1,8 @@
 // The recipes of docs/onnxruntime.md.
 import { cp, readdir, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test, vi } from "vitest";
+import { needCommand } from "../../../kerngen/test/support/tools.ts";
 import { unaryOnnx } from "../../../onnx/test/build-model.ts";
 import { run } from "../../src/project.ts";
 import { typeCheck } from "../examples.ts";
@@ -85,6 +86,18 @@ export function checkRecipes(projects: Projects): void {
     test.for(PROGRAMS)("%s.js gives ONNX Runtime's answer", async ([name, model, dtype], { skip }) => {
       await obtainOrSkip(model, dtype, skip);
       await expectAsOnOnnxRuntime(name, await reportOf(projects.swapped, name));
+    });
+
+    test("with KERNLET_DEVICE=native, a decoder gives ONNX Runtime's tokens", async (context) => {
+      needCommand(context, "cc");
+      await addTinyDecoder(models);
+      const cache = join(projects.swapped, "native-code");
+      vi.stubEnv("KERNLET_DEVICE", "native").stubEnv("KERNLET_CACHE", cache);
+      context.onTestFinished(() => vi.unstubAllEnvs());
+      const [actual, expected] = [await reportOf(projects.swapped, "onCpu"), await referenceOf("onCpu")];
+      expect(actual).toEqual(expected);
+      // The addon, and the model's own code.
+      expect((await readdir(cache)).length).toBeGreaterThan(1);
     });
 
     test("vad-web hears what it does on ONNX Runtime", async () => {
