@@ -11,6 +11,7 @@ export const TARGETS = [
   portableWasmTarget,
   { lanes: 4, registers: 16, fusedMultiplyAdd: true, byteDot: "u8" },
   { lanes: 4, registers: 32, fusedMultiplyAdd: true, byteDot: "i8" },
+  { lanes: 4, registers: 32, fusedMultiplyAdd: true, byteDot: "u8", isNative: true },
   { lanes: 1, registers: 14, fusedMultiplyAdd: false },
 ];
 

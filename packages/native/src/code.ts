@@ -14,6 +14,16 @@ export interface NativeCode extends DeviceCode {
 /** Reading the vector headers takes a compiler as long as this much of the kernels does. */
 const LEAST_FILE_LENGTH = 30_000;
 
+/** The kernels whose tiles fill the registers. */
+const TILED = ["matmul", "blocks", "attention", "winograd"];
+
+/** gcc moves an epilogue's constants out of the loops around a tile, and then finds room for them by spilling its sums. */
+function withoutHoisting(text: string): string {
+  const forGcc = (lines: string): string => `#if !defined(__clang__)\n${lines}\n#endif\n`;
+  const off = '#pragma GCC optimize("no-gcse", "no-move-loop-invariants", "no-tree-pre", "no-tree-loop-im")';
+  return forGcc(`#pragma GCC push_options\n${off}`) + text + forGcc("#pragma GCC pop_options");
+}
+
 /** A kernel's function, with the signature that all share. */
 function entryOf({ parameters, scratchBytes }: Kernel, name: string, index: number): string {
   const pointers = parameters.map((_, i) => `(void *)(memory + table[${i}])`);
@@ -37,28 +47,34 @@ function dealt(weights: readonly number[], count: number): number[][] {
 export function newCode({ flags }: Cpu): CodeBuilder {
   const module = new CModuleBuilder({ static: true });
   const indices = new Map<string, number>();
-  const [names, entries]: string[][] = [[], []];
+  const added: { readonly name: string; readonly entry: string; readonly isTiled: boolean }[] = [];
   return {
     add(kernel) {
       // A custom operator's kernel is named by the model.
       const printed = module.add({ ...kernel, name: "code" });
       if (!indices.has(printed)) {
-        indices.set(printed, names.length);
-        entries.push(entryOf(kernel, printed, names.length));
-        names.push(`${kernel.name}_${names.length}`);
+        const index = added.length;
+        indices.set(printed, index);
+        added.push({
+          name: `${kernel.name}_${index}`,
+          entry: entryOf(kernel, printed, index),
+          isTiled: TILED.includes(kernel.name),
+        });
       }
-      return names[indices.get(printed) as number];
+      return added[indices.get(printed) as number].name;
     },
     finish(): NativeCode {
       const { head, functions } = module.parts();
-      const texts = functions.map((text, i) => text + entries[i]);
+      const texts = added.map(({ entry, isTiled }, i) =>
+        isTiled ? withoutHoisting(functions[i] + entry) : functions[i] + entry,
+      );
       const content = head + texts.join("");
       const files = (most: number): string[] => {
         const count = Math.min(most, texts.length, Math.ceil(content.length / LEAST_FILE_LENGTH)) || 1;
         const lengths = texts.map(({ length }) => length);
         return dealt(lengths, count).map((pile) => head + pile.map((i) => texts[i]).join(""));
       };
-      return { device: "native", names, library: { content, flags, files } };
+      return { device: "native", names: added.map(({ name }) => name), library: { content, flags, files } };
     },
   };
 }

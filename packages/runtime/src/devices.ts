@@ -14,7 +14,6 @@ export { runnerOf, signatureOf } from "./signature.ts";
 export { NO_SIZES, type SizeValues, sizeOf, typeAt } from "./sizes.ts";
 export type { State } from "./state.ts";
 export { atOnce, type Task } from "./task.ts";
-export { Turns } from "./turns.ts";
 export type { Heap } from "./wasm/heap.ts";
 export type { LoadedKernels, Processor } from "./wasm/processor.ts";
 export type { SharedCall } from "./wasm/threads/pool.ts";

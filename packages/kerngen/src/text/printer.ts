@@ -48,7 +48,10 @@ class KernelPrinter {
     this.dialect = dialect;
     this.workgroupSize = kernel.workgroupSize;
     // A dialect may print an index once for each lane, so its terms always have names.
-    const termsOf = (access: Access): Value[] => indexParts(access).terms.flatMap((term) => [term, term]);
+    const termsOf = (access: Access): Value[] => {
+      const { terms } = indexParts(access);
+      return terms.concat(terms);
+    };
     this.usage = analyzeUsage(kernel, termsOf, dialect.prefetch !== undefined);
     this.buffers = nameMemories([...kernel.parameters, ...kernel.scratch, ...kernel.shared]);
     this.frame = dialect.frame(name, kernel, this.buffers);

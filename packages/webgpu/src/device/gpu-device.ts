@@ -7,7 +7,6 @@ import {
   type LinkedRun,
   released,
   type Task,
-  Turns,
   WasmDevice,
 } from "@kernlet/runtime/devices";
 import { byteLength, bytesOf, type Tensor, type TypedArray } from "@kernlet/tensor-types";
@@ -15,6 +14,7 @@ import { linkOnCpu } from "./cpu-part.ts";
 import type { Gpu } from "./gpu.ts";
 import { LinkedDispatches } from "./linked-dispatches.ts";
 import type { Lot, Region } from "./pool.ts";
+import { Turns } from "./turns.ts";
 
 /** A GPU as the runtime sees it, with a WebAssembly memory beside it if some steps must run on the CPU. */
 export class GpuDevice implements Device {

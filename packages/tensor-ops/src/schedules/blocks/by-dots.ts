@@ -102,6 +102,8 @@ export function writeByDots(
 ): void {
   const { lanes, spans, height } = plan;
   const decoded = height > 1 ? k.scratch("i32", (spans * plan.span * VECTORS * lanes) / 2) : undefined;
+  // A long epilogue takes its rows from memory, or it would have the sums kept there while they are made.
+  const relay = height > 2 && sink.isLong ? k.scratch("f32", height * VECTORS * lanes) : undefined;
   forEachPanel(k, packed, plan, (panel) => {
     const job: Job = { ...panel, k, plan, inputs };
     const walk = decoded ? decodedWalk(job, decoded) : packedWalk(job);
@@ -109,8 +111,16 @@ export function writeByDots(
       // The last tile repeats the last row.
       const rows = Array.from({ length: height }, (_, i) => (i ? top.add(i).min(sizeValue(plan.rows).sub(1)) : top));
       const results = multiplyTile(job, rows, walk);
+      if (relay) for (const [i, line] of results.entries()) relay.store(i * VECTORS * lanes, line);
+      const relayed = (count: number, row: Value): void => {
+        const line = EACH_VECTOR.map((vector) =>
+          (relay as KernelBuffer).load(row.mul(VECTORS).add(vector).mul(lanes), lanes),
+        );
+        sink(top.add(row), panel.column, line, count);
+      };
       panel.withCount((count) => {
-        for (const [i, line] of results.entries()) sink(rows[i], panel.column, line, count);
+        if (relay) k.loop(sizeValue(plan.rows).sub(top).min(height), (row) => relayed(count, row));
+        else for (const [i, line] of results.entries()) sink(rows[i], panel.column, line, count);
       });
     });
   });

@@ -7,6 +7,8 @@ import { type BlockLayout, columnWords, VECTORS } from "./layout.ts";
 export interface BlockPlan extends BlockLayout {
   readonly rows: Size;
   readonly columns: number;
+  /** How many words ahead of each one that is read to start fetching. */
+  readonly ahead?: number;
 }
 
 /** The weights of some columns, which one task multiplies by. */
@@ -33,6 +35,7 @@ export function forEachPanel(
       column: task.mul(width),
       read(span, word, vector, element) {
         const at = task.mul(spans).add(span).mul(columnWords(plan)).add(asValue(word)).mul(width);
+        if (plan.ahead) packed.prefetch(at.add(vector * lanes + plan.ahead));
         return packed.as(element ?? "i32").load(at.add(vector * lanes), lanes);
       },
       withCount(inner) {

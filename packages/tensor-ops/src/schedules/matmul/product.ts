@@ -47,11 +47,23 @@ export interface Product {
 /** Weights up to this size stay in a core's second cache while all rows pass. */
 const CACHED_BYTES = 2 ** 18;
 
-/** Whether there are too few columns to fill a vector, and the depth can fill one instead. */
-function isNarrow({ lanes }: Target, { left, right, rows, batches, offset = 0 }: Product): boolean {
-  if (left.dtype !== "float32" || lanes === 1 || !isFixed(right.columns) || right.columns > 2) return false;
-  const starts = [right.channels, offset, ...stridesIn(rows), ...batches.map((batch) => batch.left)];
-  return starts.every((start) => remainder(start, 4) === 0);
+/** Adding up a vector's lanes takes about as long as so many multiply-adds. */
+const SUMMING_STEPS = 8;
+
+/** The lanes to run along the depth, if there are too few columns to fill a vector and the depth can fill one instead. */
+function depthLanes(
+  { lanes, isNative }: Target,
+  { left, right, rows, batches, offset = 0 }: Product,
+): number | undefined {
+  const { columns, channels, taps } = right;
+  if (left.dtype !== "float32" || !isFixed(columns)) return undefined;
+  const starts = [channels, offset, ...stridesIn(rows), ...batches.map((batch) => batch.left)];
+  const found = (isNative ? [16, 8, 4] : [4]).find(
+    (own) => own <= lanes && starts.every((start) => remainder(start, own) === 0),
+  );
+  const depth = usualOf(channels) * taps;
+  const pays = columns <= 2 || (isNative && found && columns * (depth / found + SUMMING_STEPS) < 0.8 * depth);
+  return pays ? found : undefined;
 }
 
 /** Cuts a product into tiles, and packs its right operand for them. Gives the plan, and the operands after the left one. */
@@ -59,8 +71,8 @@ export function planProduct(trace: Trace, product: Product): [plan: Plan, operan
   const { target } = trace;
   const { left, right, bias, offset = 0 } = product;
   const { columns } = right;
-  const narrow = isNarrow(target, product);
-  const arithmetic = narrow ? alongDepth(target, 4) : arithmeticFor(target, left);
+  const narrow = depthLanes(target, product);
+  const arithmetic = narrow ? alongDepth(target, narrow) : arithmeticFor(target, left);
   const { group } = arithmetic;
   const inGroups = ({ size, stride }: Axis): Axis => ({ size, stride: quotient(stride, group) });
   const rows = mergeAxes(product.rows).map(inGroups);

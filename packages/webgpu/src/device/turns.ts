@@ -1,4 +1,4 @@
-import type { Task } from "./task.ts";
+import type { Task } from "@kernlet/runtime/devices";
 
 /** Carries out a model's tasks one at a time, in the order of their calls. One that need not wait starts at once. */
 export class Turns {
