@@ -12,6 +12,8 @@ function elementWise(lanes) {
     k.parallel(rows, (row) => {
       const step = (column, count) => {
         const at = row.mul(columns).add(column);
+        // Far beyond the end, which must do no harm.
+        x.prefetch(at.add(2 ** 24));
         const scaled = x.load(at, lanes, { count }).mulAdd(1.5, bias.load(column, lanes, { count }));
         y.store(at, scaled.max(-1).min(6), { count });
       };
