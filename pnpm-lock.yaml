@@ -96,6 +96,9 @@ importers:
       '@litertjs/core':
         specifier: 2.5.3
         version: 2.5.3
+      '@mediapipe/tasks-vision':
+        specifier: 1.2.3
+        version: 1.2.3
       '@petamoriken/float16':
         specifier: ^3.9.3
         version: 3.9.3
@@ -324,6 +327,9 @@ importers:
       '@kernlet/symbol-table':
         specifier: workspace:*
         version: link:../symbol-table
+      '@kernlet/tasks':
+        specifier: workspace:*
+        version: link:../tasks
       '@kernlet/tensor-ops':
         specifier: workspace:*
         version: link:../tensor-ops
@@ -472,6 +478,34 @@ importers:
       '@kernlet/tensor-types':
         specifier: workspace:^
         version: link:../tensor-types
+    devDependencies:
+      '@kernlet/build-tools':
+        specifier: workspace:*
+        version: link:../build-tools
+
+  packages/tasks:
+    dependencies:
+      '@kernlet/convert':
+        specifier: workspace:^
+        version: link:../convert
+      '@kernlet/graph':
+        specifier: workspace:^
+        version: link:../graph
+      '@kernlet/kerngen':
+        specifier: workspace:^
+        version: link:../kerngen
+      '@kernlet/runtime':
+        specifier: workspace:^
+        version: link:../runtime
+      '@kernlet/tensor-ops':
+        specifier: workspace:^
+        version: link:../tensor-ops
+      '@kernlet/tensor-types':
+        specifier: workspace:^
+        version: link:../tensor-types
+      '@kernlet/tflite':
+        specifier: workspace:^
+        version: link:../tflite
     devDependencies:
       '@kernlet/build-tools':
         specifier: workspace:*
@@ -1029,6 +1063,9 @@ packages:
 
   '@mediapipe/selfie_segmentation@0.1.1675465747':
     resolution: {integrity: sha512-IxYxNhwE5VwOm52L1yoFWYLP7q9Pd+NJjzOC5tlepfvEGaY3o9hslhUrx9BgseqdfZtKSDtd/4NfCSMjNzQalA==}
+
+  '@mediapipe/tasks-vision@1.2.3':
+    resolution: {integrity: sha512-sxJyfhbN+EamexhaaCmUlw7v8vWWMum7VDsORe6d4c8Dk/xlI4qiIgoSw9cE9hpvYhVRRVLIA8y605FbqWkNeQ==}
 
   '@nodelib/fs.scandir@2.1.5':
     resolution: {integrity: sha512-vq24Bq3ym5HEQm2NKCr3yXDwjc7vTsEThRDnkp2DK9p1uqLR+DHurm/NOTo0KG7HYHU7eppKZj3MyqYuMBf62g==}
@@ -2465,6 +2502,8 @@ snapshots:
   '@mediapipe/face_detection@0.4.1657300184': {}
 
   '@mediapipe/selfie_segmentation@0.1.1675465747': {}
+
+  '@mediapipe/tasks-vision@1.2.3': {}
 
   '@nodelib/fs.scandir@2.1.5':
     dependencies:

@@ -64,6 +64,8 @@ export interface Metadata {
   readonly version?: string;
   readonly author?: string;
   readonly license?: string;
+  /** Texts by name: an ONNX file's `metadata_props`, or the files in a `.tflite`'s archive with names like `metadata.json`. */
+  readonly properties?: Readonly<Record<string, string>>;
   /** An entry for each input of the main subgraph, in their order. */
   readonly inputs: readonly TensorMetadata[];
   /** An entry for each output of the main subgraph, in their order. */

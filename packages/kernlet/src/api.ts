@@ -13,6 +13,7 @@ export type {
   Stream,
   TensorInfo,
 } from "@kernlet/runtime";
+export * from "@kernlet/tasks";
 export {
   type DataType,
   KernletError,
@@ -24,8 +25,8 @@ export {
 export type { GpuResidentTensor, GpuSignature, GpuStream, GpuTensor } from "@kernlet/webgpu";
 export type { DeviceName } from "./devices/device.ts";
 export type { ModelSource, Progress, ReadOptions } from "./files/source.ts";
-export * from "./helpers/index.ts";
 export type { GpuModel, Model, ModelGraph } from "./model.ts";
 export type { DeviceLoadOptions, LoadOptions, WorkerLoadOptions } from "./options.ts";
+export { type RatedEntry, type RatedProfile, type RateOptions, rateProfile } from "./profile/rate-profile.ts";
 export type { ModelTypes } from "./stated-types.ts";
 export type { WorkerModel, WorkerResidentTensor, WorkerSignature, WorkerStream } from "./worker/types.ts";

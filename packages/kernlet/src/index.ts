@@ -2,6 +2,7 @@ import { importDevice } from "./devices/import-choice.ts";
 import { importEngine } from "./engines/import-lean.ts";
 import { download } from "./files/download.ts";
 import { graphLoader, type Host, type LoadGraph, type LoadModel, modelLoader } from "./load.ts";
+import { bundleLoader, type LoadBundle } from "./load-bundle.ts";
 import { webWorkers } from "./platforms/start-web-worker.ts";
 import { webPlatform } from "./platforms/web.ts";
 
@@ -20,3 +21,6 @@ export const loadModel: LoadModel = /* @__PURE__ */ modelLoader(host);
 
 /** Reads a model as `loadModel` does, but only as far as its graph, which `@kernlet/aot` takes. */
 export const loadGraph: LoadGraph = /* @__PURE__ */ graphLoader(host);
+
+/** Opens a MediaPipe `.task` file. Its models are loaded when they are first needed. */
+export const loadBundle: LoadBundle = /* @__PURE__ */ bundleLoader(host);

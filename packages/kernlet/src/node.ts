@@ -1,6 +1,7 @@
 import { chooseDevice } from "./devices/in-node.ts";
 import { importEngine } from "./engines/import-whole.ts";
 import { graphLoader, type Host, type LoadGraph, type LoadModel, modelLoader } from "./load.ts";
+import { bundleLoader, type LoadBundle } from "./load-bundle.ts";
 import { nodePlatform, readInNode, startNodeWorker } from "./platforms/node.ts";
 
 export * from "./api.ts";
@@ -18,3 +19,6 @@ export const loadModel: LoadModel = /* @__PURE__ */ modelLoader(host);
 
 /** Reads a model as `loadModel` does, but only as far as its graph, which `@kernlet/aot` takes. */
 export const loadGraph: LoadGraph = /* @__PURE__ */ graphLoader(host);
+
+/** Opens a MediaPipe `.task` file. Its models are loaded when they are first needed. */
+export const loadBundle: LoadBundle = /* @__PURE__ */ bundleLoader(host);

@@ -4,6 +4,7 @@ import { engine as onnx } from "./engines/onnx.ts";
 import { engine as tflite } from "./engines/tflite.ts";
 import { download } from "./files/download.ts";
 import { graphLoader, type Host, type LoadGraph, type LoadModel, modelLoader } from "./load.ts";
+import { bundleLoader, type LoadBundle } from "./load-bundle.ts";
 import { webWorkers } from "./platforms/start-web-worker.ts";
 import { webPlatform } from "./platforms/web.ts";
 
@@ -22,3 +23,6 @@ export const loadModel: LoadModel = /* @__PURE__ */ modelLoader(host);
 
 /** Reads a model as `loadModel` does, but only as far as its graph, which `@kernlet/aot` takes. */
 export const loadGraph: LoadGraph = /* @__PURE__ */ graphLoader(host);
+
+/** Opens a MediaPipe `.task` file. Its models are loaded when they are first needed. */
+export const loadBundle: LoadBundle = /* @__PURE__ */ bundleLoader(host);

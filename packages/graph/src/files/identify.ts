@@ -22,7 +22,7 @@ const MISTAKES: readonly (readonly [what: string, start: RegExp])[] = [
   ["a PyTorch checkpoint or another pickle: export the model to ONNX", /^PK.*(\.pkl|\/data\/)|^\x80[\cB-\cE][^\0]/s],
   ["a zip archive: unpack it first", /^PK[\cC\cE][\cD\cF]/],
   // The padding puts the models inside at aligned places.
-  ["a MediaPipe .task bundle: unzip it, and load the .tflite files inside", /^\0\0PK\cC\cD/],
+  ["a MediaPipe .task bundle: open it with loadBundle, or unzip it and load the .tflite files inside", /^\0\0PK\cC\cD/],
   ["compressed with gzip: unpack it first", /^.\x8b\cH/],
 ];
 

@@ -1,6 +1,6 @@
 import type { BoxField, BoxLayout, TensorMetadata } from "@kernlet/graph";
+import type { Archive } from "../format/archive.ts";
 import type { Table } from "../format/flatbuffer.ts";
-import type { Archive } from "./archive.ts";
 import { readCalibration } from "./calibration.ts";
 import {
   ABOUT_TENSOR,
@@ -105,6 +105,8 @@ const labels: Part = async (table, { archive }) => {
   const files = filesOf(table, type);
   const english = files.findIndex((file) => ENGLISH.test(file.string(FILE.locale)));
   const names = await wordsIn(files[Math.max(english, 0)], archive);
+  // Ultralytics lists the file with its properties as labels.
+  if (names.length === 1 && /^\{.*\}$/.test(names[0])) return {};
   const ids = english > 0 ? await wordsIn(first, archive).catch(() => []) : [];
   const length = Math.max(names.length, ids.length);
   return { labels: Array.from({ length }, (_, i) => names[i] || ids[i] || ""), labelsFor };

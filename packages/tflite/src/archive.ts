@@ -1,0 +1,1 @@
+export { Archive } from "./format/archive.ts";
