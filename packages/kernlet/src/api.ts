@@ -13,7 +13,6 @@ export type {
   Stream,
   TensorInfo,
 } from "@kernlet/runtime";
-export * from "@kernlet/tasks";
 export {
   type DataType,
   KernletError,

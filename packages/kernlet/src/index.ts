@@ -6,6 +6,7 @@ import { bundleLoader, type LoadBundle } from "./load-bundle.ts";
 import { webWorkers } from "./platforms/start-web-worker.ts";
 import { webPlatform } from "./platforms/web.ts";
 
+export * from "@kernlet/tasks";
 export * from "./api.ts";
 
 const host: Host = {

@@ -4,6 +4,7 @@ import { graphLoader, type Host, type LoadGraph, type LoadModel, modelLoader } f
 import { bundleLoader, type LoadBundle } from "./load-bundle.ts";
 import { nodePlatform, readInNode, startNodeWorker } from "./platforms/node.ts";
 
+export * from "@kernlet/tasks";
 export * from "./api.ts";
 
 const host: Host = {
