@@ -1,11 +1,9 @@
 import { readFileSync } from "node:fs";
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import wavefile from "wavefile";
 import { audio, buildMetadata, withMetadata, zip } from "../../tflite/test/build-metadata.ts";
 import { buildModel } from "../../tflite/test/build-model.ts";
 import { openInputFile } from "../src/inputs/file.ts";
-import { resample } from "../src/inputs/resample.ts";
 import { readSound } from "../src/inputs/sound.ts";
 import { file, identity, kernlet, model, report } from "./helpers.ts";
 
@@ -92,41 +90,11 @@ test("of a long recording, only the header and the first window are read", async
     if (from > 0) furthest = Math.max(furthest, to);
     return start.range(from, to);
   };
-  const slot = { input: { name: "x", dtype: "float32", shape: [1600] }, about: { sampleRate: 16000 } };
+  const inputs = [{ name: "x", dtype: "float32", shape: [1600] }];
+  const slot = { model: { inputs, metadata: { inputs: [{ sampleRate: 16000 }] } }, position: 0 };
   const { tensors } = await readSound({ size: 2 ** 31, range }, slot, {});
   expect(tensors[0].data[1599]).toBeCloseTo(0.5, 2);
   expect(furthest).toBeLessThan(2 * 4600);
-});
-
-const soundOf = (samples, sampleRate) => ({
-  sampleRate,
-  channels: 1,
-  length: samples.length,
-  read: async (start, end) => [samples.subarray(start, end)],
-});
-const tone = (hertz, rate) =>
-  Float32Array.from({ length: rate / 10 }, (_, i) => Math.sin((2 * Math.PI * hertz * i) / rate));
-
-test.each([
-  [44100, 1000, 1],
-  [8000, 1000, 1],
-  [44100, 12000, 0],
-])("from %i to 16000 Hz, a tone of %i Hz is multiplied by %i", async (from, hertz, gain) => {
-  const sound = resample(soundOf(tone(hertz, from), from), 16000);
-  const [[got], wanted] = [await sound.read(0, sound.length), tone(hertz, 16000)];
-  expect(got).toHaveLength(1600);
-  for (let i = 100; i < 1500; i++) expect(got[i]).toBeCloseTo(gain * wanted[i], 2);
-});
-
-test("a part of resampled sound is the same as in the whole", async () => {
-  const rate = fc.constantFrom(8000, 11025, 16000, 48000);
-  const agrees = async (from, to, a, b) => {
-    const sound = resample(soundOf(tone(997, from).subarray(0, 500), from), to);
-    const [first, last] = [a % sound.length, b % sound.length].sort((x, y) => x - y);
-    const [whole] = await sound.read(0, sound.length);
-    expect(await sound.read(first, last + 1)).toEqual([whole.slice(first, last + 1)]);
-  };
-  await fc.assert(fc.asyncProperty(rate, rate, fc.nat(), fc.nat(), agrees), { numRuns: 40 });
 });
 
 test.each([

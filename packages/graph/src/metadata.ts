@@ -33,6 +33,10 @@ export interface ScoreCalibration {
   readonly defaultScore: number;
 }
 
+/** How text is cut into the tokens of a vocabulary. A `delimiter` is a pattern in RE2's syntax. */
+export type Tokenizer =
+  { readonly kind: "regex"; readonly delimiter: string } | { readonly kind: "bert" | "sentencePiece" };
+
 /** What a model's author says about one input or output. Anything may be left unsaid. */
 export interface TensorMetadata {
   readonly name?: string;
@@ -46,6 +50,7 @@ export interface TensorMetadata {
   readonly labelsFor?: "positions" | "values";
   /** The token that each id stands for. */
   readonly vocabulary?: readonly string[];
+  readonly tokenizer?: Tokenizer;
   readonly scoreCalibration?: ScoreCalibration;
   /** The score, after any calibration, below which a result is best ignored. */
   readonly scoreThreshold?: number;

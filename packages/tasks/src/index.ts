@@ -17,4 +17,15 @@ export { type Bundle, openBundle } from "./running/bundle.ts";
 export type { Landmarker } from "./running/landmarker.ts";
 export type { RecognizeOptions } from "./running/look.ts";
 export { recognize } from "./running/recognize.ts";
+export { describeSound } from "./sound/describe.ts";
+export { type RealFft, realFft, type Spectrum } from "./sound/fft.ts";
+export {
+  type SoundInputs,
+  type SoundOptions,
+  type SoundPreparation,
+  type SoundWindow,
+  soundInputs,
+} from "./sound/sound-inputs.ts";
+export type { Samples, SoundReader, SoundSource } from "./sound/sources.ts";
+export { type TextInputs, textInputs } from "./text/text-inputs.ts";
 export { type ScoredClass, toFloat32, topK } from "./values.ts";

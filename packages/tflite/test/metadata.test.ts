@@ -146,9 +146,18 @@ test.each([
   [{ files: { v: 5 } }, "[PAD]\nthe\n", ["[PAD]", "the"]],
   [{ units: [[4, fileList({ v: 5 })]] }, "[PAD]\nthe\n", ["[PAD]", "the"]],
   [{ units: [[6, "\\W+", fileList({ v: 5 })]] }, "the 2\r\n<PAD> 0\r\n", ["<PAD>", "", "the"]],
+  [{ files: { v: 5 } }, "a\u00a0b 1", ["", "a\u00a0b"]],
   [{ files: { v: 5 } }, "the 4000000000", ["the 4000000000"]],
 ])("reads vocabulary %#", async (input, text, tokens) => {
   expect((await read(input, {}, zip({ v: text }))).inputs[0].vocabulary).toEqual(tokens);
+});
+
+test.each([
+  [[4, fileList({ v: 5 })], { kind: "bert" }],
+  [[5, fileList({ model: 0 })], { kind: "sentencePiece" }],
+  [[6, "\\W+", fileList({ missing: 5 })], { kind: "regex", delimiter: "\\W+" }],
+])("reads tokenizer %#", async (unit, tokenizer) => {
+  expect((await read({ units: [unit] }, {}, zip({ v: "a" }))).inputs[0].tokenizer).toEqual(tokenizer);
 });
 
 test.each([

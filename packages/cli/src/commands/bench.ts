@@ -41,7 +41,7 @@ interface BenchReport {
 
 async function bench(path: string, files: readonly string[], options: BenchOptions): Promise<BenchReport> {
   const milliseconds = 1000 * options.seconds;
-  const file = await findModelFile(path);
+  const file = await findModelFile(path, options);
   const settings = await loadOptionsOf(file, options);
   const generated = files.length === 0;
   const prepare = async (model: Model | GpuModel): Promise<[Runnable, Tensor[]]> => {
@@ -119,7 +119,7 @@ export function addBench(program: Command, terminal: Terminal): void {
   const command = program
     .command("bench")
     .description("Time a model's load, first run and warm runs.")
-    .argument("<model>", "an ONNX or .tflite file")
+    .argument("<model>", "an ONNX, .tflite or .task file")
     .argument("[inputs...]", "a file for each input, in order or as NAME=FILE; generated if there are none")
     .option("-s, --signature <name>", "time this signature instead of the main graph")
     .option("-t, --threads <count>", "how many threads to run on", parseThreads, 1)

@@ -59,7 +59,7 @@ async function compileGraph(model: ModelGraph, options: CompileOptions): Promise
 
 async function compile(path: string, options: CompileOptions): Promise<CompileReport> {
   checkFlags(options);
-  const model = await (await findModelFile(path)).read();
+  const model = await (await findModelFile(path, options)).read();
   const { inputs, outputs, files, target, needs } = await stage(EXIT.badModel, quote(path), () =>
     compileGraph(model, options),
   );
@@ -117,7 +117,7 @@ export function addCompile(program: Command, terminal: Terminal): void {
   const command = program
     .command("compile")
     .description("Compile a model ahead of time, to JavaScript and WebAssembly or to C.")
-    .argument("<model>", "an ONNX or .tflite file")
+    .argument("<model>", "an ONNX, .tflite or .task file")
     .requiredOption("-o, --out <folder>", "where to write the files")
     .addOption(new Option("--target <language>", "what to write").choices(["js", "c"]).default("js"));
   addModelFlags(command, "the shape of a dynamic input")

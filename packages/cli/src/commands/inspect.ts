@@ -1,11 +1,12 @@
 import type { Command } from "commander";
 import { deviceRows, warnOfFloat32 } from "../devices/describe.ts";
 import { addDeviceFlags, type DeviceFlags } from "../devices/flags.ts";
+import { describeBundle, formatBundle } from "../models/bundle.ts";
 import type { Ports } from "../models/declared.ts";
 import { type Description, describeModel, type Placement } from "../models/describe.ts";
 import { addModelFlags, type ModelFlags } from "../models/flags.ts";
 import { formatMetadata } from "../models/metadata.ts";
-import { findModelFile } from "../models/open.ts";
+import { findFile } from "../models/open.ts";
 import { tensorCells } from "../outputs/types.ts";
 import { printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
 import { formatBytes, formatCount, formatName, section, table } from "../terminal/text.ts";
@@ -14,6 +15,7 @@ const EXAMPLES = `
 Examples:
   kernlet inspect model.tflite
   kernlet inspect model.tflite --json
+  kernlet inspect hands.task --model hand_detector
   kernlet inspect model.onnx --device webgpu`;
 
 function formatPorts({ inputs, outputs }: Ports): string[] {
@@ -46,6 +48,7 @@ function formatOverview(model: Description): string[] {
     missingOperators.length > 0 ? `it needs ${missingOperators.map(formatName).join(", ")}` : problem?.message;
   return table([
     ["Loads", problem ? `no: ${reason}` : "yes"],
+    ...(model.family ? [["Family", model.family]] : []),
     ["File", formatBytes(fileBytes)],
     ...(memoryBytes === undefined ? [] : [["Memory", formatBytes(memoryBytes)]]),
     ["Multiply-adds", formatCount(multiplyAdds.count) + (multiplyAdds.estimated ? " (estimated)" : "")],
@@ -79,11 +82,13 @@ export function addInspect(program: Command, terminal: Terminal): void {
   const command = program
     .command("inspect")
     .description("Describe a model, also one that cannot run.")
-    .argument("<model>", "an ONNX or .tflite file");
+    .argument("<model>", "an ONNX, .tflite or .task file");
   addDeviceFlags(addModelFlags(command))
     .addHelpText("after", EXAMPLES)
     .action(async (path: string, options: ReportOptions & ModelFlags & DeviceFlags) => {
-      const description = await describeModel(await findModelFile(path), options);
+      const file = await findFile(path, options);
+      if ("bundle" in file) return printReport(terminal, options, await describeBundle(file), formatBundle);
+      const description = await describeModel(file, options);
       warnOfFloat32(terminal, options, description.device);
       printReport(terminal, options, description, format);
     });

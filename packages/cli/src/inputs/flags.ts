@@ -32,11 +32,10 @@ export function addInputFlags(command: Command): Command {
   return command
     .optionsGroup("Images and sound:")
     .addOption(
-      new Option("--fit <how>", "for an image of other proportions; stretch by default").choices([
-        "stretch",
-        "letterbox",
-        "crop",
-      ]),
+      new Option(
+        "--fit <how>",
+        "for an image of other proportions; by default as is usual for the model's family, or else stretch",
+      ).choices(["stretch", "letterbox", "crop"]),
     )
     .addOption(
       new Option("--range <min,max>", "the values of black and white").argParser(range).conflicts(["mean", "std"]),

@@ -1,9 +1,13 @@
 import { KernletError } from "@kernlet/tensor-types";
-import { imageInput, type Normalization, type Pixels, type Preparation } from "kernlet";
-import { formatNumber } from "../terminal/text.ts";
+import {
+  describePreparation,
+  type ImageOptions,
+  imageInput,
+  imageOptionsFor,
+  type Normalization,
+  type Pixels,
+} from "kernlet";
 import type { InputOptions, Reader } from "./reader.ts";
-
-const FITS = { stretch: "stretched", letterbox: "letterboxed", crop: "cropped" };
 
 /** The samples that state no values for black and white, by sharp's names. It would show them as black, white or noise. */
 const UNSCALED_SAMPLES: Record<string, string> = {
@@ -25,7 +29,7 @@ function checkSamples({ depth, space }: { depth: string; space: string }): void 
 }
 
 /** An image file's pixels: upright, in sRGB, and with 8 bits for each channel. */
-async function decode(bytes: Uint8Array): Promise<Pixels> {
+export async function decodeImage(bytes: Uint8Array): Promise<Pixels> {
   // Loading sharp takes longer than most commands do.
   const { default: sharp } = await import("sharp");
   try {
@@ -53,51 +57,27 @@ function normalizationOf({ range, mean, std }: InputOptions, stated?: Normalizat
   return { mean: [-range[0] * step], std: [step] };
 }
 
-function formatValues({ mean, std }: Normalization): string {
-  const list = (values: readonly number[]): string => values.map((value) => formatNumber(value, 5)).join(",");
-  if (mean.length > 1 || std.length > 1) return `mean ${list(mean)} and std ${list(std)}`;
-  return `values from ${[0, 255].map((byte) => formatNumber((byte - mean[0]) / std[0], 3)).join(" to ")}`;
-}
-
-function formatPreparation({
-  image,
-  fit,
-  width,
-  height,
-  channels,
-  layout,
-  normalization,
-  normalizationFrom,
-}: Preparation): string {
-  const size = image.width === width && image.height === height ? "" : ` ${FITS[fit]} to ${width}x${height}`;
-  const colors = channels === 1 ? "grey" : layout === "nchw" ? "RGB planes" : "RGB";
-  const source = { options: "as asked", metadata: "from the metadata", assumed: "assumed" }[normalizationFrom];
-  return `${image.width}x${image.height}${size}, ${colors}, ${formatValues(normalization)} (${source})`;
-}
-
-function assumptionOf(stated?: Normalization): string {
-  return stated
-    ? "the metadata's mean and std do not suit the input's integers, so it gets the image's plain levels"
+function assumptionOf(stated: Normalization | undefined, usual: ImageOptions): string {
+  if (stated)
+    return "the metadata's mean and std do not suit the input's integers, so it gets the image's plain levels";
+  return usual.assumed
+    ? "the model does not state its range of values, so it gets its family's usual one: set it with --range MIN,MAX, or --mean and --std"
     : "the model does not state its range of values: set it with --range MIN,MAX (often -1,1 or 0,1 or 0,255), or --mean and --std";
 }
 
-/** Reads an image in any format that sharp knows. */
-export const readImage: Reader = async (file, { input, about }, options) => {
-  const pixels = await decode(await file.whole());
-  const { fit, layout, size } = options;
-  const model = { inputs: [input], outputs: [], metadata: { inputs: [about], outputs: [] } };
-  const image = imageInput(model, pixels, {
-    fit,
-    layout,
-    size,
-    normalization: normalizationOf(options, about.normalization),
-  });
+/** Reads an image in any format that sharp knows. What the flags leave open is as is usual for the model's family. */
+export const readImage: Reader = async (file, { model, position, input, about }, options) => {
+  const pixels = await decodeImage(await file.whole());
+  const usual = position === 0 ? imageOptionsFor(model, options) : {};
+  const { fit = usual.fit, layout = usual.layout, size = usual.size } = options;
+  const normalization = normalizationOf(options, about.normalization) ?? usual.normalization;
+  const image = imageInput(model, pixels, { ...usual, input: position, fit, layout, size, normalization });
   const { normalizationFrom, warning } = image.preparation;
   const remedy = normalizationFrom === "options" ? "change or leave out" : "choose other values with";
   return {
     tensors: [image],
-    preprocessing: formatPreparation(image.preparation) + (input.quantization ? ", quantized" : ""),
-    assumption: normalizationFrom === "assumed" ? assumptionOf(about.normalization) : undefined,
+    preprocessing: describePreparation(image.preparation) + (input.quantization ? ", quantized" : ""),
+    assumption: normalizationFrom === "assumed" ? assumptionOf(about.normalization, usual) : undefined,
     warning: warning && `${warning}; ${remedy} --range, or --mean and --std`,
     photo: { pixels, image },
   };

@@ -9,6 +9,7 @@ import { readImage } from "./image.ts";
 import { readJson } from "./json.ts";
 import type { InputOptions, Prepared, Reader } from "./reader.ts";
 import { readSound } from "./sound.ts";
+import { areTexts, readText } from "./text.ts";
 
 const readArray: Reader = async (file, { input }) => ({ tensors: [fitInput(readNpy(await file.whole()), input)] });
 
@@ -32,7 +33,7 @@ export function readInput(
     const opened = await openInputFile(file);
     return readerFor(file, await opened.range(0, 12))(
       opened,
-      { input: model.inputs[position], about: model.metadata?.inputs[position] ?? {} },
+      { model, position, input: model.inputs[position], about: model.metadata?.inputs[position] ?? {} },
       options,
     );
   });
@@ -40,6 +41,8 @@ export function readInput(
 
 /** Reads the files that a command line names for a single run, as a model's inputs in order. */
 export async function readInputs(model: DescribedModel, args: readonly string[]): Promise<Tensor[]> {
+  if (args.length === 1 && areTexts(model, args))
+    return (await readText(model, args[0])).map(({ tensors }) => tensors[0]);
   const { runs } = assignFiles(model.inputs, args);
   if (runs.length > 1) throw new Failure(EXIT.usage, "UnknownInput", `too many files (${args.length}) for one run`);
   const tensors: Tensor[] = [];

@@ -1,9 +1,10 @@
 import type { Tensor } from "@kernlet/tensor-types";
-import type { ImageInput, Pixels, TensorInfo, TensorMetadata } from "kernlet";
+import type { DescribedModel, FamilyName, ImageInput, Pixels, TensorInfo, TensorMetadata } from "kernlet";
 import type { InputFile } from "./file.ts";
 
 /** The flags that say how images and sound become inputs. */
 export interface InputOptions {
+  readonly family?: FamilyName;
   readonly fit?: "stretch" | "letterbox" | "crop";
   readonly range?: readonly number[];
   readonly mean?: readonly number[];
@@ -17,6 +18,8 @@ export interface InputOptions {
 
 /** An input of a model, with what the metadata says of it. */
 export interface Slot {
+  readonly model: DescribedModel;
+  readonly position: number;
   readonly input: TensorInfo;
   readonly about: TensorMetadata;
 }

@@ -1,16 +1,7 @@
 import { KernletError } from "@kernlet/tensor-types";
+import type { SoundReader } from "kernlet";
 import type { WaveFile } from "wavefile";
 import type { InputFile } from "./file.ts";
-
-/** Sound that is made only as it is read. */
-export interface Sound {
-  readonly sampleRate: number;
-  readonly channels: number;
-  /** The samples in each channel. */
-  readonly length: number;
-  /** Each channel's samples from `start` to before `end`, which lie within the sound, as numbers from -1 to 1. */
-  read(start: number, end: number): Promise<Float32Array[]>;
-}
 
 interface Format {
   readonly audioFormat: number;
@@ -34,18 +25,8 @@ const CODECS: Record<number, { name: string; depths: Record<number, string> }> =
   6: { name: "A-law", depths: { 1: "8a" } },
   7: { name: "mu-law", depths: { 1: "8m" } },
 };
-const SAMPLE_RATES = { least: 1000, most: 768_000 } as const;
-const MOST_CHANNELS = 64;
 /** The samples must start within this many bytes, which leaves room for tags and a cover picture. */
 const HEAD_BYTES = 2 ** 23;
-
-/** Refuses a format that no recording has, before it costs time or memory. */
-export function checkFormat(whose: string, channels: number, rate: number): void {
-  const { least, most } = SAMPLE_RATES;
-  if (channels > 0 && channels <= MOST_CHANNELS && rate >= least && rate <= most) return;
-  const limits = `1 to ${MOST_CHANNELS} channels at ${least} to ${most} Hz`;
-  throw new KernletError("LimitExceeded", `${whose} sound must have ${limits}, got ${channels} at ${rate} Hz`);
-}
 
 /** wavefile's name for a format's samples. It would read one that it has no name for as noise. */
 function depthOf({ audioFormat, subformat, numChannels, bitsPerSample, blockAlign }: Format): string {
@@ -82,13 +63,13 @@ function parseHead(wav: WaveFile, head: Buffer, size: number): WaveFile {
 }
 
 /** Opens a WAV file of integers, floats, A-law or mu-law. */
-export async function openWav(file: InputFile): Promise<Sound> {
+export async function openWav(file: InputFile): Promise<SoundReader> {
   const { WaveFile } = (await import("wavefile")).default;
   const head = await file.range(0, HEAD_BYTES);
   const header = parseHead(new WaveFile(), head, file.size);
   const [format, data] = [header.fmt as Format, header.data as DataChunk];
   const { numChannels: channels, sampleRate } = format;
-  checkFormat("the file's", channels, sampleRate);
+  if (!(channels > 0)) throw new KernletError("InvalidValue", "the WAV file has no channels");
   const depth = depthOf(format);
 
   // A slice of a Buffer is a view of it.
@@ -97,7 +78,7 @@ export async function openWav(file: InputFile): Promise<Sound> {
   const length = Math.floor(Math.min(statedBytes(header, origin), file.size - origin) / frameBytes);
   if (length === 0) throw new KernletError("InvalidValue", "the WAV file holds no sound");
 
-  const read: Sound["read"] = async (start, end) => {
+  const read: SoundReader["read"] = async (start, end) => {
     const part = new WaveFile();
     part.fromScratch(channels, sampleRate, depth, [], { container: header.container === "RIFX" ? "RIFX" : "RIFF" });
     (part.data as DataChunk).samples = await file.range(origin + start * frameBytes, origin + end * frameBytes);

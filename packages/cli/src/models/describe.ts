@@ -1,7 +1,16 @@
 import { missingOperators } from "@kernlet/compiler";
 import type { Graph } from "@kernlet/graph";
 import { KernletError } from "@kernlet/tensor-types";
-import { type GpuModel, loadModel, type Metadata, type Model, type ModelGraph, type ProfileEntry } from "kernlet";
+import {
+  type FamilyName,
+  familyOf,
+  type GpuModel,
+  loadModel,
+  type Metadata,
+  type Model,
+  type ModelGraph,
+  type ProfileEntry,
+} from "kernlet";
 import { type DeviceReport, describeDevice } from "../devices/describe.ts";
 import { DEVICES } from "../devices/devices.ts";
 import type { DeviceFlags } from "../devices/flags.ts";
@@ -26,6 +35,8 @@ export type Placement = { readonly steps: number; readonly onCpu: readonly CpuSt
 export interface Description extends Ports {
   readonly signatures: readonly (Ports & { readonly name: string })[];
   readonly format: ModelGraph["format"];
+  /** Where the metadata and the shapes show one. */
+  readonly family?: FamilyName;
   readonly loads: boolean;
   /** Why it does not load. */
   readonly problem?: Problem;
@@ -89,6 +100,7 @@ export async function describeModel(file: ModelFile, flags: ModelFlags & DeviceF
   const { inputs, outputs, signatures } = model ?? declaredPorts(graph);
   return {
     format,
+    family: familyOf({ inputs, outputs, metadata }),
     loads: model !== undefined,
     problem: loaded instanceof KernletError ? problemOf(loaded) : undefined,
     device: model && describeDevice(model, flags),

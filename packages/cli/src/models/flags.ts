@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from "commander";
 
 /** The flags that say how a model is loaded or compiled. */
 export interface ModelFlags {
+  readonly model?: string;
   readonly shape?: readonly string[];
   readonly memoryLimit?: number;
   readonly seed?: number;
@@ -22,6 +23,7 @@ function parseBytes(text: string): number {
 /** Adds the flags of {@link ModelFlags}. `shapeHelp` says what a shape does in this command. */
 export function addModelFlags(command: Command, shapeHelp = "replace an input's declared shape"): Command {
   return command
+    .option("--model <name>", "take this model of a .task bundle")
     .option("--shape <name=sizes>", `${shapeHelp}; repeat it for each`, (text, texts: string[] = []) => [
       ...texts,
       text,

@@ -3,6 +3,7 @@ import { formatCount, formatNumber, table } from "../terminal/text.ts";
 
 const SHOWN_WORDS = 3;
 const LONGEST_TEXT = 500;
+const [SHOWN_PROPERTIES, LONGEST_PROPERTY] = [20, 80];
 
 /** The rows that have a value, each on one line. */
 function rows(entries: Record<string, string | number | undefined | false>): string[] {
@@ -40,8 +41,20 @@ function formatTensor(about: TensorMetadata): string[] {
       `${formatCount(scoreCalibration.curves.filter(Boolean).length)} curves, ${scoreCalibration.transform} transform`,
     Threshold: scoreThreshold !== undefined && formatNumber(scoreThreshold),
     Labels: formatWords(about.labels),
+    Tokenizer: about.tokenizer?.kind,
     Vocabulary: formatWords(about.vocabulary),
   });
+}
+
+function formatProperties(properties: Metadata["properties"] = {}): string[] {
+  const brief = (text: string): string => {
+    const line = text.replace(/\s+/g, " ").trim();
+    return line.length > LONGEST_PROPERTY ? `${line.slice(0, LONGEST_PROPERTY)}...` : line;
+  };
+  const entries = Object.entries(properties);
+  const lines = table(entries.slice(0, SHOWN_PROPERTIES).map((entry) => entry.map(brief)));
+  if (entries.length > SHOWN_PROPERTIES) lines.push(`and ${formatCount(entries.length - SHOWN_PROPERTIES)} more`);
+  return lines.length > 0 ? ["Properties", ...lines.map((line) => `  ${line}`)] : [];
 }
 
 /** A model's metadata as lines, with long lists and texts cut short. */
@@ -51,6 +64,7 @@ export function formatMetadata({
   version,
   author,
   license,
+  properties,
   inputs,
   outputs,
   problems,
@@ -61,6 +75,7 @@ export function formatMetadata({
       .flatMap((lines, i) => (lines.length > 0 ? [`${title} ${i}`, ...lines.map((line) => `  ${line}`)] : []));
   return [
     ...rows({ Name: name, Description: description, Version: version, Author: author, Licence: license }),
+    ...formatProperties(properties),
     ...side("Input", inputs),
     ...side("Output", outputs),
     ...problems.map((problem) => `Left out: ${problem}`),

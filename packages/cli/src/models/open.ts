@@ -19,6 +19,7 @@ import {
 import { DEVICES } from "../devices/devices.ts";
 import { checkDeviceFlags, type DeviceFlags } from "../devices/flags.ts";
 import { EXIT, Failure, messageOf, stage } from "../failure.ts";
+import { type BundleFile, findBundle } from "./bundle.ts";
 import type { ModelFlags } from "./flags.ts";
 import { shapesByName } from "./shapes.ts";
 
@@ -37,22 +38,55 @@ async function sourceOf(path: string): Promise<ModelFile["source"]> {
   return pathToFileURL(path);
 }
 
-/** Finds a model's file. */
-export async function findModelFile(path: string): Promise<ModelFile> {
-  const source = await sourceOf(path).catch((error: unknown) => {
-    throw new Failure(EXIT.badModel, "LoadFailed", `cannot read ${quote(path)}: ${messageOf(error)}`);
-  });
+function modelFileOf(path: string, source: ModelFile["source"]): ModelFile {
   let reading: Promise<ModelGraph> | undefined;
   return { path, source, read: () => (reading ??= stage(EXIT.badModel, quote(path), () => loadGraph(source))) };
 }
 
-/** What a command's flags ask of `loadModel`. Their device is made ready, so that a timed load does not include that. */
-export async function loadOptionsOf(file: ModelFile, flags: ModelFlags & DeviceFlags): Promise<DeviceLoadOptions> {
-  const { shape, memoryLimit, seed, device, float16, threads } = flags;
+/** The error for a command line that must name one of a bundle's models. */
+export function mustPick({ path, bundle }: BundleFile, problem: string, code = "InvalidArgument"): Failure {
+  if (bundle.models.length === 0) return new Failure(EXIT.badModel, "InvalidModel", `${quote(path)} holds no models`);
+  return new Failure(EXIT.usage, code, `${problem}; --model takes ${bundle.models.map(quote).join(", ")}`);
+}
+
+/** A bundle's model of that name, whose extension may be left out, or without a name its only one. */
+export async function pickModel(file: BundleFile, name?: string): Promise<ModelFile> {
+  const { models, read } = file.bundle;
+  if (name === undefined && models.length !== 1) throw mustPick(file, `the bundle has ${models.length} models`);
+  const own = models.find((own) => name === undefined || own === name || own.replace(/\.\w+$/, "") === name);
+  if (own === undefined) throw mustPick(file, `the bundle has no model ${quote(String(name))}`, "NameNotFound");
+  return modelFileOf(`${file.path}/${own}`, await stage(EXIT.badModel, quote(file.path), () => read(own)));
+}
+
+/** Finds a model's file, or the model that the flags name in a bundle, or else a whole bundle. */
+export async function findFile(path: string, { model }: ModelFlags): Promise<ModelFile | BundleFile> {
+  const source = await sourceOf(path).catch((error: unknown) => {
+    throw new Failure(EXIT.badModel, "LoadFailed", `cannot read ${quote(path)}: ${messageOf(error)}`);
+  });
+  const bundle = await findBundle(path, source);
+  if (model === undefined) return bundle ?? modelFileOf(path, source);
+  if (bundle) return pickModel(bundle, model);
+  throw new Failure(EXIT.usage, "InvalidArgument", `--model is for a .task bundle, and ${quote(path)} is none`);
+}
+
+/** Finds one model, also in a bundle. */
+export async function findModelFile(path: string, flags: ModelFlags): Promise<ModelFile> {
+  const file = await findFile(path, flags);
+  return "bundle" in file ? pickModel(file) : file;
+}
+
+/** What a command's flags ask of any model. Their device is made ready, so that a timed load does not include that. */
+export async function deviceOptionsOf(flags: ModelFlags & DeviceFlags): Promise<DeviceLoadOptions> {
+  const { memoryLimit, seed, device, float16, threads } = flags;
   checkDeviceFlags(flags);
-  const shapes = shape && shapesByName((await file.read()).graph, shape);
   await DEVICES[device].provide?.();
-  return { memoryLimit, seed, shapes, device, float16, threads };
+  return { memoryLimit, seed, device, float16, threads };
+}
+
+/** What a command's flags ask of `loadModel`. */
+export async function loadOptionsOf(file: ModelFile, flags: ModelFlags & DeviceFlags): Promise<DeviceLoadOptions> {
+  const shapes = flags.shape && shapesByName((await file.read()).graph, flags.shape);
+  return { ...(await deviceOptionsOf(flags)), shapes };
 }
 
 /** Loads a model. */
@@ -90,7 +124,7 @@ function metadataOfSignature({ graph }: ModelGraph, metadata: Metadata, name: st
   const [inputs, outputs] = (["inputs", "outputs"] as const).map((side) =>
     signature[side].map(({ value }) => metadata[side][subgraphs[0][side].indexOf(value)] ?? {}),
   );
-  return { inputs, outputs };
+  return { inputs, outputs, properties: metadata.properties };
 }
 
 /** The signature of that name, or without a name the model's main graph. */

@@ -1,9 +1,18 @@
 import { elementCount, quote, type Tensor, typeOf } from "@kernlet/tensor-types";
-import { type Answer, type AnswerOptions, type Outputs, readAnswer, type TensorInfo, toFloat32 } from "kernlet";
+import {
+  type Answer,
+  type AnswerOptions,
+  type Note,
+  type Outputs,
+  readAnswer,
+  type TensorInfo,
+  toFloat32,
+} from "kernlet";
 import { EXIT, Failure } from "../failure.ts";
 import type { Prepared } from "../inputs/reader.ts";
 import type { Runnable } from "../models/open.ts";
 import type { Destination } from "./destinations.ts";
+import { withFlag } from "./notes.ts";
 import { savePicture } from "./picture.ts";
 import { saveOutputs } from "./save.ts";
 import { type Summary, summarize } from "./summarize.ts";
@@ -11,6 +20,8 @@ import { type Summary, summarize } from "./summarize.ts";
 /** What one run found and wrote. */
 export interface RunResult {
   readonly answer?: Answer;
+  /** What was assumed of the outputs, the threshold, and why labels or outputs were of no use. */
+  readonly notes: readonly Note[];
   readonly picture?: string;
   readonly outputs: readonly (TensorInfo & { readonly summary: Summary; readonly file?: string })[];
 }
@@ -42,14 +53,22 @@ export async function runOnce(
 ): Promise<RunResult> {
   const results = await runWindows(model, inputs);
   const photo = inputs.find((input) => input.photo)?.photo;
-  const answer = readAnswer(model, results, { ...options, image: photo?.image });
+  const notes: Note[] = [];
+  // Whoever gives plain numbers expects plain numbers, and needs no reason for them.
+  const wantsAnswer = photo || options.family || options.labels;
+  const onNote = (note: Note): void => {
+    if (wantsAnswer || note.code !== "Unrecognized") notes.push(withFlag(note));
+  };
+  const answer = readAnswer(model, results, { ...options, onNote, image: photo?.image });
   const names = model.outputs.map(({ name }) => name);
   const tensors: Tensor[] = names.map((name) => results[name]);
   const { folder, picture } = destination;
   const saved = folder === undefined ? [] : await saveOutputs(folder, names, tensors);
   if (picture && photo && answer) await savePicture(picture, photo.pixels, answer);
   else if (picture && folder === undefined) {
-    const lacking = photo ? "the outputs are no classes, boxes or segments" : "no input is an image";
+    const lacking = photo
+      ? "the outputs are no classes, boxes or segments, nor keypoints or a picture"
+      : "no input is an image";
     throw new Failure(
       EXIT.cannotWrite,
       "InvalidArgument",
@@ -58,6 +77,7 @@ export async function runOnce(
   }
   return {
     answer,
+    notes,
     picture: photo && answer && picture,
     outputs: tensors.map((tensor, i) => ({
       name: names[i],

@@ -11,6 +11,7 @@ import {
   FILE_TYPE,
   IMAGE,
   NORMALIZATION,
+  REGEX_TOKENIZER,
   TOKENIZER_FILES,
   UNIT_TYPE,
 } from "./fields.ts";
@@ -128,7 +129,7 @@ const scoring: Part = async (table, { archive, found }) => {
 function tokensById(lines: string[]): string[] {
   const tokens: string[] = [];
   for (const line of lines) {
-    if (!/^\S+ \d+$/.test(line)) return lines;
+    if (!/^[^ ]+ \d+$/.test(line)) return lines;
     const space = line.indexOf(" ");
     const id = Number(line.slice(space));
     if (id >= lines.length + MOST_SKIPPED_IDS) return lines;
@@ -138,14 +139,28 @@ function tokensById(lines: string[]): string[] {
   return tokens;
 }
 
-const vocabulary: Part = async (table, { archive, subgraphUnits }) => {
+function tokenizerIn(table: Table, { subgraphUnits }: Context): [keyof typeof TOKENIZER_FILES, Table] | undefined {
   const units = [...table.tables(ABOUT_TENSOR.processUnits), ...subgraphUnits];
-  const ofTokenizers = (["bert", "sentencePiece", "regex"] as const).flatMap(
-    (tokenizer) => optionsOf(units, UNIT_TYPE[tokenizer])?.tables(TOKENIZER_FILES[tokenizer]) ?? [],
-  );
-  const [file] = [...ofTokenizers, ...filesOf(table, FILE_TYPE.vocabulary)];
-  return { vocabulary: file && tokensById(await wordsIn(file, archive)) };
+  for (const kind of ["bert", "sentencePiece", "regex"] as const) {
+    const options = optionsOf(units, UNIT_TYPE[kind]);
+    if (options) return [kind, options];
+  }
+  return undefined;
+}
+
+/** The tokenizer is reported even where its vocabulary is damaged. */
+const tokenizer: Part = (table, context) => {
+  const found = tokenizerIn(table, context);
+  if (!found) return {};
+  const [kind, options] = found;
+  return { tokenizer: kind === "regex" ? { kind, delimiter: options.string(REGEX_TOKENIZER.delimiter) } : { kind } };
+};
+
+const vocabulary: Part = async (table, context) => {
+  const found = tokenizerIn(table, context);
+  const file = found?.[1].tables(TOKENIZER_FILES[found[0]])[0] ?? filesOf(table, FILE_TYPE.vocabulary)[0];
+  return { vocabulary: file && tokensById(await wordsIn(file, context.archive)) };
 };
 
 /** Together these read a `TensorMetadata` table. */
-export const tensorParts: readonly Part[] = [names, content, normalization, labels, scoring, vocabulary];
+export const tensorParts: readonly Part[] = [names, content, normalization, labels, scoring, tokenizer, vocabulary];

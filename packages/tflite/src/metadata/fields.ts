@@ -19,5 +19,6 @@ export const UNIT_TYPE = {
 } as const;
 export const NORMALIZATION = { mean: 0, std: 1 } as const;
 export const CALIBRATION = { transform: 0, defaultScore: 1 } as const;
+export const REGEX_TOKENIZER = { delimiter: 0 } as const;
 /** The field of each tokenizer that lists its vocabulary files. */
 export const TOKENIZER_FILES = { bert: 0, sentencePiece: 1, regex: 1 } as const;

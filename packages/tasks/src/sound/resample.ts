@@ -1,4 +1,4 @@
-import type { Sound } from "./wav.ts";
+import type { SoundReader } from "./sources.ts";
 
 /** The zero crossings of the filter on each side of a sample. */
 const LOBES = 16;
@@ -12,7 +12,7 @@ function sinc(x: number): number {
 }
 
 /** Sound at another sample rate, through a Lanczos filter, which removes what the new rate cannot hold. */
-export function resample(sound: Sound, to: number): Sound {
+export function resample(sound: SoundReader, to: number): SoundReader {
   const from = sound.sampleRate;
   if (from === to) return sound;
   const filter = Float32Array.from(
@@ -22,7 +22,7 @@ export function resample(sound: Sound, to: number): Sound {
   const cutoff = BANDWIDTH * Math.min(to / from, 1);
   const reach = LOBES / cutoff;
   const centerOf = (i: number): number => (i * from) / to;
-  const read: Sound["read"] = async (start, end) => {
+  const read: SoundReader["read"] = async (start, end) => {
     const first = Math.max(Math.ceil(centerOf(start) - reach), 0);
     const last = Math.min(Math.floor(centerOf(end - 1) + reach), sound.length - 1);
     return (await sound.read(first, last + 1)).map((samples) =>

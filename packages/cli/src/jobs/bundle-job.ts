@@ -1,0 +1,55 @@
+import { readFile } from "node:fs/promises";
+import { quote } from "@kernlet/tensor-types";
+import { familyOf, type GpuModel, loadBundle, type Model, type Note, recognize } from "kernlet";
+import { describeDevice, warnOfFloat32 } from "../devices/describe.ts";
+import { EXIT, Failure, stage } from "../failure.ts";
+import { decodeImage } from "../inputs/image.ts";
+import type { BundleFile } from "../models/bundle.ts";
+import { deviceOptionsOf, mustPick } from "../models/open.ts";
+import { withFlag } from "../outputs/notes.ts";
+import { savePicture } from "../outputs/picture.ts";
+import type { Terminal } from "../terminal/report.ts";
+import type { Job, RunOptions } from "./job.ts";
+
+const FOR_ONE_MODEL = "shape signature labels family raw fit range mean std layout size sampleRate".split(" ");
+
+/** Loads a bundle's detector and landmark model, to run in turn on each image of a command line. */
+export async function bundleJob(
+  terminal: Terminal,
+  file: BundleFile,
+  images: readonly string[],
+  options: RunOptions,
+): Promise<Job> {
+  const stray = FOR_ONE_MODEL.find((flag) => flag in options)?.replace(/[A-Z]/, (letter) => `-${letter.toLowerCase()}`);
+  if (stray) throw mustPick(file, `--${stray} is for one model`);
+  const settings = await deviceOptionsOf(options);
+  const pair = await stage(EXIT.badModel, quote(file.path), async () => {
+    const bundle = await loadBundle(file.source, settings);
+    return bundle.landmarker().catch(async (error: { code?: string }) => {
+      // A model's own refusal may have the same code, and comes again here.
+      for (const name of bundle.models) await bundle.load(name);
+      throw error.code === "UnsupportedModel"
+        ? mustPick(file, "the bundle has no detector with a landmark model")
+        : error;
+    });
+  });
+  if (images.length === 0) throw new Failure(EXIT.usage, "MissingInput", "the bundle takes an image, and has no file");
+  warnOfFloat32(terminal, options, describeDevice(pair.detector as Model | GpuModel, options));
+  const { top, threshold } = options;
+  return {
+    subjects: images,
+    files: images,
+    async run(index, { picture }) {
+      const image = images[index];
+      const pixels = await stage(EXIT.badInput, quote(image), async () => decodeImage(await readFile(image)));
+      const notes: Note[] = [];
+      // No flag changes what is assumed of a pair.
+      const onNote = (note: Note): unknown => notes.push(note.code === "Threshold" ? withFlag(note) : note);
+      const answer = await recognize(pair, pixels, { top, threshold, onNote });
+      if (picture && answer) await savePicture(picture, pixels, answer);
+      const preprocessing = `${pixels.width}x${pixels.height} through ${familyOf(pair.detector)}, then ${familyOf(pair.landmarks)}`;
+      const inputs = [{ name: pair.detector.inputs[0].name, file: image, preprocessing }];
+      return { inputs, answer, notes, picture, outputs: [] };
+    },
+  };
+}
