@@ -24,6 +24,7 @@ import { benchSearch } from "./search.ts";
 import { speedTable } from "./speed/speed-table.ts";
 import { nativeStartupTable } from "./startup/native-startup-table.ts";
 import { startupTable } from "./startup/startup-table.ts";
+import { videoTable } from "./video/video-table.ts";
 import { type StoredWorkload, workloadOfCase, workloadOfFile } from "./workloads.ts";
 
 const HOSTS = {
@@ -47,6 +48,7 @@ interface Options extends NativeHostOptions {
   readonly lengths: boolean;
   readonly loops: boolean;
   readonly memory: boolean;
+  readonly video: boolean;
   readonly chart?: string;
   readonly convert: boolean;
   readonly lookup: boolean;
@@ -73,6 +75,13 @@ function typedCommand(command: string): string {
 /** The modes that bring their own models. */
 async function benchOwnModels(options: Options): Promise<Row<string>[]> {
   if (options.memory) return report(memoryTable(), options.json);
+  if (options.video) {
+    // MediaPipe takes frames through WebGL, which without a GPU needs this flag.
+    const browser = await (await import("./hosts/browser.ts")).launchChromium(["--enable-unsafe-swiftshader"]);
+    return report(videoTable(typedPath(options.corpus ?? DEFAULT_CORPORA), browser), options.json).finally(
+      browser.close,
+    );
+  }
   const corpus = typedPath(options.corpus ?? join(DEFAULT_CORPORA, "reported"));
   if (options.lengths) return report(lengthsTable(readModelCases(corpus, LENGTH_CASES)), options.json);
   const cases = readModelCases(corpus, LOOP_CASES);
@@ -156,8 +165,8 @@ async function benchModels(models: readonly string[], options: Options): Promise
     if (options.threads > 1) throw new Error("--language takes --threads only with --device native");
     return report(languageTable(models.map(typedPath)), json);
   }
-  if (options.lengths || options.loops || options.memory) {
-    if (models.length > 0) throw new Error("--lengths, --loops and --memory take no models");
+  if (options.lengths || options.loops || options.memory || options.video) {
+    if (models.length > 0) throw new Error("--lengths, --loops, --memory and --video take no models");
     return benchOwnModels(options);
   }
   if (options.scaling) {
@@ -170,7 +179,7 @@ async function benchModels(models: readonly string[], options: Options): Promise
 }
 
 const ONE_PROCESS = ["threads", "host", "startup", "selfCheck", "convert", "lookup", "search"];
-const WASM_ONLY = ["scaling", "lengths", "loops", "memory", "convert", "lookup", "search"];
+const WASM_ONLY = ["scaling", "lengths", "loops", "memory", "video", "convert", "lookup", "search"];
 const OTHER_MODES = [
   "suite",
   "threads",
@@ -232,6 +241,11 @@ const program = new Command("pnpm bench")
     new Option("--memory", "measure the memory of large models, of many image sizes and of a frame")
       .default(false)
       .conflicts([...OTHER_MODES, "host", "corpus", "lengths", "loops"]),
+  )
+  .addOption(
+    new Option("--video", "time a video's frames in Chromium beside MediaPipe's tasks")
+      .default(false)
+      .conflicts([...OTHER_MODES, "host", "lengths", "loops", "memory", "language"]),
   )
   .addOption(
     new Option("--language", "time text encoders and decoders, given as paths of .onnx files")

@@ -2,6 +2,7 @@ import { cp, mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { beforeAll, describe, expect, inject, test } from "vitest";
 import { buildOnnx, externalAdder, node, port, unaryOnnx } from "../../onnx/test/build-model.ts";
+import { colorClassifier } from "../../tflite/test/build-metadata.ts";
 import { buildModel } from "../../tflite/test/build-model.ts";
 import { runningTotal } from "../../tflite/test/running-total.ts";
 import budgets from "../page-budgets.json" with { type: "json" };
@@ -22,14 +23,23 @@ const PAGE = `
   (url ? runOnes() : import("./webgpu.js").then(({ tryWebGpu }) => tryWebGpu(Boolean(worker))))
     .then((report) => fetch("/", { method: "POST", body: JSON.stringify(report) }));`;
 
+const FRAMES_PAGE = `
+  import { tryFrames } from "./frames.js";
+  tryFrames(location.search.slice(1)).catch(({ stack }) => ({ stack }))
+    .then((report) => fetch("/", { method: "POST", body: JSON.stringify(report) }));`;
+
 let project = "";
 beforeAll(async () => {
   const { vite, webpack, "webpack-cli": cli } = tools;
   project = await projectWith(inject("scratch"), "kernlet", { vite, webpack, "webpack-cli": cli });
-  for (const folder of ["src", "public"]) await mkdir(join(project, folder));
+  for (const folder of ["src", "public", "frames/public"]) await mkdir(join(project, folder), { recursive: true });
   await addModel(join(project, "public"));
   await cp(new URL("pages/webgpu.js", import.meta.url), join(project, "src/webgpu.js"));
+  await cp(new URL("pages/frames.js", import.meta.url), join(project, "frames/frames.js"));
   const files = {
+    "frames/public/colors.tflite": colorClassifier(),
+    "frames/index.html": htmlFor("/page.js"),
+    "frames/page.js": FRAMES_PAGE,
     "public/total.tflite": buildModel({
       subgraphs: runningTotal("y", 2),
       signatures: [{ key: "add", inputs: { x: 1 }, outputs: { y: 3 } }],
@@ -101,5 +111,22 @@ describe.each([
   test.runIf(tool === "Vite")("has a worker take the next device where there is no GPU", async () => {
     const { report } = await visit("Chromium", filesIn(join(project, tool)), { query: ",worker" });
     expect(report).toEqual({ tflite: "DeviceUnavailable", onnx: ["wasm", ...added] });
+  });
+});
+
+describe("a video, a canvas, a bitmap and a frame are images", () => {
+  beforeAll(() => runAsTyped(project, "env -u NODE_ENV vite build frames"));
+
+  test.each([
+    ["wasm", { getImageData: 0, copyTo: 8 }],
+    ["webgpu", { getImageData: 0, copyTo: 0 }],
+  ])("on %s", async (query, reads) => {
+    const { report } = await visit("Chromium", filesIn(join(project, "frames/dist")), {
+      query,
+      flags: SOFTWARE_WEBGPU,
+    });
+    const both = ["green 3/4", "red 4/4"];
+    const answers = { canvas: both, video: both, bitmap: both, frame: both };
+    expect(report).toEqual({ answers, reads, closed: "InvalidArgument" });
   });
 });

@@ -189,3 +189,22 @@ test.each([
   const attempt = () => imageInput(modelOf({ shape: [1, 2, 2, 3], ...input }), pixels, options);
   expect(attempt).toThrow(expect.objectContaining({ name: "KernletError", message: expect.stringContaining(words) }));
 });
+
+test("an upright region gives what the kernel for turned ones does", () => {
+  const [side, place] = [fc.integer({ min: 1, max: 23 }), fc.integer({ min: -40, max: 80 }).map((n) => n / 4 + 0.0137)];
+  const model = modelOf({ shape: [1, 5, 7, 3] });
+  fc.assert(
+    fc.property(side, side, place, place, side, side, (columns, rows, x, y, width, height) => {
+      const image = paint(columns, rows, (x, y) =>
+        [37 * x + 91 * y, x * y * 53, 200 - 11 * x, 255 - x * y * 29].map((v) => v & 255),
+      );
+      const [upright, turned] = [0, 1e-12].map(
+        (rotation) =>
+          imageInput(model, image, { region: { x, y, width, height, rotation }, normalization: asIs, bars: [1, 2, 3] })
+            .data,
+      );
+      expect(Math.max(...upright.map((value, i) => Math.abs(value - turned[i])))).toBeLessThan(0.01);
+    }),
+    { numRuns: 200 },
+  );
+});

@@ -11,6 +11,9 @@ type Resource = readonly [type: string, body: string | Uint8Array];
 /** They allow shared memory, and give the page a 5 µs timer. */
 const ISOLATION = { "cross-origin-opener-policy": "same-origin", "cross-origin-embedder-policy": "require-corp" };
 
+/** No peer may report its use to its makers. */
+const NO_OTHER_HOSTS = { "content-security-policy": "connect-src 'self' blob: data:" };
+
 /** Its builds for WebAssembly and for WebGPU. */
 const ONNX_RUNTIME_FILES = [
   ...["ort.wasm.min.mjs", "ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm"],
@@ -35,6 +38,7 @@ export async function servePage(): Promise<Server> {
   const resources = new Map<string | undefined, Resource>([
     ["/", ["text/html", "<!doctype html><title>Kernlet benchmark</title>"]],
     ["/page.js", ["text/javascript", await bundle("@kernlet/bench/page")]],
+    ["/video-page.js", ["text/javascript", await bundle("@kernlet/bench/video-page")]],
     ["/litert/api.js", ["text/javascript", await bundle("@litertjs/core")]],
   ]);
   for (const name of Object.values(BUILD_FILES)) {
@@ -45,9 +49,16 @@ export async function servePage(): Promise<Server> {
     const type = name.endsWith(".wasm") ? "application/wasm" : "text/javascript";
     resources.set(`/onnxruntime/${name}`, [type, readFileSync(new URL(name, import.meta.resolve("onnxruntime-web")))]);
   }
+  for (const [extension, type] of Object.entries({ js: "text/javascript", wasm: "application/wasm" })) {
+    const name = `vision_wasm_internal.${extension}`;
+    resources.set(`/mediapipe/${name}`, [
+      type,
+      readFileSync(new URL(`wasm/${name}`, import.meta.resolve("@mediapipe/tasks-vision"))),
+    ]);
+  }
   const server = createServer((request, response) => {
     const [type, body] = resources.get(request.url) ?? [];
-    if (type) response.writeHead(200, { "content-type": type, ...ISOLATION }).end(body);
+    if (type) response.writeHead(200, { "content-type": type, ...ISOLATION, ...NO_OTHER_HOSTS }).end(body);
     else response.writeHead(404).end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

@@ -127,7 +127,7 @@ function read(reading: ImageReading): Segments | undefined {
   const { outputs, shapes, input, preparation, previous, family } = reading;
   // Some models give their earlier stages' masks too, after the best.
   const layers = (family || shapes.every((shape) => sameShape(shape, shapes[0]))) && layersOf(shapes[0] ?? [], input);
-  if (!layers) return undefined;
+  if (!layers || (previous?.kind === "image" && !family)) return undefined;
   const given = reading.labels ?? outputs[0].about.labels;
   const old = previous?.kind === "segments" ? previous.mask : {};
   const { width, height, channels } = layers;

@@ -7,24 +7,31 @@ import type { OwnPixels, Pixels, Size } from "./pixels.ts";
 import { type ImageOptions, type Plan, type Preparation, planImage } from "./plan.ts";
 import { type Point, pointIn, type Region } from "./region.ts";
 import { type ImageSource, pixelsOf } from "./sources.ts";
+import { suitsUpright, uprightArguments, uprightKernel } from "./upright.ts";
 
 /** A tensor for a model to run on, with the record of how it was made from an image. */
 export type ImageInput = Tensor & { readonly preparation: Preparation };
 
-/** The kernel that each input used last. It goes with its model, and so does its copy of the last image. */
-const kernels = /* @__PURE__ */ new WeakMap<TensorInfo, { key: string; run: ReturnType<typeof compileKernel> }>();
+type Run = ReturnType<typeof compileKernel>;
+
+/** The kernels that each input used last. They go with its model, and so do their copies of the last image. */
+const kernels = /* @__PURE__ */ new WeakMap<TensorInfo, { readonly key: string; upright?: Run; turned?: Run }>();
+
+function kernelFor(plan: Plan, kind: "upright" | "turned"): Run {
+  const [key, last] = [kernelKeyOf(plan), kernels.get(plan.input)];
+  const own: NonNullable<typeof last> = last?.key === key ? last : { key };
+  kernels.set(plan.input, own);
+  own[kind] ??= compileKernel((kind === "upright" ? uprightKernel : imageKernel)(plan));
+  return own[kind];
+}
 
 /** Carries out a plan. @param spare An earlier result for the same input, to write over if it has the shape. */
 export function sample(plan: Plan, pixels: Pixels, spare?: Tensor): Tensor {
   const { input, shape } = plan;
-  const key = kernelKeyOf(plan);
-  let kernel = kernels.get(input);
-  if (kernel?.key !== key) {
-    kernel = { key, run: compileKernel(imageKernel(plan)) };
-    kernels.set(input, kernel);
-  }
   const result = spare && sameShape(spare.shape, shape) ? spare : zeros(input.dtype, shape, input.quantization);
-  kernel.run(pixels.data as Uint8Array, settingsOf(plan, pixels.width), result.data as TypedArray);
+  const shared = [pixels.data as Uint8Array, settingsOf(plan, pixels.width), result.data as TypedArray];
+  if (suitsUpright(plan)) kernelFor(plan, "upright")(...shared, ...uprightArguments(plan));
+  else kernelFor(plan, "turned")(...shared);
   return result;
 }
 

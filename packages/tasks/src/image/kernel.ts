@@ -1,12 +1,17 @@
-// One kernel cuts, turns, resizes, normalises, lays out and quantizes. Its filter is a triangle, which widens as the
+// This kernel cuts, turns, resizes, normalises, lays out and quantizes. Its filter is a triangle, which widens as the
 // image shrinks so that every pixel counts. Only the input's form is constant, so it serves images of every size.
-import { convertValue, quantizeValue, storageElement } from "@kernlet/convert";
-import { constant, defineKernel, type Kernel, type KernelBuilder, type Value } from "@kernlet/kerngen";
+import { storageElement } from "@kernlet/convert";
+import {
+  constant,
+  defineKernel,
+  type Kernel,
+  type KernelBuffer,
+  type KernelBuilder,
+  type Value,
+} from "@kernlet/kerngen";
+import { storeColor } from "./color.ts";
 import type { Plan } from "./plan.ts";
 import { pointIn } from "./region.ts";
-
-/** The shares of red, green and blue in grey, from ITU-R BT.601. */
-const LUMA = [0.299, 0.587, 0.114];
 
 /** The settings, four floats each. A place is an x and a y. */
 const SETTINGS = ["first", "across", "down", "reach", "size", "background", "bars", "mean", "std"] as const;
@@ -46,6 +51,11 @@ export function settingsOf({ preparation, background, bars }: Plan, rowLength: n
   return floats;
 }
 
+/** What {@link settingsOf} has written, as vectors. */
+export function loadSettings(given: KernelBuffer): Settings<Value> {
+  return Object.fromEntries(SETTINGS.map((name, i) => [name, given.load(4 * i, 4)])) as Settings<Value>;
+}
+
 /** The weighted sum of what `read` gives for the pixels around a centre, along one axis. */
 function filter(k: KernelBuilder, [from, to, distance, step]: readonly Value[], read: (pixel: Value) => Value): Value {
   const [sum, at] = [constant("f32", 0, 4), distance.splat(4)].map((first) => k.variable(first));
@@ -59,15 +69,12 @@ function filter(k: KernelBuilder, [from, to, distance, step]: readonly Value[], 
 }
 
 /** The kernel of a plan, with a task for each of the input's pixels. It takes the pixels, the settings and the result. */
-export function imageKernel({ input: { dtype }, preparation, quantization }: Plan): Kernel {
-  const { width, height, channels, channelOrder, layout } = preparation;
+export function imageKernel(plan: Plan): Kernel {
+  const { width, height } = plan.preparation;
   return defineKernel("image_input", (k) => {
     const [pixels, given] = [k.input("pixels", "u8"), k.input("settings", "f32")];
-    const output = k.output("output", storageElement(dtype));
-    const loaded = SETTINGS.map((name, i) => [name, given.load(4 * i, 4)]);
-    const { first, across, down, reach, size, background, bars, mean, std } = Object.fromEntries(
-      loaded,
-    ) as Settings<Value>;
+    const output = k.output("output", storageElement(plan.input.dtype));
+    const { first, across, down, reach, size, background, bars, mean, std } = loadSettings(given);
     const rowLength = given.as("i32").load(4 * SETTINGS.indexOf("size") + 3);
     const step = constant("f32", 1).div(reach);
 
@@ -95,19 +102,7 @@ export function imageKernel({ input: { dtype }, preparation, quantization }: Pla
       const isInside = center.ge(0).and(center.le(size));
       const found = k.variable(bars);
       k.if(isInside.lane(0).and(isInside.lane(1)), () => found.set(colorAt(center)));
-      const rgb = found.get();
-      const grey = (): Value => LUMA.map((share, c) => rgb.lane(c).mul(share)).reduce((a, b) => a.add(b));
-      const color = channels === 1 ? grey().splat(4) : channelOrder ? rgb.shuffle(rgb, [2, 1, 0, 3]) : rgb;
-      const reals = color.sub(mean).div(std);
-      for (let c = 0; c < channels; c++) {
-        const real = reals.lane(c);
-        output.store(
-          layout === "nchw" ? at.add(c * width * height) : at.mul(channels).add(c),
-          quantization
-            ? quantizeValue(real, dtype, quantization.scale, quantization.zeroPoint)
-            : convertValue(real, "float32", dtype),
-        );
-      }
+      storeColor(output, plan, at, found.get(), { mean, std });
     });
   });
 }
