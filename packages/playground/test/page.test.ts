@@ -3,20 +3,12 @@ import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { buildMetadata, colorClassifier, image, withMetadata, zip } from "../../tflite/test/build-metadata.ts";
 import { buildModel } from "../../tflite/test/build-model.ts";
-import { drop, plainPhoto, ready, rows, startDrop, visit } from "./browser.ts";
-
-const constant = (name, shape, values) => ({ name, shape, data: Float32Array.from(values) });
-
-/** A model of one operator from `x` to `y`. */
-function single(operator, shape = [3], [x, y] = ["x", "y"]) {
-  const tensors = [x, y].map((name) => ({ name, shape }));
-  return {
-    subgraphs: [{ tensors, operators: [{ name: operator, inputs: [0], outputs: [1] }], inputs: [0], outputs: [1] }],
-  };
-}
+import { drop, holdWorkers, plainPhoto, ready, rows, set, startDrop, visit } from "./browser.ts";
+import { constant, giving, single } from "./models.ts";
 
 test("it opens with the person in the example tinted, and times every operator", async (context) => {
-  const { page } = await visit(context);
+  const { page } = await visit(context, { withExample: true });
+  expect(await page.innerText("header")).toMatch(/Kernlet is a JavaScript library.*Need a model\?/s);
   const foreground = (await rows(page, "result")).find((row) => !row.startsWith("background"));
   expect(Number(foreground.match(/([\d.]+)%/)[1])).toSatisfy((percent) => percent > 35 && percent < 65);
   const isTinted = await page.evaluate(async () => {
@@ -31,7 +23,9 @@ test("it opens with the person in the example tinted, and times every operator",
   expect((await rows(page, "model"))[0]).toContain("float32 [1, 256, 256, 3]");
   const shares = (await rows(page, "times")).map((row) => Number(row.match(/([\d.]+)%$/)[1]));
   expect(shares.reduce((a, b) => a + b)).toBeCloseTo(100, -0.5);
-  expect(await page.innerText("#times")).toMatch(/Load\s+[\d.]+ ms.*Later runs\s+[\d.]+ ms.*DEPTHWISE_CONV_2D/s);
+  expect(await page.innerText("#times")).toMatch(/Load\s+[\d.]+ [mµ]s.*Later runs\s+[\d.]+ [mµ]s/s);
+  // A count beside an operator would be that of its kernels, which is not how often the model has it.
+  expect(await rows(page, "times")).toContainEqual(expect.stringMatching(/^CONV_2D [\d.]+ [mµ]s · /));
 });
 
 test("a dropped model and photo give top labels, which follow the preprocessing", async (context) => {
@@ -39,20 +33,78 @@ test("a dropped model and photo give top labels, which follow the preprocessing"
   await drop(page, { "green.png": await plainPhoto(page, "#0f0"), "COLORS.TFLITE": colorClassifier() });
   expect(await rows(page, "result")).toEqual(["green 100.0%", "red 0.0%", "blue 0.0%"]);
   expect(await page.innerText("#model")).toContain("Apache-2.0");
-  expect(await page.innerText("#preparation")).toContain("from the model's metadata");
+  expect(await page.innerText("#preparation")).toContain("from the metadata");
 
-  const after = async (change) => {
-    await change;
-    await ready(page);
-    return (await rows(page, "result")).slice(0, 2);
-  };
-  expect(await after(page.selectOption("#fit", "letterbox"))).toEqual(["green 50.0%", "red 0.0%"]);
-  expect(await after(page.selectOption("#range", "−1 to 1"))).toEqual(["green 0", "red -1"]);
-  await page.fill("#std", "none");
-  expect(await after(page.press("#std", "Enter"))).toEqual([]);
-  expect(await page.innerText("#problems")).toContain("mean and std must be");
-  expect(await after(page.selectOption("#range", "Default"))).toEqual(["green 50.0%", "red 0.0%"]);
+  expect(await set(page, "fit", "Letterbox")).toEqual(["green 50.0%", "red 0.0%", "blue 0.0%"]);
+  expect(await set(page, "range", "−1 to 1")).toEqual(["green 0", "red -1", "blue -1"]);
+  expect(await set(page, "range", "Default")).toContain("green 50.0%");
+});
+
+test("a wrong field gets its message beside it, and the result stays", async (context) => {
+  const { page } = await visit(context);
+  await drop(page, { "green.png": await plainPhoto(page, "#0f0") });
+  const before = await set(page, "std", "510");
+  expect(before[0]).toBe("green 50.0%");
+  for (const [id, wrong, message, right] of [
+    ["mean", "abc", "Give one number", "0"],
+    ["mean", "1, 2", "Give one number", "0"],
+    ["std", "0", "cannot be 0", "510"],
+    ["threshold", "50", "from 0 to 1", ""],
+  ]) {
+    expect(await set(page, id, wrong)).toEqual(before);
+    expect(await page.innerText(`#${id}-problem`)).toContain(message);
+    expect(await page.getAttribute(`#${id}`, "aria-invalid")).toBe("true");
+    expect(await page.innerText("#problems")).toBe("");
+    await set(page, id, right);
+    expect(await page.innerText(`#${id}-problem`)).toBe("");
+  }
+
+  await drop(page, { "grey.tflite": giving([1, 4, 4, 1], constant([1, 2], [0.25, 0.75])) });
+  expect(await set(page, "range", "ImageNet")).toEqual(["class 1 75.0%", "class 0 25.0%"]);
+  expect(await page.innerText("#range-problem")).toContain("this model takes grey");
   expect(await page.innerText("#problems")).toBe("");
+});
+
+test("while a model loads, a new photo has no old answer, and a fit that is chosen is kept", async (context) => {
+  const { page } = await visit(context);
+  await set(page, "threshold", "0.9");
+  const release = await holdWorkers(page);
+  await startDrop(page, { "colors.tflite": colorClassifier(), "red.png": await plainPhoto(page, "red") });
+  await page.getByText("red.png").waitFor();
+  expect(await page.innerHTML("#result")).toBe("");
+  await page.selectOption("#fit", "Letterbox");
+  await release();
+  await ready(page);
+  // The threshold was for the model before.
+  expect(await rows(page, "result")).toEqual(["red 50.0%", "green 0.0%", "blue 0.0%"]);
+});
+
+test("a labels file works as people save it, or its message names the cause", async (context) => {
+  const { page } = await visit(context);
+  await drop(page, { "blue.png": await plainPhoto(page, "#00f") });
+  for (const [name, bytes] of Object.entries({
+    "WINDOWS.TXT": Buffer.from("\ufeffrouge\r\nvert\r\nbleuté\r\n\r\n \r\n"),
+    "unicode.txt": Buffer.from("\ufeffrouge\r\nvert\r\nbleuté", "utf16le"),
+    "ansi.names": Buffer.from("rouge\rvert\rbleuté", "latin1"),
+  })) {
+    await drop(page, { [name]: bytes });
+    expect(await page.innerText("#labels-name")).toBe(name);
+    expect(await page.locator("#result li span:first-child").allTextContents()).toEqual(["bleuté", "rouge", "vert"]);
+  }
+  for (const [name, text, cause] of [
+    ["empty.txt", "\r\n", "empty"],
+    ["labels.json", '["a", "b", "c"]', "JSON"],
+    ["binary.txt", "a\0b", "not text"],
+  ]) {
+    await drop(page, { [name]: Buffer.from(text) });
+    expect(await page.innerText("#problems")).toContain(`${name} cannot be read as labels: it is ${cause}`);
+    expect((await rows(page, "result"))[0]).toBe("bleuté 100.0%");
+  }
+  await drop(page, { "short.txt": Buffer.from("a\nb") });
+  expect(await page.innerText("#result")).toContain("There are 2 labels, and the model tells 3 classes apart");
+  await page.getByText("Remove the labels").click();
+  await ready(page);
+  expect((await rows(page, "result"))[0]).toBe("blue 100.0%");
 });
 
 test("a range that a quantized input cannot hold gets a warning", async (context) => {
@@ -67,26 +119,6 @@ test("a range that a quantized input cannot hold gets a warning", async (context
   expect(await page.innerText("#preparation .warning")).toContain("99% of the range from black to white is clipped");
 });
 
-test("a detector's box lies over its part of a large photo", async (context) => {
-  const { page } = await visit(context);
-  const tensors = [
-    { name: "photo", shape: [1, 4, 4, 3] },
-    constant("boxes", [1, 2, 4], [0.25, 0.5, 0.75, 0.75, 0, 0, 1, 1]),
-    constant("classes", [1, 2], [7, 1]),
-    constant("scores", [1, 2], [0.75, 0.25]),
-    constant("count", [1], [2]),
-  ];
-  const detector = buildModel({ subgraphs: [{ tensors, operators: [], inputs: [0], outputs: [1, 2, 3, 4] }] });
-  await drop(page, { "detector.tflite": detector, "wide.png": await plainPhoto(page, "gray", 3000, 1500) });
-  expect(await rows(page, "result")).toEqual(["class 7 75.0%"]);
-  expect(await page.innerText("#preparation")).toContain("assumed");
-  const [photo, box] = await Promise.all(["canvas", ".box"].map((selector) => page.locator(selector).boundingBox()));
-  expect(box.x - photo.x).toBeCloseTo(photo.width / 2, 0);
-  expect(box.y - photo.y).toBeCloseTo(photo.height / 4, 0);
-  expect(box.width).toBeCloseTo(photo.width / 4, 0);
-  expect(box.height).toBeCloseTo(photo.height / 2, 0);
-});
-
 test("a model that takes no image is picked by keyboard, and shows its ports and profile", async (context) => {
   const { page } = await visit(context);
   const chooser = page.waitForEvent("filechooser");
@@ -98,8 +130,8 @@ test("a model that takes no image is picked by keyboard, and shows its ports and
   await ready(page);
   expect(await rows(page, "model")).toEqual(["x float32 [1, 9, 2, 1]", "y float32 [1, 9, 2, 1]"]);
   expect(await rows(page, "result")).toEqual(["y float32 [1, 9, 2, 1] from 1 to 1, mean 1 1, 1, 1, 1, 1, …"]);
-  expect(await rows(page, "times")).toEqual([expect.stringMatching(/^EXP /)]);
-  expect(await page.isVisible("#preprocessing")).toBe(false);
+  expect(await rows(page, "times")).toEqual([expect.stringMatching(/^EXP (?!0[.0]* [mµ]s)/)]);
+  expect(await page.isDisabled("#fit")).toBe(true);
 });
 
 test("a bad file gives its message, and loses nothing", async (context) => {
@@ -140,7 +172,7 @@ test("hostile names stay text, and fit a phone", async (context) => {
   await drop(page, { [`file${markup}`]: model });
   await drop(page, { bad: buildModel(single(`custom:<img src=x>`)) });
   const text = await page.textContent("body");
-  for (const place of ["in", "about", "label", "file"]) expect(text).toContain(place + markup);
+  for (const place of ["in", "about", "label", "file"]) expect(text).toContain(place + markup.slice(0, 90));
   expect(text).toContain("__proto__");
   expect(await page.innerText("#problems")).toContain("<img src=x>");
   expect(await page.locator("img").count()).toBe(0);

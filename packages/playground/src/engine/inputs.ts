@@ -1,28 +1,27 @@
 import { zeros } from "@kernlet/tensor-types";
 import {
-  type ImageInput,
+  type DescribedModel,
+  type ImageOptions,
   imageInput,
+  imageOptionsFor,
   KernletError,
-  type Model,
   type Preparation,
   type Tensor,
-  type TensorInfo,
-} from "kernlet";
+} from "kernlet/static";
 import type { Settings } from "./reports.ts";
 
-/** The photo's longer side for a model that takes any size. */
+/** The photo's longer side for a model that takes any size, unless its family has a usual one. */
 const DYNAMIC_SIDE = 512;
 
-/** A photo's RGBA bytes. */
-export function pixelsOf(photo: ImageBitmap): ImageData {
-  const context = new OffscreenCanvas(photo.width, photo.height).getContext("2d") as OffscreenCanvasRenderingContext2D;
-  context.drawImage(photo, 0, 0);
-  return context.getImageData(0, 0, photo.width, photo.height);
+/** The input that takes the photo. */
+export interface PhotoInput {
+  readonly position: number;
+  readonly channels: number;
 }
 
 /** Zeros, which are safe even as indices. A dynamic dimension is 1. */
-function madeUpInput({ dtype, shape }: TensorInfo): Tensor {
-  return zeros(dtype, shape.map(Math.abs));
+export function madeUpInputs({ inputs }: DescribedModel): Tensor[] {
+  return inputs.map(({ dtype, shape }) => zeros(dtype, shape.map(Math.abs)));
 }
 
 /** One long, narrow channel is more likely sound or its spectrogram than a picture. */
@@ -30,29 +29,29 @@ function isSignal({ width, height, channels }: Preparation): boolean {
   return channels === 1 && Math.max(width / height, height / width) > 4;
 }
 
-function photoInput(model: Model, input: number, pixels: ImageData, settings: Settings): ImageInput | undefined {
-  const scale = Math.min(1, DYNAMIC_SIDE / Math.max(pixels.width, pixels.height));
-  const size = { width: Math.ceil(pixels.width * scale), height: Math.ceil(pixels.height * scale) };
-  try {
-    const image = imageInput(model, pixels, { ...settings, input, size });
-    return model.metadata?.inputs[input]?.content === "image" || !isSignal(image.preparation) ? image : undefined;
-  } catch (error) {
-    if (error instanceof KernletError && ["InvalidShape", "InvalidType"].includes(error.code)) return undefined;
-    throw error;
+/** Finds the first input for which Kernlet can prepare an image. */
+export function findPhotoInput(model: DescribedModel): PhotoInput | undefined {
+  const trial = { size: { width: DYNAMIC_SIDE, height: DYNAMIC_SIDE }, normalization: { mean: [0], std: [1] } };
+  for (const position of model.inputs.keys()) {
+    try {
+      const { preparation } = imageInput(model, new ImageData(1, 1), { ...trial, input: position });
+      const isImage = model.metadata?.inputs[position]?.content === "image" || !isSignal(preparation);
+      if (isImage) return { position, channels: preparation.channels };
+    } catch (error) {
+      if (!(error instanceof KernletError && ["InvalidShape", "InvalidType"].includes(error.code))) throw error;
+    }
   }
+  return undefined;
 }
 
-/** The photo for the first input that can take one, and made-up values for the others. */
-export function makeInputs(
-  model: Model,
-  pixels: ImageData | undefined,
-  settings: Settings,
-): { inputs: Tensor[]; image?: ImageInput } {
-  let image: ImageInput | undefined;
-  const inputs = model.inputs.map((input, position) => {
-    if (image || !pixels) return madeUpInput(input);
-    image = photoInput(model, position, pixels, settings);
-    return image ?? madeUpInput(input);
-  });
-  return { inputs, image };
+/** What is usual for the model's family, with the visitor's choices over it. */
+export function imageOptionsOf(model: DescribedModel, image: ImageBitmap, settings: Settings): ImageOptions {
+  const scale = Math.min(1, DYNAMIC_SIDE / Math.max(image.width, image.height));
+  const usual = imageOptionsFor(model, settings);
+  return {
+    ...usual,
+    size: usual.size ?? { width: Math.ceil(image.width * scale), height: Math.ceil(image.height * scale) },
+    fit: settings.fit ?? usual.fit,
+    normalization: settings.normalization ?? usual.normalization,
+  };
 }

@@ -1,31 +1,39 @@
-import type { Model, Tensor } from "kernlet";
+import type { Tensor } from "kernlet/static";
+import type { AnyModel } from "./open.ts";
 import type { OperatorTime } from "./reports.ts";
 
-const MILLISECONDS = 250;
+const MILLISECONDS = 200;
+const MOST_RUNS = 500;
 
-/** The mean time of an action that is repeated for a while, and at least once. */
-function repeat(action: () => void): number {
+/** A model, and what to run it on. */
+export type Trial = readonly [model: AnyModel, inputs: readonly Tensor[]];
+
+/** The mean time of running each model once, repeated for a while. */
+async function repeat(trials: readonly Trial[]): Promise<number> {
   const start = performance.now();
   let count = 0;
   do {
-    action();
+    for (const [model, inputs] of trials) await model.run(inputs);
     count++;
-  } while (performance.now() - start < MILLISECONDS);
+  } while (count < MOST_RUNS && performance.now() - start < MILLISECONDS);
   return (performance.now() - start) / count;
 }
 
 /** The mean time of a run, once the browser has had a while to optimise the kernels. */
-export function timeRuns(model: Model, inputs: readonly Tensor[]): number {
-  repeat(() => model.runSync(inputs));
-  return repeat(() => model.runSync(inputs));
+export async function timeRuns(trials: readonly Trial[]): Promise<number> {
+  await repeat(trials);
+  return repeat(trials);
 }
 
 /** The time of each operator's kernels, the longest first. */
-export function timeOperators(model: Model, inputs: readonly Tensor[]): OperatorTime[] {
-  const sums = new Map<string, OperatorTime>();
-  for (const { operator, milliseconds } of model.profile(inputs)) {
-    const sum = sums.get(operator) ?? { kernels: 0, milliseconds: 0 };
-    sums.set(operator, { operator, kernels: sum.kernels + 1, milliseconds: sum.milliseconds + milliseconds });
+export async function timeOperators(trials: readonly Trial[]): Promise<OperatorTime[]> {
+  const sums = new Map<string, number>();
+  for (const [model, inputs] of trials) {
+    for (const { operator, milliseconds } of await model.profile(inputs, { milliseconds: MILLISECONDS })) {
+      sums.set(operator, (sums.get(operator) ?? 0) + milliseconds);
+    }
   }
-  return [...sums.values()].sort((a, b) => b.milliseconds - a.milliseconds);
+  return [...sums]
+    .map(([operator, milliseconds]) => ({ operator, milliseconds }))
+    .sort((a, b) => b.milliseconds - a.milliseconds);
 }

@@ -1,4 +1,4 @@
-import { type Tensor, toFloat32 } from "kernlet";
+import { type Tensor, toFloat32 } from "kernlet/static";
 import type { OutputSummary } from "./reports.ts";
 
 const FIRST = 5;

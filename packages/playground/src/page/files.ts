@@ -8,15 +8,37 @@ export interface Choice {
   readonly externalData?: Readonly<Record<string, Blob>>;
 }
 
-/** A model, a photo or both. */
-export type Choices = Partial<Record<"model" | "photo", Choice>>;
+const KINDS = ["model", "photo", "labels"] as const;
+export type Kind = (typeof KINDS)[number];
+
+/** At most one file of each kind. */
+export type Choices = Partial<Record<Kind, Choice>>;
+
+const MODEL_NAME = /\.(onnx|tflite|task)$/i;
+/** Lists in other formats are among these, so that their message is about labels. */
+const LABELS_NAME = /\.(txt|names|labels|csv|json|ya?ml|rtf)$/i;
 
 const choiceOf = (file?: File, externalData?: Choice["externalData"]): Choice | undefined =>
   file && { name: file.name, read: async () => file, externalData };
 
-/** Reports the files that are picked or dropped. A dropped file is a model unless its type says that it is an image. */
+/** A file that is neither an image nor labels is a model, or a model's external data. */
+function sortDropped(files: readonly File[]): Choices {
+  const isPhoto = ({ type }: File): boolean => type.startsWith("image/");
+  const isLabels = ({ name }: File): boolean => LABELS_NAME.test(name);
+  const others = files.filter((file) => !isPhoto(file) && !isLabels(file));
+  const model = others.find(({ name }) => MODEL_NAME.test(name)) ?? others[0];
+  // A folder may also hold a configuration, so plain text comes first.
+  const labels = files.find(({ name }) => /\.txt$/i.test(name)) ?? files.find(isLabels);
+  return {
+    model: choiceOf(model, Object.fromEntries(files.map((file) => [file.name, file]))),
+    photo: choiceOf(files.find(isPhoto)),
+    labels: choiceOf(labels),
+  };
+}
+
+/** Reports the files that are picked or dropped. */
 export function onFiles(open: (choices: Choices) => void): void {
-  for (const kind of ["model", "photo"]) {
+  for (const kind of KINDS) {
     const picker = byId<HTMLInputElement>(`${kind}-file`);
     picker.addEventListener("change", () => {
       if (picker.files?.length) open({ [kind]: choiceOf(picker.files[0]) });
@@ -37,10 +59,6 @@ export function onFiles(open: (choices: Choices) => void): void {
     const files = [...(event.dataTransfer?.files ?? [])];
     if (files.length === 0) return;
     event.preventDefault();
-    const photo = files.find(({ type }) => type.startsWith("image/"));
-    const others = files.filter(({ type }) => !type.startsWith("image/"));
-    const model = others.find(({ name }) => /\.(onnx|tflite)$/i.test(name)) ?? others[0];
-    const externalData = Object.fromEntries(others.map((file) => [file.name, file]));
-    open({ model: choiceOf(model, externalData), photo: choiceOf(photo) });
+    open(sortDropped(files));
   });
 }

@@ -1,91 +1,146 @@
+import { chosenDevice, showDevice } from "../views/device.ts";
 import { showModel } from "../views/model.ts";
-import { readSettings, resetSettings, showPreparation } from "../views/preprocessing.ts";
 import { showResult } from "../views/result.ts";
-import { clearProblems, showBusy, showFileName, showProblem, showReady } from "../views/status.ts";
+import { expectNewModel, resetSettings } from "../views/settings.ts";
+import { clearProblems, showCameraSwitch, showFileName, showProblem } from "../views/status.ts";
 import { showTimes } from "../views/times.ts";
-import { type Connection, connect } from "./connection.ts";
+import { refresh } from "./answering.ts";
+import { startCamera } from "./camera.ts";
+import { connect } from "./connection.ts";
 import type { Choice, Choices } from "./files.ts";
+import { readLabels } from "./labels.ts";
 import { decodePhoto } from "./photo.ts";
+import { inUse, opening } from "./state.ts";
 
-/** What is on show. A file replaces its part only once it has opened, so a bad one loses nothing. */
-let model: Connection | undefined;
-let photo: ImageBitmap | undefined;
+/** Stands for the visitor's wish for the camera, which may end while the browser is still asking for permission. */
+let cameraRequest: symbol | undefined;
 
-/** The latest work of each kind. Earlier work finds itself replaced here, and shows nothing. */
-let loading: Connection | undefined;
-let decoding: Choice | undefined;
-let running: symbol | undefined;
-
-async function openModel({ name, read, externalData }: Choice): Promise<void> {
-  loading?.close();
-  const connection = connect();
-  loading = connection;
+async function openModel(choice: Choice): Promise<void> {
+  const { name, read, externalData } = choice;
+  const [connection, device] = [connect(), chosenDevice()];
+  opening.model?.connection.close();
+  opening.model = { choice, connection };
+  const isLatest = (): boolean => opening.model?.connection === connection;
   try {
     const file = await read();
-    const report = await connection.ask((engine) => engine.load(file, externalData));
-    model?.close();
-    model = connection;
-    running = undefined;
+    const report = await connection.ask((engine) => engine.load({ name, file, externalData, device }));
+    if (!isLatest()) return;
+    if (choice !== inUse.model?.choice) resetSettings(report);
+    inUse.model?.connection.close();
+    inUse.model = { choice, connection, report };
     showFileName("model", name);
     showModel(report);
+    showDevice(report);
     showResult();
     showTimes();
-    resetSettings();
   } catch (error) {
     connection.close();
-    if (loading === connection) showProblem(`${name} cannot be loaded`, error);
+    if (!isLatest()) return;
+    showProblem(`${name} cannot be loaded`, error);
+    if (inUse.model) showDevice({ device: inUse.model.report.device });
   }
-  if (loading === connection) loading = undefined;
+  opening.model = undefined;
+  refresh();
 }
 
-async function openPhoto(choice: Choice): Promise<void> {
-  decoding = choice;
+/** Reads a photo or labels, and has `use` take the result unless a later file has been chosen. */
+async function openBeside<Content>(
+  kind: "photo" | "labels",
+  choice: Choice,
+  parse: (file: Blob) => Promise<Content>,
+  use: (content: Content) => void,
+): Promise<void> {
+  opening[kind] = choice;
   try {
-    const decoded = await decodePhoto(await choice.read());
-    if (decoding !== choice) return;
-    photo = decoded;
-    showFileName("photo", choice.name);
-  } catch (error) {
-    if (decoding === choice) showProblem(`${choice.name} cannot be opened`, error);
-  }
-  if (decoding === choice) decoding = undefined;
-}
-
-async function run(): Promise<void> {
-  // A file that is still opening will start a run of its own.
-  if (loading || decoding) return;
-  const [connection, turn] = [model, Symbol()];
-  if (!connection) return showReady();
-  running = turn;
-  try {
-    showBusy("Running…");
-    const report = await connection.ask((engine) => engine.run(photo, readSettings()));
-    if (running !== turn) return;
-    showResult(report);
-    showPreparation(report.preparation);
-    showBusy("Timing…");
-    const times = await connection.ask((engine) => engine.measure());
-    if (running !== turn) return;
-    showTimes(times);
-  } catch (error) {
-    if (running !== turn) return;
+    const content = await parse(await choice.read());
+    if (opening[kind] !== choice) return;
+    use(content);
+    showFileName(kind, choice.name);
+    // The answer on show is not for the file that is now named.
     showResult();
-    showProblem("The model cannot run", error);
+  } catch (error) {
+    if (opening[kind] !== choice) return;
+    showProblem(`${choice.name} cannot be ${kind === "photo" ? "opened" : "read as labels"}`, error);
   }
-  showReady();
+  opening[kind] = undefined;
+  refresh();
 }
 
-/** Opens a model, a photo or both, and shows the result. */
-export async function openFiles(choices: Choices): Promise<void> {
-  running = undefined;
-  clearProblems();
-  showBusy("Loading…");
-  await Promise.all([choices.model && openModel(choices.model), choices.photo && openPhoto(choices.photo)]);
-  await run();
+function stopCamera(): void {
+  cameraRequest = undefined;
+  showCameraSwitch(false);
+  if (!inUse.camera) return;
+  inUse.camera.stop();
+  inUse.camera = undefined;
+  showFileName("photo", inUse.photo?.name);
+  showResult();
+}
+
+async function useCamera(): Promise<void> {
+  const request = Symbol();
+  cameraRequest = request;
+  showCameraSwitch(true);
+  const fail = (error: unknown): void => {
+    if (cameraRequest !== request) return;
+    stopCamera();
+    showProblem("The camera cannot be used", error);
+    refresh();
+  };
+  try {
+    const camera = await startCamera(() => fail("it was disconnected, or its permission was withdrawn"));
+    if (cameraRequest !== request) return camera.stop();
+    inUse.camera = camera;
+    showFileName("photo", "Camera");
+    showResult();
+    refresh();
+  } catch (error) {
+    fail(error);
+  }
 }
 
 /** Shows the result under new settings. */
-export function runAgain(): Promise<void> {
+export function runAgain(): void {
   clearProblems();
-  return run();
+  refresh();
+}
+
+/** Opens any of a model, a photo and labels, and shows the result. */
+export function openFiles({ model, photo, labels }: Choices): void {
+  if (model) {
+    expectNewModel();
+    openModel(model);
+  }
+  if (photo) {
+    openBeside("photo", photo, decodePhoto, (image) => {
+      stopCamera();
+      inUse.photo?.image.close();
+      inUse.photo = { name: photo.name, image };
+    });
+  }
+  if (labels) {
+    const parse = (file: Blob): Promise<string[]> => readLabels(labels.name, file);
+    openBeside("labels", labels, parse, (lines) => (inUse.labels = lines));
+  }
+  runAgain();
+}
+
+/** Loads the latest model again on the device that is chosen, with the same settings. */
+export function changeDevice(): void {
+  const latest = opening.model ?? inUse.model;
+  if (latest) openModel(latest.choice);
+  runAgain();
+}
+
+/** Goes back to the model's own labels. */
+export function removeLabels(): void {
+  inUse.labels = undefined;
+  showFileName("labels");
+  runAgain();
+}
+
+/** Turns the camera on, or releases it and goes back to the photo. */
+export function switchCamera(): void {
+  if (cameraRequest) stopCamera();
+  else useCamera();
+  runAgain();
 }

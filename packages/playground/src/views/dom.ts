@@ -3,7 +3,7 @@ export type Child = Node | string | false | undefined;
 
 /** A model's file can hold more text, and longer lists, than a page can lay out at once. */
 const MOST_CHARACTERS = 2000;
-export const MOST_ITEMS = 100;
+const MOST_ITEMS = 100;
 
 /** An element of the page's own HTML. */
 export function byId<E extends HTMLElement = HTMLElement>(id: string): E {

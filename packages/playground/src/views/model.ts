@@ -1,6 +1,6 @@
 import type { TensorInfo, TensorMetadata } from "kernlet";
-import type { ModelReport } from "../engine/reports.ts";
-import { byId, element, fill, list, terms } from "./dom.ts";
+import type { ModelReport, PartReport } from "../engine/reports.ts";
+import { byId, type Child, element, fill, list, terms } from "./dom.ts";
 import { counted, formatNumber, tensorRow } from "./parts.ts";
 
 function port(info: TensorInfo, about: TensorMetadata = {}): HTMLElement {
@@ -17,22 +17,34 @@ function port(info: TensorInfo, about: TensorMetadata = {}): HTMLElement {
   return tensorRow(info, about.description, facts.filter(Boolean).join(" · "));
 }
 
-/** Shows a model's metadata, inputs and outputs. */
-export function showModel({ inputs, outputs, metadata, fileBytes }: ModelReport): void {
-  fill(
-    byId("model"),
+function part({ name, inputs, outputs, metadata }: PartReport): Child[] {
+  return [
+    name && element("p.part", name),
     terms("facts", {
       Name: metadata?.name,
       Description: metadata?.description,
       Version: metadata?.version,
       Author: metadata?.author,
       Licence: metadata?.license,
-      File: `${formatNumber(fileBytes / 1e6, 3)} MB${metadata ? "" : ", with no metadata"}`,
+      Metadata: metadata ? undefined : "None",
     }),
     ...(metadata?.problems ?? []).map((problem) => element("p.warning", `Left out of the metadata: ${problem}`)),
     element("h3", "Inputs"),
     list("tensors", inputs, (input, i) => port(input, metadata?.inputs[i])),
     element("h3", "Outputs"),
     list("tensors", outputs, (output, i) => port(output, metadata?.outputs[i])),
+  ];
+}
+
+/** Shows the metadata, inputs and outputs of a file's models. */
+export function showModel({ parts, unused, fileBytes, device }: ModelReport): void {
+  fill(
+    byId("model"),
+    terms("facts", {
+      File: `${formatNumber(fileBytes / 1e6, 3)} MB`,
+      "Runs on": device === "webgpu" ? "WebGPU" : "WebAssembly, on one thread",
+      "Not run": unused.join(", "),
+    }),
+    ...parts.flatMap(part),
   );
 }

@@ -7,6 +7,15 @@ export const formatNumber = (value: number, digits = 4): string => String(Number
 /** A part of 1 as a percentage. */
 export const formatShare = (share: number): string => `${(100 * Math.max(0, share)).toFixed(1)}%`;
 
+/** A time to three digits, in a unit that suits it. */
+export function formatTime(milliseconds: number): string {
+  if (milliseconds === 0) return "too short to measure";
+  return milliseconds < 1 ? `${formatNumber(1000 * milliseconds, 3)} µs` : `${formatNumber(milliseconds, 3)} ms`;
+}
+
+/** One of Kernlet's messages, which start in lower case and have no full stop. */
+export const sentence = (message: string): string => `${message.charAt(0).toUpperCase()}${message.slice(1)}.`;
+
 /** A count with its noun. */
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 

@@ -1,66 +1,39 @@
-import type { Answer, Detection, ScoredClass } from "kernlet";
-import type { OutputSummary, RunReport } from "../engine/reports.ts";
-import { byId, type Child, element, fill, list, MOST_ITEMS, styled } from "./dom.ts";
-import { bar, counted, formatNumber, formatShare, tensorRow } from "./parts.ts";
+import type { Answer, Note } from "kernlet";
+import type { Finding, OutputSummary, RunReport } from "../engine/reports.ts";
+import { byId, type Child, element, fill, list } from "./dom.ts";
+import { figuresOf } from "./figures.ts";
+import { bar, counted, formatNumber, formatShare, sentence, tensorRow } from "./parts.ts";
 
 /** How far float arithmetic may carry a probability past 0 or 1. */
 const ROUNDING = 1e-5;
 
-const nameOf = ({ label, index }: Omit<ScoredClass, "score">): string => label || `class ${index}`;
+const HEADINGS: Record<Exclude<Answer["kind"], "image">, string> = {
+  classes: "Top classes",
+  detections: "Detections",
+  keypoints: "Keypoints",
+  segments: "Segments, by area",
+};
 
-function outline(detection: Detection, { width, height }: ImageData): HTMLElement {
-  const { box, color } = detection;
-  return styled(element("div.box", element("span", nameOf(detection))), {
-    left: formatShare(box.x / width),
-    top: formatShare(box.y / height),
-    width: formatShare(box.width / width),
-    height: formatShare(box.height / height),
-    "--color": color,
-  });
-}
+/** What a visitor can do about a note. */
+const REMEDIES: Partial<Record<Note["code"], string>> = {
+  Unrecognized: "Without an answer, nothing is drawn. You can choose a family under Settings.",
+  LabelsDoNotFit: "A labels file needs one line for each class.",
+};
 
-function draw(picture: ImageData, answer?: Answer): HTMLElement {
-  const { width, height } = picture;
-  const canvas = Object.assign(document.createElement("canvas"), { width, height });
-  canvas.getContext("2d")?.putImageData(picture, 0, 0);
-  // The surest is drawn last, on top.
-  const boxes = answer?.kind === "detections" ? answer.detections.slice(0, MOST_ITEMS).reverse() : [];
-  const frame = element("div.picture", canvas, ...boxes.map((box) => outline(box, picture)));
-  frame.role = "img";
-  frame.ariaLabel = answer && answer.kind !== "classes" ? `The photo, with its ${answer.kind} marked` : "The photo";
-  return styled(frame, { "--aspect": String(width / height) });
-}
-
-function scores(found: readonly (ScoredClass & { color?: string })[]): HTMLElement {
-  if (found.length === 0) return element("p", "Nothing scored above the threshold.");
+function chart(findings: readonly Finding[]): HTMLElement {
+  if (findings.length === 0) return element("p", "Nothing scored above the threshold.");
   // A model may give logits, which are no percentages.
-  const areShares = found.every(({ score }) => score > -ROUNDING && score < 1 + ROUNDING);
-  return list("bars", found, (item) =>
+  const areShares = findings.every(({ value }) => value > -ROUNDING && value < 1 + ROUNDING);
+  return list("bars", findings, ({ label, value, color }) =>
     areShares
-      ? bar(nameOf(item), formatShare(item.score), item.score, item.color)
-      : bar(
-          nameOf(item),
-          formatNumber(Math.round(1000 * item.score) / 1000, 6),
-          item.score / Math.abs(found[0].score),
-          item.color,
-        ),
+      ? bar(label, formatShare(value), value, color)
+      : bar(label, formatNumber(Math.round(1000 * value) / 1000, 6), value / Math.abs(findings[0].value), color),
   );
 }
 
-function explain(answer: Answer): Child[] {
-  switch (answer.kind) {
-    case "classes":
-      return [element("h3", "Top classes"), scores(answer.classes)];
-    case "detections":
-      return [element("h3", "Detections"), scores(answer.detections)];
-    case "segments":
-      return [
-        element("h3", "Segments, by area"),
-        list("bars", answer.segments, (item) =>
-          bar(nameOf(item), formatShare(item.share), item.share, item.color ?? "var(--muted)"),
-        ),
-      ];
-  }
+function remark({ code, message }: Note): HTMLElement {
+  const remedy = REMEDIES[code];
+  return element(remedy ? "p.warning" : "p", sentence(message), remedy && ` ${remedy}`);
 }
 
 function summary(output: OutputSummary): HTMLElement {
@@ -73,15 +46,20 @@ function summary(output: OutputSummary): HTMLElement {
   );
 }
 
-/** Shows a run's picture with its answer or its outputs in brief, or nothing. */
+function details({ answer, outputs }: RunReport): Child[] {
+  if (!answer) return [element("h3", "Output values"), list("tensors", outputs, summary)];
+  return answer.kind === "image" ? [] : [element("h3", HEADINGS[answer.kind]), chart(answer.findings)];
+}
+
+/** Shows a run's pictures and notes, with its answer or its outputs in brief. Without a run, it shows nothing. */
 export function showResult(report?: RunReport): void {
   if (!report) return void fill(byId("result"));
-  const { picture, answer, outputs, madeUp } = report;
+  const { illustration, notes, madeUp } = report;
   fill(
     byId("result"),
-    picture && draw(picture, answer),
-    !picture && element("p", "No input took a photo, so the model ran on zeros."),
-    picture && madeUp > 0 && element("p", `Zeros went into ${counted(madeUp, "other input")}.`),
-    ...(answer ? explain(answer) : [element("h3", "Output values"), list("tensors", outputs, summary)]),
+    illustration ? figuresOf(illustration) : element("p", "No input took a photo, so the model ran on zeros."),
+    illustration && madeUp > 0 && element("p", `Zeros went into ${counted(madeUp, "other input")}.`),
+    element("div.notes", ...notes.map(remark)),
+    ...details(report),
   );
 }

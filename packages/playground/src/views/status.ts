@@ -1,7 +1,9 @@
+import type { Kind } from "../page/files.ts";
 import { byId, element, fill } from "./dom.ts";
 
 function showStatus(text: string, busy: boolean): void {
-  fill(byId("status"), text);
+  // A screen reader would repeat the same words for each frame.
+  if (byId("status").textContent !== text) fill(byId("status"), text);
   document.querySelector("main")?.setAttribute("aria-busy", String(busy));
 }
 
@@ -11,9 +13,18 @@ export const showBusy = (text: string): void => showStatus(text, true);
 /** Says that the page waits for nothing. */
 export const showReady = (): void => showStatus("Ready.", false);
 
-/** Names the file in use. */
-export function showFileName(kind: "model" | "photo", name: string): void {
-  fill(byId(`${kind}-name`), name);
+/** Says that answers are coming from the camera. */
+export const showLive = (): void => showStatus("The camera is on.", false);
+
+/** Names the file in use, if there is one. */
+export function showFileName(kind: Kind, name?: string): void {
+  fill(byId(`${kind}-name`), name ?? "None");
+  if (kind === "labels") byId("remove-labels").hidden = name === undefined;
+}
+
+/** Has the camera's button offer the opposite. */
+export function showCameraSwitch(isOn: boolean): void {
+  fill(byId("camera"), isOn ? "Stop the camera" : "Use the camera");
 }
 
 /** Adds a message, and brings it into view. */
