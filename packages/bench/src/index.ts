@@ -1,9 +1,7 @@
-import { writeFile } from "node:fs/promises";
-import { availableParallelism, cpus } from "node:os";
+import { availableParallelism } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { drawChart } from "./chart.ts";
 import { benchConvert } from "./convert.ts";
 import { formatOf, type ModelCase, readModelCases, SUITES } from "./corpus.ts";
 import { gpuTable } from "./gpu/gpu-table.ts";
@@ -18,7 +16,6 @@ import { LOOP_CASES, loopsTable } from "./loops/loops-table.ts";
 import { memoryTable } from "./memory/memory-table.ts";
 import { requireOnnxRuntimeNode } from "./native/onnxruntime-node.ts";
 import { type Row, report } from "./report.ts";
-import { PEERS } from "./runtimes/session.ts";
 import { scalingTable } from "./scaling/scaling-table.ts";
 import { benchSearch } from "./search.ts";
 import { speedTable } from "./speed/speed-table.ts";
@@ -49,7 +46,6 @@ interface Options extends NativeHostOptions {
   readonly loops: boolean;
   readonly memory: boolean;
   readonly video: boolean;
-  readonly chart?: string;
   readonly convert: boolean;
   readonly lookup: boolean;
   readonly search: boolean;
@@ -114,8 +110,8 @@ function workloadsOf(models: readonly string[], options: Options): StoredWorkloa
 }
 
 async function benchOnGpu(models: readonly string[], options: Options): Promise<Row<string>[]> {
-  if (options.threads > 1 || options.startup || options.selfCheck || options.chart || options.python)
-    throw new Error("--device webgpu takes none of --threads, --startup, --self-check, --chart and --python");
+  if (options.threads > 1 || options.startup || options.selfCheck || options.python)
+    throw new Error("--device webgpu takes none of --threads, --startup, --self-check and --python");
   const workloads = workloadsOf(models, options);
   const host = await onBestAdapter(GPU_HOSTS[options.host]);
   try {
@@ -126,15 +122,8 @@ async function benchOnGpu(models: readonly string[], options: Options): Promise<
 }
 
 async function benchSpeed(workloads: readonly StoredWorkload[], host: Host, options: Options): Promise<Row<string>[]> {
-  const { json, threads, format = "tflite" } = options;
   try {
-    const rows = await report(speedTable(workloads, host, options), json);
-    const bars = rows.flatMap(({ model, figures: { ratio } }) => (ratio ? { label: model, ratio } : []));
-    const setting = `${host.name}, ${threads} thread${threads > 1 ? "s" : ""}, ${cpus()[0]?.model}`;
-    const peer = host.peer ?? PEERS[format];
-    const chart = drawChart(`Speed as a multiple of ${peer}'s`, setting, peer, bars);
-    if (options.chart) await writeFile(typedPath(options.chart), chart);
-    return rows;
+    return await report(speedTable(workloads, host, options), options.json);
   } finally {
     await host.close();
   }
@@ -180,18 +169,7 @@ async function benchModels(models: readonly string[], options: Options): Promise
 
 const ONE_PROCESS = ["threads", "host", "startup", "selfCheck", "convert", "lookup", "search"];
 const WASM_ONLY = ["scaling", "lengths", "loops", "memory", "video", "convert", "lookup", "search"];
-const OTHER_MODES = [
-  "suite",
-  "threads",
-  "startup",
-  "scaling",
-  "python",
-  "chart",
-  "selfCheck",
-  "convert",
-  "lookup",
-  "search",
-];
+const OTHER_MODES = ["suite", "threads", "startup", "scaling", "python", "selfCheck", "convert", "lookup", "search"];
 
 const program = new Command("pnpm bench")
   .description("Times Kernlet beside LiteRT or ONNX Runtime, and checks the outputs of both.")
@@ -251,16 +229,6 @@ const program = new Command("pnpm bench")
     new Option("--language", "time text encoders and decoders, given as paths of .onnx files")
       .default(false)
       .conflicts([...OTHER_MODES.filter((mode) => mode !== "threads"), "corpus", "lengths", "loops", "memory"]),
-  )
-  .addOption(
-    new Option("--chart <file>", "draw the speed-ups as SVG").conflicts([
-      "startup",
-      "scaling",
-      "convert",
-      "lookup",
-      "search",
-      "selfCheck",
-    ]),
   )
   .addOption(
     new Option("--convert", "time @kernlet/convert instead of models")

@@ -1,9 +1,9 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { basename, dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { loadModel } from "kernlet";
-import { decodeFaces, modelPath } from "./blazeface.ts";
-import { drawFaces, readPhoto } from "./photo.ts";
+import { loadModel, recognize } from "kernlet";
+import { MODEL } from "./model.ts";
+import { draw, readPhoto } from "./photo.ts";
 
 const SAMPLE = fileURLToPath(new URL("../photos/astronaut.png", import.meta.url));
 const PICTURE = fileURLToPath(new URL("../../../out/faces.png", import.meta.url));
@@ -16,25 +16,26 @@ async function timed<T>(action: () => Promise<T>): Promise<[result: T, milliseco
 
 async function demo(path: string): Promise<void> {
   const photo = await readPhoto(path);
-  const [model, load] = await timed(() => loadModel(modelPath()));
-  const [outputs, firstRun] = await timed(() => model.run([photo.input]));
+  const [model, load] = await timed(() => loadModel(MODEL));
+  const [answer, firstRun] = await timed(() => recognize(model, photo));
   const times: number[] = [];
-  while (times.length < WARM_RUNS) times.push((await timed(() => model.run([photo.input])))[1]);
+  while (times.length < WARM_RUNS) times.push((await timed(() => recognize(model, photo)))[1]);
   const warmRun = times.sort((a, b) => a - b)[WARM_RUNS / 2];
 
-  const faces = decodeFaces(outputs, photo.toPhoto);
+  if (answer?.kind !== "detections") throw new Error("the model is no detector");
+  const faces = answer.detections;
   await mkdir(dirname(PICTURE), { recursive: true });
-  await writeFile(PICTURE, await drawFaces(photo, faces));
+  await writeFile(PICTURE, await draw(photo, answer));
 
   const found = faces.length === 1 ? "1 face" : `${faces.length} faces`;
   console.log(`BlazeFace found ${found} in ${JSON.stringify(basename(path))} (${photo.width} x ${photo.height})`);
-  for (const face of faces) {
-    const [score, x, y, width, height] = [100 * face.score, face.x, face.y, face.width, face.height].map(Math.round);
+  for (const { box, ...face } of faces) {
+    const [score, x, y, width, height] = [100 * face.score, box.x, box.y, box.width, box.height].map(Math.round);
     console.log(`  score ${score}%, ${width} x ${height} pixels at (${x}, ${y})`);
   }
   console.log(`\nLoad and generate kernels  ${load.toFixed(1)} ms`);
-  console.log(`First run                  ${firstRun.toFixed(1)} ms`);
-  console.log(`Later runs                 ${warmRun.toFixed(2)} ms (median of ${WARM_RUNS})`);
+  console.log(`First answer               ${firstRun.toFixed(1)} ms`);
+  console.log(`Later answers              ${warmRun.toFixed(2)} ms (median of ${WARM_RUNS})`);
   console.log(`\nThe picture is in ${PICTURE}`);
 }
 

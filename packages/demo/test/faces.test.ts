@@ -1,16 +1,17 @@
 import { fileURLToPath } from "node:url";
-import { loadModel } from "kernlet";
+import { loadModel, recognize } from "kernlet";
 import sharp from "sharp";
 import { expect, test } from "vitest";
-import { decodeFaces, modelPath } from "../src/blazeface.ts";
-import { drawFaces, readPhoto } from "../src/photo.ts";
+import { MODEL } from "../src/model.ts";
+import { draw, readPhoto } from "../src/photo.ts";
 
 const astronaut = fileURLToPath(new URL("../photos/astronaut.png", import.meta.url));
-const model = await loadModel(modelPath());
+const model = await loadModel(MODEL);
 
 async function find(file) {
   const photo = await readPhoto(file);
-  return { photo, faces: decodeFaces(model.runSync([photo.input]), photo.toPhoto) };
+  const answer = await recognize(model, photo);
+  return { photo, answer, faces: answer.detections.map(({ box, keypoints }) => ({ ...box, keypoints })) };
 }
 
 function expectNear({ x, y }, [wantedX, wantedY]) {
@@ -23,14 +24,14 @@ function expectFace({ x, y, width, height }, left = 0) {
 }
 
 test("finds the astronaut's eyes, nose and mouth", async () => {
-  const [{ landmarks }] = (await find(astronaut)).faces;
+  const [{ keypoints }] = (await find(astronaut)).faces;
   for (const [i, place] of [
     [203, 100],
     [246, 103],
     [224, 126],
     [224, 146],
   ].entries())
-    expectNear(landmarks[i], place);
+    expectNear(keypoints[i], place);
 });
 
 test.each([
@@ -44,15 +45,15 @@ test.each([
       image.extract({ left: 0, top: 0, width: 512, height: 300 }).rotate(270).withMetadata({ orientation: 6 }).jpeg(),
   ],
 ])("finds the astronaut's face in the photo %s, and draws it", async (_, change) => {
-  const { photo, faces } = await find(await change(sharp(astronaut)).toBuffer());
+  const { photo, answer, faces } = await find(await change(sharp(astronaut)).toBuffer());
   expect(faces).toHaveLength(1);
   expectFace(faces[0]);
   const edge = { left: Math.floor(faces[0].x), top: Math.floor(faces[0].y + faces[0].height / 2), width: 1, height: 1 };
-  const [red, green] = await sharp(await drawFaces(photo, faces))
+  const [red, green] = await sharp(await draw(photo, answer))
     .extract(edge)
     .raw()
     .toBuffer();
-  expect(green - red).toBeGreaterThan(150);
+  expect(red - green).toBeGreaterThan(150);
 });
 
 test("keeps two faces apart, and finds none in an empty picture", async () => {

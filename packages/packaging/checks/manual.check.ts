@@ -1,4 +1,5 @@
 import { beforeAll, expect, inject, test } from "vitest";
+import demo from "../../demo/package.json" with { type: "json" };
 import { projectWith } from "../src/project.ts";
 import { examplesOf } from "../src/readme.ts";
 import { pagesOf, readPage } from "../src/workspace.ts";
@@ -7,7 +8,7 @@ import { addManualModels } from "./manual-models.ts";
 
 let project = "";
 beforeAll(async () => {
-  project = await projectWith(inject("scratch"), "kernlet");
+  project = await projectWith(inject("scratch"), "kernlet", { sharp: demo.dependencies.sharp });
   await addManualModels(project);
 });
 

@@ -1,4 +1,4 @@
-export type { BoxLayout, Metadata, Normalization, ScoreCalibration, TensorMetadata } from "@kernlet/graph";
+export type { BoxLayout, Metadata, Normalization, ScoreCalibration, TensorMetadata, Tokenizer } from "@kernlet/graph";
 export type { Answer, Detection, Keypoint, Segment, SoftMask, Subject } from "./answers/answer.ts";
 export type { AnswerOptions, Note } from "./answers/options.ts";
 export type { DescribedModel } from "./described.ts";

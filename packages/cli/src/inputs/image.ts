@@ -68,7 +68,7 @@ function assumptionOf(stated: Normalization | undefined, usual: ImageOptions): s
 /** Reads an image in any format that sharp knows. What the flags leave open is as is usual for the model's family. */
 export const readImage: Reader = async (file, { model, position, input, about }, options) => {
   const pixels = await decodeImage(await file.whole());
-  const usual = position === 0 ? imageOptionsFor(model, options) : {};
+  const usual: ImageOptions = position === 0 ? { assumed: options.assumed, ...imageOptionsFor(model, options) } : {};
   const { fit = usual.fit, layout = usual.layout, size = usual.size } = options;
   const normalization = normalizationOf(options, about.normalization) ?? usual.normalization;
   const image = imageInput(model, pixels, { ...usual, input: position, fit, layout, size, normalization });

@@ -1,5 +1,13 @@
 import type { Tensor } from "@kernlet/tensor-types";
-import type { DescribedModel, FamilyName, ImageInput, Pixels, TensorInfo, TensorMetadata } from "kernlet";
+import type {
+  DescribedModel,
+  FamilyName,
+  ImageInput,
+  Normalization,
+  Pixels,
+  TensorInfo,
+  TensorMetadata,
+} from "kernlet";
 import type { InputFile } from "./file.ts";
 
 /** The flags that say how images and sound become inputs. */
@@ -9,6 +17,8 @@ export interface InputOptions {
   readonly range?: readonly number[];
   readonly mean?: readonly number[];
   readonly std?: readonly number[];
+  /** The range that an image-to-image model has shown in its own picture. */
+  readonly assumed?: Normalization;
   readonly layout?: "nhwc" | "nchw";
   readonly size?: Pick<Pixels, "width" | "height">;
   readonly sampleRate?: number;

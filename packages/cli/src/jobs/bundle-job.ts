@@ -25,12 +25,8 @@ export async function bundleJob(
   const settings = await deviceOptionsOf(options);
   const pair = await stage(EXIT.badModel, quote(file.path), async () => {
     const bundle = await loadBundle(file.source, settings);
-    return bundle.landmarker().catch(async (error: { code?: string }) => {
-      // A model's own refusal may have the same code, and comes again here.
-      for (const name of bundle.models) await bundle.load(name);
-      throw error.code === "UnsupportedModel"
-        ? mustPick(file, "the bundle has no detector with a landmark model")
-        : error;
+    return bundle.landmarker().catch((error: { code?: string }) => {
+      throw error.code === "NameNotFound" ? mustPick(file, "the bundle has no detector with a landmark model") : error;
     });
   });
   if (images.length === 0) throw new Failure(EXIT.usage, "MissingInput", "the bundle takes an image, and has no file");

@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Normalization } from "kernlet";
 import { describeDevice, warnOfFloat32 } from "../devices/describe.ts";
 import { assignFiles } from "../inputs/assign.ts";
 import { readInput } from "../inputs/read.ts";
@@ -12,7 +14,7 @@ import type { Job, RunOptions } from "./job.ts";
 interface Feed {
   readonly runs: readonly (readonly string[])[];
   readonly varying: number;
-  read(files: readonly string[]): Promise<Prepared[]>;
+  read(files: readonly string[], assumed?: Normalization): Promise<Prepared[]>;
 }
 
 /** One text fills all the inputs. */
@@ -26,9 +28,9 @@ async function fileFeed(model: Runnable, args: readonly string[], options: Input
   const { runs, varying } = assignFiles(model.inputs, args);
   const shared: Prepared[] = [];
   for (const [i, file] of runs[0].entries()) if (i !== varying) shared[i] = await readInput(model, i, file, options);
-  const read: Feed["read"] = async (files) => {
+  const read: Feed["read"] = async (files, assumed) => {
     const prepared = [...shared];
-    if (files.length > 0) prepared[varying] = await readInput(model, varying, files[varying], options);
+    if (files.length > 0) prepared[varying] = await readInput(model, varying, files[varying], { ...options, assumed });
     return prepared;
   };
   return { runs, varying, read };
@@ -52,11 +54,12 @@ export async function modelJob(
       message: `the metadata is left out in part: ${problem}`,
     });
   const { runs, varying, read } = areTexts(model, args) ? textFeed(model, args) : await fileFeed(model, args, settings);
-  return {
+  let learnt: Normalization | undefined;
+  const job: Job = {
     subjects: runs.map((files) => files[varying] ?? ""),
     files: runs.flat(),
     async run(index, destination) {
-      const prepared = await read(runs[index]);
+      const prepared = await read(runs[index], learnt);
       loaded.reset();
       const inputs = prepared.map(({ preprocessing, assumption, warning }, i) => ({
         name: model.inputs[i].name,
@@ -65,7 +68,15 @@ export async function modelJob(
         assumption,
         warning,
       }));
-      return { inputs, ...(await runOnce(model, prepared, destination, settings)) };
+      const result = await runOnce(model, prepared, destination, settings);
+      // Only its first picture shows which range of values an image-to-image model works in.
+      const used = prepared[0]?.photo?.image.preparation;
+      if (!learnt && result.answer?.kind === "image" && used?.normalizationFrom === "assumed") {
+        learnt = result.answer.normalization;
+        if (learnt && !isDeepStrictEqual(learnt, used.normalization)) return job.run(index, destination);
+      }
+      return { inputs, ...result };
     },
   };
+  return job;
 }

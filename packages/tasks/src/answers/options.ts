@@ -6,6 +6,8 @@ import type { Answer } from "./answer.ts";
 export interface Note {
   readonly code: "Assumed" | "Threshold" | "LabelsDoNotFit" | "Unrecognized";
   readonly message: string;
+  /** The option that changes what it tells of, if one does. */
+  readonly option?: "family" | "labels" | "threshold" | "normalization";
 }
 
 /** Which results to report, and under what names. */

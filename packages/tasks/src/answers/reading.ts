@@ -24,7 +24,7 @@ export interface Output {
 export interface Reading extends Omit<AnswerOptions, "onNote">, Outline {
   readonly outputs: readonly Output[];
   readonly preparation?: Preparation;
-  note(code: Note["code"], message: string): void;
+  note(code: Note["code"], message: string, option?: Note["option"]): void;
 }
 
 /** The same for a model that ran on an image. */

@@ -16,6 +16,7 @@ import type { Family, FamilyName } from "./family.ts";
 type Options = AnswerOptions & { readonly image?: Pick<ImageInput, "preparation"> };
 
 const MOST_LISTED = 6;
+const OPTIONS: Partial<Record<Note["code"], Note["option"]>> = { Threshold: "threshold", LabelsDoNotFit: "labels" };
 
 function named(name: FamilyName): Family {
   const found = FAMILIES.find((family) => family.name === name);
@@ -95,7 +96,7 @@ export function readOutputs(
     ...options,
     ...{ outputs, preparation, input, shapes: outputs.map(({ tensor }) => tensor.shape) },
     properties: model.metadata?.properties,
-    note: (code, message) => notes.push({ code, message }),
+    note: (code, message, option = OPTIONS[code]) => notes.push({ code, message, ...(option && { option }) }),
   };
   const family = options.family === undefined ? familyIn(reading) : named(options.family);
   const isNumeric = outputs.every(({ tensor }) => tensor.dtype !== "string" && tensor.dtype !== "complex64");
@@ -104,10 +105,14 @@ export function readOutputs(
   for (const own of isNumeric ? [family ?? [], general].flat() : []) {
     answer = own.read(reading);
     if (answer && own.includes && !options.family)
-      notes.unshift({ code: "Assumed", message: `the model is taken to be of the family ${own.name}` });
+      notes.unshift({
+        code: "Assumed",
+        message: `the model is taken to be of the family ${own.name}`,
+        option: "family",
+      });
     if (answer) break;
   }
-  if (!answer) notes.push({ code: "Unrecognized", message: whyUnrecognized(reading, family) });
+  if (!answer) notes.push({ code: "Unrecognized", message: whyUnrecognized(reading, family), option: "family" });
   for (const note of new Map(notes.map((own) => [own.message, own])).values()) options.onNote?.(note);
   return answer;
 }

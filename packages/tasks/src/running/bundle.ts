@@ -16,7 +16,7 @@ export interface Bundle<Model extends Disposable = Disposable> {
   read(name: string): Promise<Uint8Array>;
   /** Loads a model, or gives the one that has been loaded. It ends with the bundle. */
   load(name: string): Promise<Model>;
-  /** Finds the detector and the landmark model that `recognize` runs. */
+  /** Finds the detector and the landmark model that `recognize` runs. It rejects with `NameNotFound` if there are none. */
   landmarker(): Promise<Landmarker>;
   /** Disposes of the models that have been loaded. */
   dispose(): void;
@@ -59,7 +59,7 @@ async function landmarkerIn({ models, load }: Pick<Bundle, "models" | "load">): 
   }
   const held = models.map(quote).join(", ") || "none";
   throw new KernletError(
-    "UnsupportedModel",
+    "NameNotFound",
     `the bundle has no detector with a landmark model. Load one of its models: ${held}`,
   );
 }

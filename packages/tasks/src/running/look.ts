@@ -68,7 +68,7 @@ export async function look(model: RunnableModel, frame: Frame, options: Recogniz
     answer = await lookOnce(model, frame, plan, { ...noting, previous: answer });
   }
   if (plan.preparation.normalizationFrom === "assumed")
-    notes.unshift({ code: "Assumed", message: describePreparation(plan.preparation) });
+    notes.unshift({ code: "Assumed", message: describePreparation(plan.preparation), option: "normalization" });
   for (const note of notes) options.onNote?.(note);
   return answer;
 }

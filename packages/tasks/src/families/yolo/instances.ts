@@ -64,7 +64,7 @@ function namesOf(reading: ImageReading, { keypoints }: Table, classes?: number):
     const count = classes ?? own?.length;
     return count === undefined ? reading.labels : labelsFor(reading, count, own);
   }
-  reading.note("Assumed", "the file names no classes, and has 80, so they are taken for COCO's");
+  reading.note("Assumed", "the file names no classes, and has 80, so they are taken for COCO's", "labels");
   return COCO_CLASSES;
 }
 

@@ -1,10 +1,10 @@
-/** One model's bar. */
+/** One comparison's bar. */
 export interface Bar {
   readonly label: string;
   readonly ratio: number;
 }
 
-const [WIDTH, LEFT, RIGHT, TOP, ROW] = [720, 235, 55, 68, 24];
+const [WIDTH, LEFT, RIGHT, TOP, ROW] = [720, 340, 55, 68, 24];
 
 function escaped(content: string): string {
   return content.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
