@@ -49,6 +49,11 @@ export class Failure extends KernletError {
   }
 }
 
+/** The error for a command line that is wrong. */
+export function wrongUsage(problem: string, code = "InvalidArgument"): Failure {
+  return new Failure(EXIT.usage, code, problem);
+}
+
 /** Runs one stage of a command, so that whatever goes wrong in it has the stage's exit code and names its subject. */
 export async function stage<T>(exitCode: number, subject: string, action: () => T | Promise<T>): Promise<T> {
   try {

@@ -8,8 +8,11 @@ import { exampleInputs } from "../inputs/examples.ts";
 import { readInputs } from "../inputs/read.ts";
 import { formatProfile, type ProfileReport, reportProfile } from "../measure/profile.ts";
 import { type Timing, timeOnce, timeRepeatedly } from "../measure/timing.ts";
+import { findModelFile } from "../models/file.ts";
 import { addModelFlags, type ModelFlags } from "../models/flags.ts";
-import { findModelFile, loadOptionsOf, openModel, pickSignature, type Runnable } from "../models/open.ts";
+import { loadOptionsOf, openModel } from "../models/open.ts";
+import { pickSignature, type Runnable } from "../models/runnable.ts";
+import { number } from "../terminal/flags.ts";
 import { printError, printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
 import { formatBytes, formatCount, formatMilliseconds, table } from "../terminal/text.ts";
 
@@ -109,10 +112,7 @@ function parseThreads(text: string): number {
   throw new InvalidArgumentError("It must be a whole number of 1 or more.");
 }
 
-function parseSeconds(text: string): number {
-  if (Number(text) > 0 && Number(text) <= 60) return Number(text);
-  throw new InvalidArgumentError("It must be above 0 and at most 60.");
-}
+const parseSeconds = number("above 0 and at most 60", (seconds) => seconds > 0 && seconds <= 60);
 
 /** Adds `kernlet bench`. */
 export function addBench(program: Command, terminal: Terminal): void {

@@ -11,11 +11,12 @@ import {
 import { KernletError, quote, typeOf } from "@kernlet/tensor-types";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { ModelGraph, TensorInfo } from "kernlet";
-import { EXIT, Failure, stage } from "../failure.ts";
+import { EXIT, Failure, stage, wrongUsage } from "../failure.ts";
+import { findModelFile } from "../models/file.ts";
 import { addModelFlags, type ModelFlags } from "../models/flags.ts";
-import { findModelFile } from "../models/open.ts";
 import { withGivenShapes } from "../models/shapes.ts";
 import { tensorCells } from "../outputs/types.ts";
+import { flagOf } from "../terminal/flags.ts";
 import { printReport, type ReportOptions, type Terminal } from "../terminal/report.ts";
 import { formatBytes, formatCount, section, table } from "../terminal/text.ts";
 
@@ -46,9 +47,7 @@ interface CompileReport extends Partial<Pick<CompiledC, "target" | "needs">> {
 
 function checkFlags(options: CompileOptions): void {
   const stray = options.target === "c" ? options.relaxedSimd && "relaxedSimd" : C_FLAGS.find((flag) => flag in options);
-  if (!stray) return;
-  const flag = stray.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-  throw new Failure(EXIT.usage, "InvalidArgument", `--${flag} is not for --target ${options.target}`);
+  if (stray) throw wrongUsage(`${flagOf(stray)} is not for --target ${options.target}`);
 }
 
 async function compileGraph(model: ModelGraph, options: CompileOptions): Promise<Compiled & Partial<CompiledC>> {

@@ -3,18 +3,20 @@ import { type Command, Option } from "commander";
 import { FAMILY_NAMES } from "kernlet";
 import { addDeviceFlags } from "../devices/flags.ts";
 import { EXIT, Failure } from "../failure.ts";
-import { addInputFlags, count, number } from "../inputs/flags.ts";
+import { addInputFlags } from "../inputs/flags.ts";
 import { bundleJob } from "../jobs/bundle-job.ts";
 import type { Job, RunOptions, RunReport } from "../jobs/job.ts";
 import { modelJob } from "../jobs/model-job.ts";
+import { findFile, pickModel } from "../models/file.ts";
 import { addModelFlags } from "../models/flags.ts";
-import { findFile, pickModel } from "../models/open.ts";
 import { formatAnswer, withoutArrays } from "../outputs/answers.ts";
 import { destinationsOf } from "../outputs/destinations.ts";
 import { formatSummary } from "../outputs/summarize.ts";
 import { tensorCells } from "../outputs/types.ts";
+import { count, number } from "../terminal/flags.ts";
 import { withProgress } from "../terminal/progress.ts";
 import { printError, printReport, type Terminal } from "../terminal/report.ts";
+import { indent } from "../terminal/text.ts";
 
 const EXAMPLES = `
 Examples:
@@ -26,8 +28,6 @@ Examples:
   kernlet run sentiment.tflite review.txt
   kernlet run sounds.tflite clip.wav --top 3
   kernlet run model.tflite ids=ids.npy mask=mask.json --signature encode --out results`;
-
-const indent = (line: string): string => `  ${line}`;
 
 /** `subject` heads the report of one run among many. `isNew` lets each note be said once. */
 function format(

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { DeviceName } from "kernlet";
-import { EXIT, Failure } from "../failure.ts";
+import { wrongUsage } from "../failure.ts";
 import { DEFAULT_DEVICE, DEVICES } from "./devices.ts";
 
 /** The flags that say where a model runs. */
@@ -24,5 +24,5 @@ export function addDeviceFlags(command: Command): Command {
 export function checkDeviceFlags({ device, float16, threads = 1 }: DeviceFlags): void {
   const { isGpu } = DEVICES[device];
   const misplaced = isGpu ? threads > 1 && "--threads is for the CPU" : float16 && "--float16 is for a GPU";
-  if (misplaced) throw new Failure(EXIT.usage, "InvalidArgument", `${misplaced}, and --device is ${device}`);
+  if (misplaced) throw wrongUsage(`${misplaced}, and --device is ${device}`);
 }

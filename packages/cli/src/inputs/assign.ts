@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { formatType, quote } from "@kernlet/tensor-types";
 import type { TensorInfo } from "kernlet";
-import { EXIT, Failure } from "../failure.ts";
+import { type Failure, wrongUsage } from "../failure.ts";
 
 /** The files of a command line, sorted into runs. */
 export interface Assignment {
@@ -17,8 +17,7 @@ export interface Assignment {
  */
 export function assignFiles(inputs: readonly TensorInfo[], args: readonly string[]): Assignment {
   const wanted = inputs.map((input) => `${quote(input.name)} ${formatType(input)}`).join(", ") || "no inputs";
-  const misuse = (code: string, problem: string): Failure =>
-    new Failure(EXIT.usage, code, `${problem}; the model takes ${wanted}`);
+  const misuse = (code: string, problem: string): Failure => wrongUsage(`${problem}; the model takes ${wanted}`, code);
 
   // Names and paths may both hold "=", so the model's own names say where an argument splits.
   const longestFirst = inputs

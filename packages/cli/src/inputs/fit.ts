@@ -2,7 +2,8 @@ import { convert } from "@kernlet/convert";
 import { formatType, integerRange, KernletError, quote, type Shape, type Tensor } from "@kernlet/tensor-types";
 import type { TensorInfo } from "kernlet";
 
-function fits(shape: Shape, wanted: Shape): boolean {
+/** Whether a shape is one of those that `wanted` allows, where -1 is any size. */
+export function fits(shape: Shape, wanted: Shape): boolean {
   return shape.length === wanted.length && wanted.every((size, axis) => size === -1 || size === shape[axis]);
 }
 

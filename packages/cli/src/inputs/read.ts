@@ -1,7 +1,7 @@
 import { readNpy } from "@kernlet/npy";
 import { quote, type Tensor } from "@kernlet/tensor-types";
 import type { DescribedModel } from "kernlet";
-import { EXIT, Failure, stage } from "../failure.ts";
+import { EXIT, stage, wrongUsage } from "../failure.ts";
 import { assignFiles } from "./assign.ts";
 import { openInputFile } from "./file.ts";
 import { fitInput } from "./fit.ts";
@@ -44,7 +44,7 @@ export async function readInputs(model: DescribedModel, args: readonly string[])
   if (args.length === 1 && areTexts(model, args))
     return (await readText(model, args[0])).map(({ tensors }) => tensors[0]);
   const { runs } = assignFiles(model.inputs, args);
-  if (runs.length > 1) throw new Failure(EXIT.usage, "UnknownInput", `too many files (${args.length}) for one run`);
+  if (runs.length > 1) throw wrongUsage(`too many files (${args.length}) for one run`, "UnknownInput");
   const tensors: Tensor[] = [];
   for (const [i, file] of runs[0].entries()) tensors.push((await readInput(model, i, file, {})).tensors[0]);
   return tensors;

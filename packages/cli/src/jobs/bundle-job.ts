@@ -2,12 +2,14 @@ import { readFile } from "node:fs/promises";
 import { quote } from "@kernlet/tensor-types";
 import { familyOf, type GpuModel, loadBundle, type Model, type Note, recognize } from "kernlet";
 import { describeDevice, warnOfFloat32 } from "../devices/describe.ts";
-import { EXIT, Failure, stage } from "../failure.ts";
+import { EXIT, stage, wrongUsage } from "../failure.ts";
 import { decodeImage } from "../inputs/image.ts";
 import type { BundleFile } from "../models/bundle.ts";
-import { deviceOptionsOf, mustPick } from "../models/open.ts";
+import { mustPick } from "../models/file.ts";
+import { deviceOptionsOf } from "../models/open.ts";
 import { withFlag } from "../outputs/notes.ts";
 import { savePicture } from "../outputs/picture.ts";
+import { flagOf } from "../terminal/flags.ts";
 import type { Terminal } from "../terminal/report.ts";
 import type { Job, RunOptions } from "./job.ts";
 
@@ -20,8 +22,8 @@ export async function bundleJob(
   images: readonly string[],
   options: RunOptions,
 ): Promise<Job> {
-  const stray = FOR_ONE_MODEL.find((flag) => flag in options)?.replace(/[A-Z]/, (letter) => `-${letter.toLowerCase()}`);
-  if (stray) throw mustPick(file, `--${stray} is for one model`);
+  const stray = FOR_ONE_MODEL.find((flag) => flag in options);
+  if (stray) throw mustPick(file, `${flagOf(stray)} is for one model`);
   const settings = await deviceOptionsOf(options);
   const pair = await stage(EXIT.badModel, quote(file.path), async () => {
     const bundle = await loadBundle(file.source, settings);
@@ -29,7 +31,7 @@ export async function bundleJob(
       throw error.code === "NameNotFound" ? mustPick(file, "the bundle has no detector with a landmark model") : error;
     });
   });
-  if (images.length === 0) throw new Failure(EXIT.usage, "MissingInput", "the bundle takes an image, and has no file");
+  if (images.length === 0) throw wrongUsage("the bundle takes an image, and has no file", "MissingInput");
   warnOfFloat32(terminal, options, describeDevice(pair.detector as Model | GpuModel, options));
   const { top, threshold } = options;
   return {

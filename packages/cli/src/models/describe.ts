@@ -17,8 +17,9 @@ import type { DeviceFlags } from "../devices/flags.ts";
 import { messageOf } from "../failure.ts";
 import { exampleInputs } from "../inputs/examples.ts";
 import { countConstants, countOperators, declaredPorts, estimateMultiplyAdds, type Ports } from "./declared.ts";
+import type { ModelFile } from "./file.ts";
 import type { ModelFlags } from "./flags.ts";
-import { loadOptionsOf, type ModelFile } from "./open.ts";
+import { loadOptionsOf } from "./open.ts";
 
 interface Problem {
   readonly code: string;

@@ -1,5 +1,5 @@
 import type { Metadata, TensorMetadata } from "kernlet";
-import { formatCount, formatNumber, table } from "../terminal/text.ts";
+import { formatCount, formatNumber, indent, table } from "../terminal/text.ts";
 
 const SHOWN_WORDS = 3;
 const LONGEST_TEXT = 500;
@@ -54,7 +54,7 @@ function formatProperties(properties: Metadata["properties"] = {}): string[] {
   const entries = Object.entries(properties);
   const lines = table(entries.slice(0, SHOWN_PROPERTIES).map((entry) => entry.map(brief)));
   if (entries.length > SHOWN_PROPERTIES) lines.push(`and ${formatCount(entries.length - SHOWN_PROPERTIES)} more`);
-  return lines.length > 0 ? ["Properties", ...lines.map((line) => `  ${line}`)] : [];
+  return lines.length > 0 ? ["Properties", ...lines.map(indent)] : [];
 }
 
 /** A model's metadata as lines, with long lists and texts cut short. */
@@ -70,9 +70,7 @@ export function formatMetadata({
   problems,
 }: Metadata): string[] {
   const side = (title: string, tensors: readonly TensorMetadata[]): string[] =>
-    tensors
-      .map(formatTensor)
-      .flatMap((lines, i) => (lines.length > 0 ? [`${title} ${i}`, ...lines.map((line) => `  ${line}`)] : []));
+    tensors.map(formatTensor).flatMap((lines, i) => (lines.length > 0 ? [`${title} ${i}`, ...lines.map(indent)] : []));
   return [
     ...rows({ Name: name, Description: description, Version: version, Author: author, Licence: license }),
     ...formatProperties(properties),

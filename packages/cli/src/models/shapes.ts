@@ -1,6 +1,7 @@
 import type { Graph, Value } from "@kernlet/graph";
 import { formatShape, formatType, quote, type Shape } from "@kernlet/tensor-types";
-import { EXIT, Failure } from "../failure.ts";
+import { wrongUsage } from "../failure.ts";
+import { fits } from "../inputs/fit.ts";
 
 /** A `--shape` argument. Without a name, it is for the only input that has a dynamic dimension, or the only input. */
 interface GivenShape {
@@ -15,13 +16,9 @@ interface Entrance {
   readonly names: readonly string[];
 }
 
-function usage(problem: string): Failure {
-  return new Failure(EXIT.usage, "InvalidArgument", problem);
-}
-
 function parseShape(text: string): GivenShape {
   const [, name, sizes] = /^(?:(.*)=)?\s*\[?\s*(\d+(?:\s*[,x]\s*\d+)*)\s*\]?\s*$/is.exec(text) ?? [];
-  if (sizes === undefined) throw usage(`--shape takes NAME=SIZES, such as image=1,224,224,3; got ${quote(text)}`);
+  if (sizes === undefined) throw wrongUsage(`--shape takes NAME=SIZES, such as image=1,224,224,3; got ${quote(text)}`);
   return { name, shape: sizes.split(/[,x]/i).map(Number) };
 }
 
@@ -53,7 +50,7 @@ function chooseShapes(
     const matches = name === undefined ? implied : entrances.filter(({ names }) => names.includes(name));
     if (matches.length === 0 || (name === undefined && matches.length > 1)) {
       const problem = name === undefined ? "--shape must name its input" : `there is no input ${quote(name)}`;
-      throw usage(`${problem}; the model has ${entrances.map(({ names }) => quote(names[0])).join(", ")}`);
+      throw wrongUsage(`${problem}; the model has ${entrances.map(({ names }) => quote(names[0])).join(", ")}`);
     }
     for (const entrance of matches) chosen.set(entrance, given);
   }
@@ -75,10 +72,8 @@ export function withGivenShapes(graph: Graph, texts: readonly string[]): Graph {
   const subgraphs = graph.subgraphs.map((subgraph) => ({ ...subgraph, values: [...subgraph.values] }));
   for (const [entrance, { shape }] of chooseShapes(graph, entrancesOf(graph), texts)) {
     const value = declaredIn(graph, entrance);
-    const fits =
-      shape.length === value.shape.length && value.shape.every((size, axis) => size === -1 || size === shape[axis]);
-    if (!fits && !value.anyRank) {
-      throw usage(
+    if (!fits(shape, value.shape) && !value.anyRank) {
+      throw wrongUsage(
         `input ${quote(value.name)} is ${formatType(value)}, and cannot take the shape ${formatShape(shape)}`,
       );
     }

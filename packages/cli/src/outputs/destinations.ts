@@ -1,6 +1,6 @@
 import { join, parse, resolve } from "node:path";
 import { quote } from "@kernlet/tensor-types";
-import { EXIT, Failure } from "../failure.ts";
+import { type Failure, wrongUsage } from "../failure.ts";
 import { PICTURE_NAME } from "./picture.ts";
 import { fileStems } from "./save.ts";
 
@@ -18,7 +18,7 @@ export function destinationsOf(
   inputFiles: readonly string[],
 ): Destination[] {
   if (out === undefined) return subjects.map(() => ({}));
-  const misuse = (problem: string): Failure => new Failure(EXIT.usage, "InvalidArgument", `--out ${problem}`);
+  const misuse = (problem: string): Failure => wrongUsage(`--out ${problem}`);
   const [isPicture, isSingle] = [PICTURE_NAME.test(out), subjects.length === 1];
   if (isPicture && !isSingle) throw misuse(`must be a folder for ${subjects.length} files, got ${quote(out)}`);
   const destinations = fileStems(subjects.map((file) => parse(file).name)).map((stem) =>

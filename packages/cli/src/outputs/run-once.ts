@@ -10,7 +10,7 @@ import {
 } from "kernlet";
 import { EXIT, Failure } from "../failure.ts";
 import type { Prepared } from "../inputs/reader.ts";
-import type { Runnable } from "../models/open.ts";
+import type { Runnable } from "../models/runnable.ts";
 import type { Destination } from "./destinations.ts";
 import { withFlag } from "./notes.ts";
 import { savePicture } from "./picture.ts";

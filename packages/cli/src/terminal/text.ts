@@ -46,7 +46,11 @@ export function table(rows: readonly (readonly string[])[], numericColumns = 0):
   );
 }
 
+export function indent(line: string): string {
+  return `  ${line}`;
+}
+
 /** A titled block after an empty line, or nothing if it has no lines. */
 export function section(title: string, lines: readonly string[]): string[] {
-  return lines.length === 0 ? [] : ["", title, ...lines.map((line) => `  ${line}`)];
+  return lines.length === 0 ? [] : ["", title, ...lines.map(indent)];
 }
