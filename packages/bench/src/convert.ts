@@ -1,7 +1,7 @@
-import { cpus } from "node:os";
 import { convert } from "@kernlet/convert";
 import { bytesOf, type NumericType, type Tensor, typeInfo, zeros } from "@kernlet/tensor-types";
 import { Float16Array as Ponyfill } from "@petamoriken/float16";
+import { cpuName, NODE } from "./machine.ts";
 import { fastestTimes } from "./speed/fastest-times.ts";
 import { geometricMean } from "./statistics.ts";
 
@@ -103,7 +103,7 @@ function formatResult({ from, to, allocates, peer, convertMs, peerMs, ratio, agr
 
 /** Times `convert` beside the other ways to get the same bytes, and returns whether it did get them every time. */
 export function benchConvert(asJson: boolean): boolean {
-  const [host, cpu] = [`Node ${process.versions.node}`, cpus()[0]?.model];
+  const [host, cpu] = [NODE, cpuName()];
   const print = asJson ? (): void => {} : console.log;
   print(`${host}, ${LENGTH} elements, ${cpu}\n`);
   print(formatLine("conversion", ["convert ms", "peer ms", "speed"], "peer"));

@@ -1,7 +1,7 @@
-import { cpus } from "node:os";
 import { isDeepStrictEqual } from "node:util";
 import { prepareHashtable } from "@kernlet/tensor-ops";
 import { tensor } from "@kernlet/tensor-types";
+import { cpuName, NODE } from "./machine.ts";
 import { fastestTimes } from "./speed/fastest-times.ts";
 
 const LENGTH = 1_000_000;
@@ -96,7 +96,7 @@ function formatLine(workload: string, figures: readonly string[]): string {
 
 /** Times a prepared table beside a `Map` and a binary search, and returns whether all gave the same answers. */
 export function benchLookup(asJson: boolean): boolean {
-  const [host, cpu] = [`Node ${process.versions.node}`, cpus()[0]?.model];
+  const [host, cpu] = [NODE, cpuName()];
   const print = asJson ? (): void => {} : console.log;
   print(`${host}, ${LENGTH} keys and as many random lookups, ${cpu}\n`);
   print(formatLine("workload", ["Kernlet ms", "Map ms", "search ms", "speed"]));

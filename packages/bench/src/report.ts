@@ -1,5 +1,5 @@
-import { cpus } from "node:os";
 import { SUITES } from "./corpus.ts";
+import { cpuName } from "./machine.ts";
 import { geometricMean } from "./statistics.ts";
 
 /** One model's measurements. */
@@ -12,6 +12,9 @@ export interface Row<Figure extends string> {
   /** Why Kernlet failed. Such a row has no figures: the speed of a wrong answer means nothing. */
   readonly failure?: string;
 }
+
+/** What measuring a model gives. */
+export type Measured<Figure extends string> = Omit<Row<Figure>, "model">;
 
 /** How one figure is shown. Ratios are summarised, and above 1 is in Kernlet's favour. */
 export interface Column<Figure extends string> {
@@ -96,7 +99,7 @@ function formatRow<Figure extends string>(row: Row<Figure>, columns: readonly Co
 /** Measures a table, and prints it row by row or at the end as JSON. */
 export async function report<Figure extends string>(table: Table<Figure>, asJson: boolean): Promise<Row<Figure>[]> {
   const { host, threads, columns } = table;
-  const cpu = cpus()[0]?.model;
+  const cpu = cpuName();
   const print = asJson ? (): void => {} : console.log;
   print(`${host}, ${threads} ${threads === 1 ? "thread" : "threads"}, ${cpu}\n`);
   if (columns.some(({ beside }) => beside)) print("A pair of figures is Kernlet / peer.\n");
@@ -124,7 +127,7 @@ export async function report<Figure extends string>(table: Table<Figure>, asJson
 /** Measures each model in turn. An error fails that model's row, and the rest go on. */
 export async function* measureEach<Model extends { readonly name: string }, Figure extends string>(
   models: readonly Model[],
-  measure: (model: Model) => Promise<Omit<Row<Figure>, "model">>,
+  measure: (model: Model) => Promise<Measured<Figure>>,
 ): AsyncGenerator<Row<Figure>> {
   for (const model of models) {
     try {

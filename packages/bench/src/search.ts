@@ -1,6 +1,6 @@
-import { cpus } from "node:os";
 import { matmul, prepareTensor } from "@kernlet/tensor-ops";
 import { tensor } from "@kernlet/tensor-types";
+import { cpuName, NODE } from "./machine.ts";
 import { fastestTimes } from "./speed/fastest-times.ts";
 
 const [COUNT, DEPTH] = [50_000, 384];
@@ -35,7 +35,7 @@ export function benchSearch(asJson: boolean): boolean {
     const agrees = (run() as Float32Array).every((score, at) => Math.abs(score - expected[at]) < 1e-4);
     return { call, milliseconds: times[i], ratio: times[0] / times[i], agrees };
   });
-  const [host, cpu] = [`Node ${process.versions.node}`, cpus()[0]?.model];
+  const [host, cpu] = [NODE, cpuName()];
   const lines = rows.map(({ call, milliseconds, ratio, agrees }) => {
     const figures = agrees ? `${milliseconds.toFixed(2).padStart(8)} ms  ${ratio.toFixed(2)}x` : "FAILED: differs";
     return `${call.padEnd(24)}${figures}`;

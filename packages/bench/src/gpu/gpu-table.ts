@@ -1,5 +1,5 @@
 import type { GpuHost } from "../hosts/gpu-host.ts";
-import { type Column, measureEach, type Row, type Table } from "../report.ts";
+import { type Column, type Measured, measureEach, type Row, type Table } from "../report.ts";
 import { PEERS } from "../runtimes/session.ts";
 import type { Prepared, Workload } from "../workloads.ts";
 import type { GpuEntrant, GpuResult } from "./gpu-race.ts";
@@ -45,7 +45,7 @@ function timesOf({ subject, peer, timing }: GpuResult): Figures {
 }
 
 /** Turns a race into figures, or throws if the subject's outputs are wrong. */
-function judge({ job, mismatch }: Prepared, result: GpuResult): Omit<Row<Figure>, "model"> {
+function judge({ job, mismatch }: Prepared, result: GpuResult): Measured<Figure> {
   const { subject, peer, peerError } = result;
   const notes = peerError ? [`${PEERS[job.format]} cannot run it: ${peerError}`] : [];
   const wrong = mismatch(subject.replays);

@@ -4,6 +4,7 @@ import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import type { GpuResult } from "../gpu/gpu-race.ts";
 import type { TrialAnswer, TrialRequest } from "../gpu-trial.ts";
+import { NODE } from "../machine.ts";
 import type { GpuHost } from "./gpu-host.ts";
 
 async function inNewProcess(request: TrialRequest): Promise<TrialAnswer> {
@@ -30,5 +31,5 @@ async function inNewProcess(request: TrialRequest): Promise<TrialAnswer> {
 export async function openNodeOnGpu(software: boolean): Promise<GpuHost | undefined> {
   const { adapter } = await inNewProcess({ software });
   const race: GpuHost["race"] = async (job) => (await inNewProcess({ software, job })).result as GpuResult;
-  return adapter && { name: `Node ${process.versions.node}`, adapter, race, close: async () => {} };
+  return adapter && { name: NODE, adapter, race, close: async () => {} };
 }

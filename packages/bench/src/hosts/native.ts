@@ -1,3 +1,4 @@
+import { NODE } from "../machine.ts";
 import { withPauses } from "../native/idle.ts";
 import { liteRtInPython } from "../native/litert-python.ts";
 import { requireOnnxRuntimeNode } from "../native/onnxruntime-node.ts";
@@ -23,7 +24,7 @@ export function openBesideNative({ device, format = "tflite", selfCheck, peer, p
     format === "onnx" ? withPauses(onnxRuntimeOf(requireOnnxRuntimeNode(peer), "cpu")) : liteRtInPython(python);
   const kernlet = withPauses(device === "native" ? loadInKernletNatively : loadInKernlet);
   return {
-    name: `Node ${process.versions.node}, ${device === "native" ? "native code" : "WebAssembly"}`,
+    name: `${NODE}, ${device === "native" ? "native code" : "WebAssembly"}`,
     peer: NATIVE_PEERS[format],
     race: (job) => race(job, selfCheck ? rival : kernlet, [rival]),
     close: async () => {},

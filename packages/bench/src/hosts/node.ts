@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import { NODE } from "../machine.ts";
 import { loadInKernlet } from "../runtimes/kernlet.ts";
 import { liteRtFile, startLiteRtInNode } from "../runtimes/litert-node.ts";
 import { onnxRuntimeOf } from "../runtimes/onnxruntime.ts";
@@ -12,5 +13,5 @@ export async function openNode(options: HostOptions): Promise<Host> {
     startLiteRt: startLiteRtInNode,
     startOnnxRuntime: async () => onnxRuntimeOf(await import("onnxruntime-web")),
   });
-  return { name: `Node ${process.versions.node}`, race, close: async () => {} };
+  return { name: NODE, race, close: async () => {} };
 }

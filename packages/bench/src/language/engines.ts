@@ -1,7 +1,7 @@
 import { type Tensor, tensor, zeros } from "@kernlet/tensor-types";
 import { type GpuModel, type Input, loadModel, type Model, type ResidentTensor } from "kernlet";
 import type * as Ort from "onnxruntime-web";
-import { configure, fromOrt, type Provider } from "../runtimes/onnxruntime.ts";
+import { configure, fromOrt, type Provider, toOrt } from "../runtimes/onnxruntime.ts";
 
 /** The tokens that an encoder reads, and those of a decoder's prompt. */
 export const [ENCODED, PROMPT] = [128, 64];
@@ -85,10 +85,7 @@ export async function readerInKernlet(
 /** Reads with ONNX Runtime, whose caches come out and go in again, as transformers.js has them. */
 export function peerReaderOf(ort: typeof Ort, session: Ort.InferenceSession, ports: Ports): Reader {
   const read = async (past: number, count: number, given: [string, Ort.Tensor][]): Promise<Reading> => {
-    const feeds = feedsOf(ports, past, count).map(([name, { dtype, data, shape }]) => [
-      name,
-      new ort.Tensor(dtype as "float32", data as Float32Array, shape),
-    ]);
+    const feeds = feedsOf(ports, past, count).map(([name, input]) => [name, toOrt(ort, input)]);
     const outputs = await session.run(Object.fromEntries([...feeds, ...given]));
     const caches = asPast(outputs);
     return {

@@ -3,7 +3,8 @@ import { statSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type Column, measureEach, type Row, type Table } from "../report.ts";
+import { NODE } from "../machine.ts";
+import { type Column, type Measured, measureEach, type Row, type Table } from "../report.ts";
 import { labelOf } from "../runtimes/onnxruntime.ts";
 import { timePair } from "../speed/timing.ts";
 import { median } from "../statistics.ts";
@@ -42,7 +43,7 @@ function inFreshProcesses(path: string): Figures {
   return { load, first, peak: peakBytes / statSync(path).size };
 }
 
-async function measure(path: string): Promise<Omit<Row<Figure>, "model">> {
+async function measure(path: string): Promise<Measured<Figure>> {
   const ort = await import("onnxruntime-web");
   const figures = inFreshProcesses(path);
   const [read, model] = await readerInKernlet(path, 1);
@@ -68,5 +69,5 @@ async function measure(path: string): Promise<Omit<Row<Figure>, "model">> {
 export function languageTable(paths: readonly string[]): Table<Figure> {
   const models = paths.map((path) => ({ name: basename(path, ".onnx"), path }));
   const rows = measureEach(models, ({ path }) => measure(path));
-  return { host: `Node ${process.versions.node}`, threads: 1, columns: COLUMNS, rows };
+  return { host: NODE, threads: 1, columns: COLUMNS, rows };
 }

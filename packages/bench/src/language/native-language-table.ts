@@ -1,7 +1,8 @@
 import { basename } from "node:path";
 import type * as Ort from "onnxruntime-web";
+import { NODE } from "../machine.ts";
 import { thenIdle } from "../native/idle.ts";
-import { type Column, measureEach, type Row, type Table } from "../report.ts";
+import { type Column, type Measured, measureEach, type Table } from "../report.ts";
 import { labelOf } from "../runtimes/onnxruntime.ts";
 import { timePair } from "../speed/timing.ts";
 import { type ComparedFigure, compareReaders } from "./comparison.ts";
@@ -15,7 +16,7 @@ const COLUMNS: readonly Column<ComparedFigure>[] = [
   { figure: "error", title: "error, ppm" },
 ];
 
-async function measure(path: string, threads: number, ort: typeof Ort): Promise<Omit<Row<ComparedFigure>, "model">> {
+async function measure(path: string, threads: number, ort: typeof Ort): Promise<Measured<ComparedFigure>> {
   const [read, loaded] = await readerInKernlet(path, threads, "native");
   using model = loaded;
   const [readInPeer, session] = await readerInPeer(ort, path, model, "cpu", threads);
@@ -33,5 +34,5 @@ async function measure(path: string, threads: number, ort: typeof Ort): Promise<
 export function nativeLanguageTable(paths: readonly string[], threads: number, ort: typeof Ort): Table<ComparedFigure> {
   const models = paths.map((path) => ({ name: basename(path, ".onnx"), path }));
   const rows = measureEach(models, ({ path }) => measure(path, threads, ort));
-  return { host: `Node ${process.versions.node}, native code`, threads, columns: COLUMNS, rows };
+  return { host: `${NODE}, native code`, threads, columns: COLUMNS, rows };
 }

@@ -4,7 +4,8 @@ import { loadModel, type Model } from "kernlet";
 import { firstMismatch } from "../corpus.ts";
 import { classifier } from "../generated/convolutional.ts";
 import { noise } from "../generated/noise.ts";
-import { type Column, measureEach, type Row, type Table } from "../report.ts";
+import { NODE } from "../machine.ts";
+import { type Column, type Measured, measureEach, type Row, type Table } from "../report.ts";
 import { slicerOf, timePair } from "../speed/timing.ts";
 import { type Sweep, sweep } from "./sweep.ts";
 
@@ -56,7 +57,7 @@ async function overExact(open: Model, file: Uint8Array, input: Tensor): Promise<
   }
 }
 
-async function measure({ model: file, runs, sample }: Subject): Promise<Omit<Row<Figure>, "model">> {
+async function measure({ model: file, runs, sample }: Subject): Promise<Measured<Figure>> {
   const [model, alone] = [await loadModel(file), await loadModel(file)];
   try {
     const swept = sweep(LONGEST, (length) => {
@@ -97,6 +98,6 @@ export function lengthsTable(cases: readonly Case[]): Table<Figure> {
     { figure: "memory", title: "MiB" },
     { figure: "memoryAlone", title: `MiB, ${LONGEST} alone` },
   ];
-  const host = `Lengths 1 to ${LONGEST} in Node ${process.versions.node}`;
+  const host = `Lengths 1 to ${LONGEST} in ${NODE}`;
   return { host, threads: 1, columns, rows: measureEach(subjects, measure) };
 }

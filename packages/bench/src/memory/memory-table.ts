@@ -4,6 +4,7 @@ import type { Shape } from "@kernlet/tensor-types";
 import { loadModel, type Model } from "kernlet";
 import { convolutions, upsampler } from "../generated/convolutional.ts";
 import { noise } from "../generated/noise.ts";
+import { NODE } from "../machine.ts";
 import { type Column, measureEach, type Row, type Table } from "../report.ts";
 import { median } from "../statistics.ts";
 import { type Stack, writeStack } from "./large-onnx.ts";
@@ -120,5 +121,5 @@ export function memoryTable(): Table<Figure> {
   ];
   const trials = Object.entries(TRIALS).map(([name, measure]) => ({ name, measure }));
   const rows = measureEach(trials, async ({ measure }) => ({ figures: await measure(), notes: [] }));
-  return { host: `Node ${process.versions.node}`, threads: 1, columns, rows };
+  return { host: NODE, threads: 1, columns, rows };
 }

@@ -13,6 +13,11 @@ export function fromOrt({ type, dims, data }: Ort.Tensor): Tensor {
   return { dtype: type as DataType, shape: dims, data: own } as Tensor;
 }
 
+/** One of Kernlet's tensors as one of ONNX Runtime's, over the same data. */
+export function toOrt(ort: typeof Ort, { dtype, data, shape }: Tensor): Ort.Tensor {
+  return new ort.Tensor(dtype as "float32", data as Float32Array, shape);
+}
+
 /** The runtime and its version, for reports. */
 export function labelOf(ort: typeof Ort): string {
   const { web, node } = ort.env.versions;
@@ -38,10 +43,7 @@ export function onnxRuntimeOf(ort: typeof Ort, provider: Provider = "wasm"): Run
       threads: provider === "cpu" ? threads : (ort.env.wasm.numThreads ?? 1),
       outputNames,
       async run(inputs) {
-        const feeds = inputs.map(({ dtype, data, shape }, i) => [
-          session.inputNames[i],
-          new ort.Tensor(dtype as "float32", data as Float32Array, shape),
-        ]);
+        const feeds = inputs.map((input, i) => [session.inputNames[i], toOrt(ort, input)]);
         const outputs = await session.run(Object.fromEntries(feeds), outputNames);
         return outputNames.map((name) => fromOrt(outputs[name]));
       },

@@ -3,7 +3,8 @@ import type { Case } from "@kernlet/conformance";
 import { instantiate } from "@kernlet/runtime";
 import { bytesOf, KernletError, type Tensor, zeros } from "@kernlet/tensor-types";
 import { readTflite } from "@kernlet/tflite";
-import { type Column, measureEach, type Row, type Table } from "../report.ts";
+import { NODE } from "../machine.ts";
+import { type Column, type Measured, measureEach, type Row, type Table } from "../report.ts";
 import { slicerOf, timePair } from "../speed/timing.ts";
 
 const FACTOR = 10;
@@ -27,7 +28,7 @@ function enlarged(input: Tensor, axis: number): Tensor {
   return large;
 }
 
-async function measure({ model, runs: [{ inputs }] }: Case): Promise<Omit<Row<Figure>, "model">> {
+async function measure({ model, runs: [{ inputs }] }: Case): Promise<Measured<Figure>> {
   const figures: Row<Figure>["figures"] = {};
   const [{ tensor: input }] = inputs;
   if (inputs.length > 1 || input.shape.length !== 4) return { figures, notes: [] };
@@ -53,6 +54,6 @@ export function scalingTable(cases: readonly Case[]): Table<Figure> {
     { figure: "pixelsTime", title: "pixels: time" },
     { figure: "pixelsMemory", title: "memory" },
   ];
-  const host = `${FACTOR} times the input in Node ${process.versions.node}`;
+  const host = `${FACTOR} times the input in ${NODE}`;
   return { host, threads: 1, columns, rows: measureEach(cases, measure) };
 }

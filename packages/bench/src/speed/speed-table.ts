@@ -1,5 +1,5 @@
 import type { Host, HostOptions } from "../hosts/host.ts";
-import { type Column, measureEach, type Row, type Table } from "../report.ts";
+import { type Column, type Measured, measureEach, type Table } from "../report.ts";
 import { PEERS } from "../runtimes/session.ts";
 import type { Prepared, Workload } from "../workloads.ts";
 import type { RaceResult } from "./race.ts";
@@ -7,12 +7,7 @@ import type { RaceResult } from "./race.ts";
 type Figure = "kernletMs" | "peerMs" | "ratio" | "oneThreadMs" | "threadRatio";
 
 /** Turns a race into figures, or throws if the subject's outputs are wrong. */
-function judge(
-  { mismatch }: Prepared,
-  threads: number,
-  peerName: string,
-  result: RaceResult,
-): Omit<Row<Figure>, "model"> {
+function judge({ mismatch }: Prepared, threads: number, peerName: string, result: RaceResult): Measured<Figure> {
   const { subject, subjectMs, peer, peerErrors, oneThread } = result;
   const wrong = mismatch([...subject.replays, ...(oneThread?.replays ?? [])]);
   if (wrong) throw new Error(`${subject.label} is wrong: ${wrong}`);

@@ -1,8 +1,9 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { NODE } from "../machine.ts";
 import { requireOnnxRuntimeNode } from "../native/onnxruntime-node.ts";
-import { type Column, measureEach, type Row, type Table } from "../report.ts";
+import { type Column, type Measured, measureEach, type Table } from "../report.ts";
 import { labelOf } from "../runtimes/onnxruntime.ts";
 import { NATIVE_PEERS } from "../runtimes/session.ts";
 import type { StoredWorkload } from "../workloads.ts";
@@ -21,7 +22,7 @@ const COLUMNS: readonly Column<Figure>[] = [
   { figure: "stallMs", title: "longest stall ms" },
 ];
 
-async function measure(workload: StoredWorkload, threads: number, peer?: string): Promise<Omit<Row<Figure>, "model">> {
+async function measure(workload: StoredWorkload, threads: number, peer?: string): Promise<Measured<Figure>> {
   const prepared = await workload.prepare();
   const cache = await mkdtemp(join(tmpdir(), "kernlet-bench-"));
   try {
@@ -48,5 +49,5 @@ export function nativeStartupTable(
     const row = await measure(workload, threads, peer);
     return { ...row, peer: row.peer && label };
   });
-  return { host: `Start-up in Node ${process.versions.node}, native code`, threads, columns: COLUMNS, rows };
+  return { host: `Start-up in ${NODE}, native code`, threads, columns: COLUMNS, rows };
 }

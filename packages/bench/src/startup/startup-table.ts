@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { HostOptions } from "../hosts/host.ts";
-import { type Column, measureEach, type Row, type Table } from "../report.ts";
+import { NODE } from "../machine.ts";
+import { type Column, type Measured, measureEach, type Table } from "../report.ts";
 import { candidateBuilds } from "../runtimes/litert-builds.ts";
 import { liteRtFile } from "../runtimes/litert-node.ts";
 import { PEERS } from "../runtimes/session.ts";
@@ -21,7 +22,7 @@ export async function compareStartups(
   subject: Trial["runtime"],
   builds: readonly Peer[],
   peerName: string,
-): Promise<Omit<Row<StartupFigure>, "model">> {
+): Promise<Measured<StartupFigure>> {
   const start = (runtime: Trial["runtime"]): Promise<TrialResult> => runTrial({ ...trial, runtime });
   const notes = new Set<string>();
   const idle: TrialResult[] = [];
@@ -91,5 +92,5 @@ export async function startupTable(
     const row = await compareStartups(trial, prepared, runtime, rivals, PEERS[format]);
     return lacksThreads ? { ...row, notes: [...row.notes, "LiteRT.js has no threads on this host"] } : row;
   });
-  return { host: `Start-up in Node ${process.versions.node}`, threads, columns, rows };
+  return { host: `Start-up in ${NODE}`, threads, columns, rows };
 }
