@@ -42,7 +42,7 @@ export function graphOf(types, build) {
 }
 
 /** Each step of a run, as its device and the families of its kernels. */
-export async function stepsOf(model, inputs) {
+async function stepsOf(model, inputs) {
   const entries = await model.profile(inputs, { milliseconds: 0 });
   return entries.map(({ device = "cpu", kernel }) => `${device} ${kernel.replace(/_\d+$/, "")}`);
 }

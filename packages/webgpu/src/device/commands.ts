@@ -1,6 +1,6 @@
 import { MOST_GROUPS_ALONG_AXIS } from "../capabilities.ts";
+import { roundUp } from "../round-up.ts";
 import type { Faults } from "./faults.ts";
-import { roundUp } from "./flags.ts";
 
 /** Where some bytes start. */
 export interface Spot {

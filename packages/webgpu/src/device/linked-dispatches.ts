@@ -1,4 +1,4 @@
-import type { Content, Flow, Held, KernelRun, OpenBuffer, Place } from "@kernlet/runtime";
+import type { Content, Flow, Held, KernelCall, KernelRun, OpenBuffer, Place } from "@kernlet/runtime";
 import {
   type LinkedRun,
   NO_SIZES,
@@ -15,7 +15,7 @@ import { BoundCall } from "./bound-call.ts";
 import type { Uploaded } from "./constants.ts";
 import type { Gpu } from "./gpu.ts";
 import { Ledger } from "./ledger.ts";
-import type { Compiling } from "./pipelines.ts";
+import { type Compiling, pendingOf } from "./pipelines.ts";
 import type { Lot, Region } from "./pool.ts";
 import { timed } from "./stopwatch.ts";
 import { type Slice, Table } from "./tables.ts";
@@ -77,7 +77,7 @@ export class LinkedDispatches implements LinkedRun {
 
   *submit(registers: Content[], sizes: SizeValues, run: Run): Task {
     const { gpu, ledger, plan } = this;
-    const compiling = this.shaders.flatMap(({ pipeline, done }) => (pipeline ? [] : [done]));
+    const compiling = pendingOf(this.shaders);
     if (compiling.length > 0) yield* gpu.settle(compiling);
     this.prepare(registers, sizes);
     for (const { register, buffer } of plan.inputs) {
@@ -102,7 +102,7 @@ export class LinkedDispatches implements LinkedRun {
     for (const own of [this.ledger, this.sizeTable, this.literalTable]) if (own?.lot) pool.destroy(own.lot);
   }
 
-  private extrasOf({ hasHalt, literals }: ShaderCall, sizes: KernelRun["calls"][number]["sizes"]): () => Region[] {
+  private extrasOf({ hasHalt, literals }: ShaderCall, sizes: KernelCall["sizes"]): () => Region[] {
     const slices: [Table, Slice][] = [];
     if (sizes) slices.push([this.sizeTable, this.sizeTable.add(sizes)]);
     if (literals.length > 0) slices.push([this.literalTable, this.literalTable.add([...literals])]);

@@ -9,6 +9,11 @@ export interface Compiling {
   users: number;
 }
 
+/** What there is to wait for until some shaders are all compiled. */
+export function pendingOf(shaders: readonly Compiling[]): Promise<void>[] {
+  return shaders.flatMap(({ pipeline, done }) => (pipeline ? [] : [done]));
+}
+
 /** Compiles shaders side by side, and each only once while some run of kernels uses it. */
 export class Pipelines {
   private readonly device: GPUDevice;
@@ -29,9 +34,8 @@ export class Pipelines {
     if (--shader.users === 0) this.known.delete(shader.code);
   }
 
-  /** What there is to wait for until all are compiled. */
   get pending(): Promise<void>[] {
-    return [...this.known.values()].flatMap(({ pipeline, done }) => (pipeline ? [] : [done]));
+    return pendingOf([...this.known.values()]);
   }
 
   private compile(code: string): Compiling {

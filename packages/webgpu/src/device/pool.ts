@@ -2,9 +2,10 @@ import type { DeviceBuffer } from "@kernlet/runtime";
 import { NoRoom } from "@kernlet/runtime/devices";
 import { KernletError } from "@kernlet/tensor-types";
 import { BINDING_ALIGNMENT } from "../capabilities.ts";
+import { roundUp } from "../round-up.ts";
 import type { Commands, Spot } from "./commands.ts";
 import type { Faults } from "./faults.ts";
-import { COPY_DST, COPY_SRC, roundUp, STORAGE, UNIFORM } from "./flags.ts";
+import { COPY_DST, COPY_SRC, STORAGE, UNIFORM } from "./flags.ts";
 
 /** Some bytes of a GPU's memory. */
 export interface Region extends Spot, DeviceBuffer {}

@@ -1,6 +1,7 @@
 import type { DeviceBuffer } from "@kernlet/runtime";
+import { roundUp } from "../round-up.ts";
 import type { Spot } from "./commands.ts";
-import { COPY_DST, MAP_READ, roundUp } from "./flags.ts";
+import { COPY_DST, MAP_READ } from "./flags.ts";
 import type { Lot, Pool } from "./pool.ts";
 
 /** Brings some buffers' content to where JavaScript can read it, all in one wait. */

@@ -1,8 +1,8 @@
 import type { KernelCall, Size } from "@kernlet/runtime";
 import { type SizeValues, sizeOf } from "@kernlet/runtime/devices";
 import { BINDING_ALIGNMENT } from "../capabilities.ts";
+import { roundUp } from "../round-up.ts";
 import type { Commands } from "./commands.ts";
-import { roundUp } from "./flags.ts";
 import type { Lot, Pool } from "./pool.ts";
 
 /** Where a list of words lies in a table. */

@@ -4,14 +4,14 @@ import { type Capabilities, MOST_STORAGE_BUFFERS } from "../capabilities.ts";
 import { bundle } from "./bundle.ts";
 import { newCode } from "./code.ts";
 import { dispatchOf, type Setting } from "./dispatch.ts";
-import { bindingCount, partOf, type Unit } from "./parts.ts";
+import { bindingCount, canFail, partOf, type Unit } from "./parts.ts";
 import { place } from "./place.ts";
 import { withoutRepeats } from "./repeats.ts";
 import { stage } from "./stage.ts";
 
-function canFail(step: Step): boolean {
-  if (step.kind !== "host") return step.kind === "kernel" && step.failure !== undefined;
-  return flowOf(step)?.blocks.some(({ steps }) => steps.some(canFail)) ?? false;
+function mayHalt(step: Step): boolean {
+  if (step.kind !== "host") return canFail(step);
+  return flowOf(step)?.blocks.some(({ steps }) => steps.some(mayHalt)) ?? false;
 }
 
 /** Results share their memory with cells inside a branch or a loop, so each step there keeps its place. */
@@ -24,7 +24,7 @@ function arrangeFlow(step: HostStep, setting: Setting): Step {
 }
 
 function arrange(steps: readonly Step[], outlasts: (storage: Storage) => boolean, capabilities: Capabilities): Step[] {
-  const setting = { ...capabilities, mayHalt: steps.some(canFail) };
+  const setting = { ...capabilities, mayHalt: steps.some(mayHalt) };
   const arranged: Step[] = [];
   const line: Unit[] = [];
   const endLine = (): void => {

@@ -4,7 +4,7 @@ import { countOf, mappingOf, plus, type Size, type Storage } from "@kernlet/tens
 import { type Capabilities, MOST_SHARED_BYTES, MOST_STORAGE_BUFFERS } from "../capabilities.ts";
 import { STAGE_BYTES } from "../schedules/tiles.ts";
 import { spillable } from "./parameters.ts";
-import { accessesOf, bindingCount, isPortable, stepsOf, type Unit } from "./parts.ts";
+import { accessesOf, bindingCount, canFail, isPortable, stepsOf, type Unit } from "./parts.ts";
 
 /** How many dispatches back a unit may move. Its results then take their memory sooner. */
 const FURTHEST = 8;
@@ -16,10 +16,6 @@ interface Bundle {
   readonly units: Unit[];
   readonly reads: Set<Storage>;
   readonly writes: Set<Storage>;
-}
-
-function canFail({ step }: Unit): boolean {
-  return step.kind === "kernel" && step.failure !== undefined;
 }
 
 /** The storages whose writers each have a part of their own, as those of a concatenation do. */
@@ -64,7 +60,7 @@ export function bundle(units: readonly Unit[], capabilities: Capabilities): Unit
     const mustFollow = (other: Bundle): boolean =>
       reads.some((storage) => other.writes.has(storage)) ||
       writes.some((storage) => other.reads.has(storage) || (other.writes.has(storage) && !shared.has(storage))) ||
-      (isPortable(unit.step) && other.units.some(canFail));
+      (isPortable(unit.step) && other.units.some(({ step }) => canFail(step)));
     const recent = bundles.slice(-FURTHEST);
     let home = recent
       .slice(recent.findLastIndex(mustFollow) + 1)

@@ -78,6 +78,11 @@ export function isPortable(step: CodedStep): boolean {
   return step.kind === "kernel" && !traitsOf(step);
 }
 
+/** Whether a step's kernel can end the run with an error. */
+export function canFail(step: CodedStep): boolean {
+  return step.kind === "kernel" && step.failure !== undefined;
+}
+
 /** A thread's own memory is at most 8 KiB, and slow long before that. More scratch lies in a buffer. */
 export function hasLargeScratch({ kernel }: Part): boolean {
   return kernel.scratchBytes > MOST_PRIVATE_BYTES;
@@ -117,5 +122,5 @@ export function bindingCount(
     (sum, storage) => sum + (staged.includes(storage) ? 0 : piecesOf(storage, capabilities)),
     0,
   );
-  return own + Number(steps.some((step) => step.kind === "kernel" && step.failure));
+  return own + Number(steps.some(canFail));
 }

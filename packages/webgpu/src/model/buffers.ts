@@ -1,8 +1,9 @@
 // Checks the buffers that callers bring.
 import type { Held } from "@kernlet/runtime";
 import { byteLength, checkShape, formatType, KernletError, type TensorType } from "@kernlet/tensor-types";
-import { COPY_DST, COPY_SRC, roundUp } from "../device/flags.ts";
+import { COPY_DST, COPY_SRC } from "../device/flags.ts";
 import type { Region } from "../device/pool.ts";
+import { roundUp } from "../round-up.ts";
 import type { GpuTensor } from "./types.ts";
 
 const USAGES = { COPY_SRC, COPY_DST } as const;

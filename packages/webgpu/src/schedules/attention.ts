@@ -24,7 +24,7 @@ import {
 import { type Attention, type Operand, pin, type Sink, type Trace } from "@kernlet/tensor-ops/steps";
 import { type Capabilities, GROUP_SIZE } from "../capabilities.ts";
 import { acrossGroup } from "./across.ts";
-import { withTraits } from "./traits.ts";
+import { addWithTraits } from "./traits.ts";
 import { lanesFitting, listOf, QUAD } from "./vectors.ts";
 
 /** The queries of a longer head would not fit a workgroup's memory beside the sums. */
@@ -152,10 +152,9 @@ export function attend(trace: Trace, attention: Attention, { hasSubgroups }: Cap
       const task = taskAt(k, buffers, plan, group, loadAligned);
       writeRows({ ...task, own: listOf(task.width, task.rowAt) }, sink, member, hasSubgroups);
     });
-  const first = trace.steps.length;
   // A lone query's heads get a workgroup each, or there would be too few.
   const lanes = attention.queries.shape[2] === 1 ? 1 : QUAD;
-  const result = scheduleAttention(trace, attention, () => ({ lanes, vectors: 1, height: 1 }), write);
-  for (const step of trace.steps.slice(first)) if (step.kind === "kernel") withTraits(step);
-  return result;
+  return addWithTraits(trace, () =>
+    scheduleAttention(trace, attention, () => ({ lanes, vectors: 1, height: 1 }), write),
+  );
 }

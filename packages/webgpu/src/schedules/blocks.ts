@@ -2,6 +2,7 @@ import { constant, type KernelBuffer, type KernelBuilder, type Value } from "@ke
 import { deriveConstant, planned } from "@kernlet/tensor-ops/scheduling";
 import { type BlockProduct, countOf, type Operand, pin, type Sink, type Trace } from "@kernlet/tensor-ops/steps";
 import { bytesOf, type Tensor } from "@kernlet/tensor-types";
+import { roundUp } from "../round-up.ts";
 import { type Tiling, tilingFor, writeTiles } from "./tiles.ts";
 import { produceOnGpu } from "./traits.ts";
 import { listOf, QUAD } from "./vectors.ts";
@@ -81,7 +82,7 @@ export function multiplyBlocks(trace: Trace, product: BlockProduct): Operand {
   const { input, bits, blockSize, zeroPoints } = product;
   const [rows, depth, columns] = [input.shape[0], pin(input.shape[1]), product.weights.shape[0]];
   const words = (blockSize * bits) / 32;
-  const layout = { bits, words, lines: words + (zeroPoints ? 2 : 1), width: Math.ceil(columns / QUAD) * QUAD };
+  const layout = { bits, words, lines: words + (zeroPoints ? 2 : 1), width: roundUp(columns, QUAD) };
   const tiling = tilingFor([], rows, columns, Math.ceil((depth * bits) / 32));
   return produceOnGpu(trace, { dtype: "float32", shape: [rows, columns] }, [rows, columns], {
     name: "blocks",

@@ -3,7 +3,7 @@ import { barrier, sharedMemory, workgroups } from "@kernlet/kerngen/gpu";
 import { type Crews, launched } from "@kernlet/tensor-ops/scheduling";
 import type { Trace } from "@kernlet/tensor-ops/steps";
 import { GROUP_SIZE } from "../capabilities.ts";
-import { withTraits } from "./traits.ts";
+import { addWithTraits } from "./traits.ts";
 
 /** A workgroup for each task. */
 const inWorkgroups: Crews = (k, tasks, body) =>
@@ -22,8 +22,6 @@ const inWorkgroups: Crews = (k, tasks, body) =>
   });
 
 export function withCrews(trace: Trace, add: (crews: Crews) => void): true {
-  const first = trace.steps.length;
-  add(inWorkgroups);
-  for (const step of trace.steps.slice(first)) if (step.kind === "kernel") withTraits(step, { hasCrews: true });
+  addWithTraits(trace, () => add(inWorkgroups), { hasCrews: true });
   return true;
 }

@@ -36,6 +36,14 @@ export function withTraits<Kernel extends Pick<KernelStep, "build">>(kernel: Ker
   return kernel;
 }
 
+/** Calls `add`, and marks each kernel that it adds to the trace. */
+export function addWithTraits<Result>(trace: Trace, add: () => Result, traits?: Traits): Result {
+  const first = trace.steps.length;
+  const result = add();
+  for (const step of trace.steps.slice(first)) if (step.kind === "kernel") withTraits(step, traits);
+  return result;
+}
+
 /** Like `produce`, for a kernel that is scheduled for the GPU. */
 export function produceOnGpu(
   trace: Trace,

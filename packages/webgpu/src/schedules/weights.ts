@@ -19,6 +19,7 @@ import {
   type Trace,
 } from "@kernlet/tensor-ops/steps";
 import type { Capabilities } from "../capabilities.ts";
+import { roundUp } from "../round-up.ts";
 import { lanesFitting, QUAD } from "./vectors.ts";
 
 /** Where the elements of a product's right operand lie. */
@@ -61,7 +62,7 @@ export function rightOf(trace: Trace, matrices: Matrices, { usesFloat16 }: Capab
     const right = { offset, rowStride: rows.stride, columnStride: columns.stride, zeroPoint, hasVectors };
     return [source, right, stridesIn(stack)];
   }
-  const shape = sizes.with(-1, Math.ceil(sizes[sizes.length - 1] / QUAD) * QUAD);
+  const shape = sizes.with(-1, roundUp(sizes[sizes.length - 1], QUAD));
   const strides = denseStrides(shape);
   const moves = [...stack, rows, columns].map(({ size, stride }, axis) => [size, stride, strides[axis]] as const);
   const type = { dtype: packedType(source, zeroPoint), shape };
