@@ -1,5 +1,5 @@
 /** The most bytes that one chunk of a file has. */
-export const CHUNK_BYTES = 2 ** 20;
+const CHUNK_BYTES = 2 ** 20;
 
 /**
  * The content of some files by name, in chunks of at most 1 MiB. Weights are packed while a file is read, one constant

@@ -19,7 +19,7 @@ export async function folderWith(files) {
 export const whole = (chunks) => Buffer.concat([...chunks]);
 
 /** A graph of one operator, which reads the first `inputs` tensors and writes the last. */
-export function graphOf(name, tensors, inputs = tensors.length - 1) {
+function graphOf(name, tensors, inputs = tensors.length - 1) {
   const all = tensors.map((_, i) => i);
   const operators = [{ name, inputs: all.slice(0, -1), outputs: all.slice(-1) }];
   return readTflite(

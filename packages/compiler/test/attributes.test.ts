@@ -1,10 +1,5 @@
 import { expect, test } from "vitest";
-import { compilePortably, GraphBuilder, kernelsOf, random } from "./build-graph.ts";
-
-function graphOf(shape, build) {
-  const g = new GraphBuilder();
-  return g.graph([build(g, g.input({ dtype: "float32", shape }))]);
-}
+import { compilePortably, graphOf, kernelsOf, random } from "./build-graph.ts";
 
 test("a node with an attribute that its operator lacks is refused", () => {
   const graph = graphOf([2, 2], (g, x) => g.op("softmax", [x], { dim: 0 }));

@@ -1,10 +1,11 @@
 import { compile } from "@kernlet/compiler";
+import { GraphBuilder } from "@kernlet/graph";
 import { portableWasmTarget, WasmModuleBuilder } from "@kernlet/kerngen";
 import { instantiate } from "@kernlet/runtime";
 import { elementCount, integerRange, tensor } from "@kernlet/tensor-types";
 import { expect } from "vitest";
 
-export { GraphBuilder } from "@kernlet/graph";
+export { GraphBuilder };
 
 /** Targets whose kernels differ. Their code is plain WebAssembly, which spells out the instructions that a host lacks. */
 export const TARGETS = [
@@ -17,6 +18,12 @@ export const TARGETS = [
 
 /** Its kernels have the smallest tasks. */
 export const GPU_TARGET = { lanes: 1, registers: 64, fusedMultiplyAdd: true, isGpu: true };
+
+/** A graph from one float32 input to what `build` makes of it. */
+export function graphOf(shape, build) {
+  const g = new GraphBuilder();
+  return g.graph([build(g, g.input({ dtype: "float32", shape }))]);
+}
 
 export function compilePortably(graph, options = {}) {
   return compile(graph, { newCode: () => new WasmModuleBuilder(portableWasmTarget), ...options });

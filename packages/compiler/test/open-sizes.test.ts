@@ -2,18 +2,13 @@ import { portableWasmTarget, WasmModuleBuilder } from "@kernlet/kerngen";
 import { tensor } from "@kernlet/tensor-types";
 import { describe, expect, test } from "vitest";
 import { whyDeferred } from "../src/index.ts";
-import { compilePortably, expectClose, GraphBuilder, load, random, run, TARGETS } from "./build-graph.ts";
+import { compilePortably, expectClose, GraphBuilder, graphOf, load, random, run, TARGETS } from "./build-graph.ts";
 import { OPEN_GRAPHS } from "./open-graphs.ts";
 
 const INT = { dtype: "int32", shape: [] };
 /** Around every tile's height and width, and every vector's length. */
 const LENGTHS = [9, 1, 2, 3, 4, 5, 6, 7, 8, 11, 13, 16, 17, 33];
 const failure = (code, message = "") => expect.objectContaining({ code, message: expect.stringContaining(message) });
-
-function graphOf(shape, build) {
-  const g = new GraphBuilder();
-  return g.graph([build(g, g.input({ dtype: "float32", shape }))]);
-}
 
 /** A model, and how many modules it has had built. */
 function counted(graph, options = {}) {

@@ -1,14 +1,9 @@
 import { filled } from "@kernlet/tensor-ops/steps";
 import { describe, expect, test } from "vitest";
-import { compilePortably, expectClose, GraphBuilder, kernelsOf, load, random, run, TARGETS } from "./build-graph.ts";
+import { compilePortably, expectClose, graphOf, kernelsOf, load, random, run, TARGETS } from "./build-graph.ts";
 import { convolveSlowly } from "./slow-windows.ts";
 
 const first = (model, input) => Object.values(model.runSync([input]))[0];
-
-function graphOf(shape, build) {
-  const g = new GraphBuilder();
-  return g.graph([build(g, g.input({ dtype: "float32", shape }))]);
-}
 
 describe.each([
   ["a transpose", (g, x) => g.op("transpose", [x, g.ints([1, 0, 2])]), [5, 3, 8], (i, j, k) => [j, i, k]],

@@ -115,12 +115,8 @@ function* operatorCases(file: string, wanted: Filter): Generator<Case> {
 function modelCase(name: string, folder: string): Case {
   return readingAt(folder, () => {
     const record: CaseRecord = JSON.parse(readFileSync(join(folder, "case.json"), "utf8"));
-    return toCase(
-      name,
-      readFileSync(["model.onnx"].map((file) => join(folder, file)).find(existsSync) ?? join(folder, "model.tflite")),
-      record,
-      folder,
-    );
+    const onnx = join(folder, "model.onnx");
+    return toCase(name, readFileSync(existsSync(onnx) ? onnx : join(folder, "model.tflite")), record, folder);
   });
 }
 

@@ -1,4 +1,4 @@
-export { destinationsOf, type RunOptions } from "./destinations.ts";
+export type { RunOptions } from "./destinations.ts";
 export { disposer } from "./disposal.ts";
 export { type Input, InputScope, type Inputs } from "./inputs.ts";
 export { checkLimit } from "./limits.ts";

@@ -120,7 +120,7 @@ export function* openModel(
   compiled: CompiledModel,
   device: Device,
   { maxLoopIterations = 1_000_000 }: RuntimeOptions,
-  manner: Manner = AT_ONCE,
+  manner: Manner,
   pool?: ThreadPool,
 ): Task<Model> {
   const session = yield* openSession(compiled, device, checkLimit("maxLoopIterations", maxLoopIterations));

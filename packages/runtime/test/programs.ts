@@ -3,14 +3,14 @@ import { instantiate } from "@kernlet/runtime";
 import { expect } from "vitest";
 
 export const ints = (...values) => Int32Array.from(values);
-export const vector = (data) => ({ dtype: "int32", shape: [data.length], data });
+const vector = (data) => ({ dtype: "int32", shape: [data.length], data });
 export const failing = (code, text = "") => expect.objectContaining({ code, message: expect.stringContaining(text) });
 
 const builder = new WasmModuleBuilder(hostWasmTarget());
 const add = (name, build) => builder.add(defineKernel(name, build));
 
 /** The kernels of these tests, which all take int32. The call alone says how many tasks there are. */
-export const kernels = {
+const kernels = {
   /** `y[i] = a[i] + b[i]` */
   add: add("add", (k) => {
     const [a, b, y] = [k.input("a", "i32"), k.input("b", "i32"), k.output("y", "i32")];

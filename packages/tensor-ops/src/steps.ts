@@ -9,7 +9,7 @@ export { nameAt, needsValue } from "./operator/signature.ts";
 export { exampleOf, isFixed, leastOf, pin, plus, type Size, times } from "./sizes/arithmetic.ts";
 export type { Atom, Polynomial } from "./sizes/polynomial.ts";
 export { dependsOn, type OpenSize, SizeNeeded, SizeScope } from "./sizes/scope.ts";
-export { allFixed, countOf, equalShapes, exampleType, type OpenType, pinned, type Sizes } from "./sizes/shapes.ts";
+export { allFixed, countOf, equalShapes, type OpenType, pinned, type Sizes } from "./sizes/shapes.ts";
 export type * from "./trace/backend.ts";
 export { bindingsOf, type Emitted, emit } from "./trace/emit.ts";
 export { withElements } from "./trace/evaluate.ts";

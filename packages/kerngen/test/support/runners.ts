@@ -29,7 +29,7 @@ export function runWasm(cases, target) {
 }
 
 /** Every buffer is an allocation of its exact size, so that AddressSanitizer sees any access beyond it. */
-export function cProgram(cases) {
+function cProgram(cases) {
   const module = new CModuleBuilder({ static: true });
   const calls = cases.map(({ kernel, arrays, tasks = kernel.tasks }) => {
     const name = module.add(kernel);

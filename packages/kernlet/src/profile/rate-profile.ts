@@ -54,6 +54,7 @@ export function rateProfile(
   given: readonly (Omit<ProfileEntry, "operator"> & Partial<ProfileEntry>)[],
   options: RateOptions = {},
 ): RatedProfile {
+  // A profile that was saved by an earlier release names no operator.
   const entries = given.map((entry) => ({ ...entry, operator: entry.operator ?? entry.label }));
   const threads = checkLimit("threads", options.threads ?? 1, 1);
   const ceiling = checkLimit("ceiling", options.ceiling ?? measureCeiling(), 1);
@@ -61,20 +62,18 @@ export function rateProfile(
     const multiplyAddsPerSecond = entry.milliseconds && (1000 * entry.multiplyAdds) / entry.milliseconds;
     return { ...entry, multiplyAddsPerSecond, ofCeiling: multiplyAddsPerSecond / (ceiling * threads) };
   };
-  // A profile that was saved by an earlier release names no operator.
-  const named = entries.map((entry) => ({ ...entry, operator: entry.operator ?? entry.label }));
   const sumsBy = (key: "label" | "operator"): RatedEntry[] => {
-    const sums = [...new Set(named.map((entry) => entry[key]))].map((name) => {
-      const own = named.filter((entry) => entry[key] === name);
+    const sums = [...new Set(entries.map((entry) => entry[key]))].map((name) => {
+      const own = entries.filter((entry) => entry[key] === name);
       return rated(sumOf(name, [...own].sort(slowestFirst)[0].operator, own));
     });
     return sums.sort(slowestFirst);
   };
   return {
     ceiling,
-    kernels: named.map(rated),
+    kernels: entries.map(rated),
     byOperator: sumsBy("operator"),
     operators: sumsBy("label"),
-    total: rated(sumOf("total", "total", named)),
+    total: rated(sumOf("total", "total", entries)),
   };
 }

@@ -19,7 +19,7 @@ function scaledProduct(n: NodeReader): Value {
   return scaled(n, product(n, n.input(0), n.input(1), transposes), n.float("alpha", 1));
 }
 
-export function gemm(n: NodeReader): Value {
+function gemm(n: NodeReader): Value {
   n.ignore("broadcast");
   const [sums, bias, beta] = [scaledProduct(n), n.optional(2), n.float("beta", 1)];
   return bias && beta !== 0 ? n.op("add", [sums, scaled(n, bias, beta)]) : sums;

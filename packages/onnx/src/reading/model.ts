@@ -12,7 +12,7 @@ import type { Row } from "./node.ts";
 import { GraphWriter } from "./writer.ts";
 
 /** The newest version of each domain whose meanings the rows know. */
-export const NEWEST_VERSIONS: Opsets = /* @__PURE__ */ new Map([
+const NEWEST_VERSIONS: Opsets = /* @__PURE__ */ new Map([
   ["", 29],
   ["ai.onnx.ml", 5],
   ["com.microsoft", 1],

@@ -7,7 +7,7 @@ export function hasSignBit(x: Value): Value {
   return x.bitcast(x.element === "f64" ? "i64" : "i32").lt(0);
 }
 
-export function isWhole(x: Value): Value {
+function isWhole(x: Value): Value {
   return x.floor().eq(x);
 }
 

@@ -22,7 +22,7 @@ export interface WorkerHandle {
  */
 export type SpawnWorker = (source: string, onReady: () => void, onEnd: () => void) => WorkerHandle;
 
-/** One call of a kernel of a module that the pool knows. */
+/** One call of a kernel, whose tasks threads can share. */
 export interface SharedCall {
   /** The position of the kernel among the module's exports. */
   readonly index: number;
