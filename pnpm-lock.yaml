@@ -397,9 +397,6 @@ importers:
       '@kernlet/runtime':
         specifier: workspace:^
         version: link:../runtime
-      '@kernlet/tensor-ops':
-        specifier: workspace:^
-        version: link:../tensor-ops
 
   packages/onnxruntime-compat:
     dependencies:
@@ -551,9 +548,6 @@ importers:
       '@kernlet/build-tools':
         specifier: workspace:*
         version: link:../build-tools
-      '@kernlet/tensor-ops':
-        specifier: workspace:^
-        version: link:../tensor-ops
       fflate:
         specifier: ^0.8.2
         version: 0.8.4

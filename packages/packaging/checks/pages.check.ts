@@ -115,6 +115,8 @@ describe.each([
 });
 
 describe("a video, a canvas, a bitmap and a frame are images", () => {
+  // A video reaches WebGPU only where the browser draws with the same driver.
+  const flags = [...SOFTWARE_WEBGPU, "--enable-features=Vulkan", "--use-vulkan=swiftshader", "--use-angle=swiftshader"];
   beforeAll(() => runAsTyped(project, "env -u NODE_ENV vite build frames"));
 
   test.each([
@@ -123,7 +125,7 @@ describe("a video, a canvas, a bitmap and a frame are images", () => {
   ])("on %s", async (query, reads) => {
     const { report } = await visit("Chromium", filesIn(join(project, "frames/dist")), {
       query,
-      flags: SOFTWARE_WEBGPU,
+      flags,
     });
     const both = ["green 3/4", "red 4/4"];
     const answers = { canvas: both, video: both, bitmap: both, frame: both };

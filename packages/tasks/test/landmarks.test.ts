@@ -43,7 +43,9 @@ test("a landmarker maps points back, and needs its detector only while it has no
   const second = await recognize(pair, photo, { previous: first });
   expect([second.subjects.length, pair.detector.seen.length]).toEqual([1, 1]);
   logit = -9;
-  const third = await recognize(pair, photo, { previous: second });
+  const notes = [];
+  const third = await recognize(pair, photo, { previous: second, onNote: ({ message }) => notes.push(message) });
+  expect(notes.at(-1)).toMatch(/has rejected/);
   expect([third.subjects.length, pair.detector.seen.length]).toEqual([0, 2]);
 });
 
@@ -169,6 +171,8 @@ describe("a bundle", () => {
   });
 
   test("is told apart from a model, and from damage", async () => {
+    await expect(loadBundle(colorClassifier())).rejects.toThrow(/loadModel/);
+    await expect(recognize(loadBundle(bytes), photo)).rejects.toMatchObject({ code: "InvalidArgument" });
     await expect(loadModel(bytes)).rejects.toThrow(/loadBundle/);
     await expect(loadBundle(bytes.subarray(0, 500))).rejects.toMatchObject({ code: "InvalidModel" });
     const damaged = await loadBundle(bytes.with(100, bytes[100] ^ 1));

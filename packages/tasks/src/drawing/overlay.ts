@@ -32,6 +32,11 @@ function tag(name: string, attributes: Readonly<Record<string, number | string>>
   return `<${name}${spelled.join("")}>${content}</${name}>`;
 }
 
+/** Green carries most of a colour's brightness. */
+function inkOn(color: string): string {
+  return Number.parseInt(color.slice(3, 5), 16) < 0x70 ? "white" : "black";
+}
+
 /** Draws on an image of some size, with strokes and letters to suit. */
 class Pen {
   readonly font: number;
@@ -57,7 +62,7 @@ class Pen {
       Math.max(at, 0),
     );
     const plate = tag("rect", { x, y, width, height: line, fill: color });
-    return plate + tag("text", { x: x + (font * GLYPH.width) / 2, y: y + font, fill: "black" }, xml(text));
+    return plate + tag("text", { x: x + (font * GLYPH.width) / 2, y: y + font, fill: inkOn(color) }, xml(text));
   }
 
   frame({ x, y, width, height }: Box, color: string): string {
@@ -80,7 +85,7 @@ class Pen {
 function shapesOf(pen: Pen, answer: Answer): string[] {
   switch (answer.kind) {
     case "classes":
-      return answer.classes.map((found, i) => pen.caption(labelOf(found), found.score, "white", 0, i * pen.line));
+      return answer.classes.map((found, i) => pen.caption(labelOf(found), found.score, "#ffffff", 0, i * pen.line));
     case "segments":
       return answer.segments
         .filter(({ color, share }) => color && share >= LEAST_SHARE_IN_LEGEND)

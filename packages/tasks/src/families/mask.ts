@@ -151,4 +151,8 @@ function read(reading: ImageReading): Segments | undefined {
 }
 
 /** A class for each cell of a grid: from ids, from a score for each class, or from one probability or logit. */
-export const mask: Family = { name: "mask", wants: "a grid in the input's proportions", read: inImage(read) };
+export const mask: Family = {
+  name: "mask",
+  wants: "a grid in the input's proportions",
+  read: /* @__PURE__ */ inImage(read),
+};

@@ -6,7 +6,7 @@ import { type Family, inImage, PLAIN_BYTES } from "./family.ts";
 import { COCO_POINTS, SKELETONS } from "./skeletons.ts";
 
 /** Each keypoint is a y, an x and a score. The model for several people adds a box and a score to each. */
-const NUMBERS = 3 * COCO_POINTS.length;
+const NUMBERS = 3 * 17;
 
 function fits(shapes: readonly Shape[]): boolean {
   return shapes.length === 1 && ["1,1,17,3", "1,6,56"].includes(`${shapes[0]}`);
@@ -37,5 +37,5 @@ export const movenet: Family = {
   wants: "[1, 1, 17, 3] or [1, 6, 56]",
   includes: ({ shapes }) => fits(shapes),
   usual: () => ({ fit: "letterbox", assumed: PLAIN_BYTES, size: { width: 256, height: 256 } }),
-  read: inImage(read),
+  read: /* @__PURE__ */ inImage(read),
 };

@@ -43,5 +43,5 @@ function read(reading: ImageReading): Picture | undefined {
 export const picture: Family = {
   name: "image",
   wants: "a grid of 1 or 3 channels in the input's proportions",
-  read: inImage(read),
+  read: /* @__PURE__ */ inImage(read),
 };

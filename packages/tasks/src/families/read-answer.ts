@@ -65,6 +65,9 @@ function whyUnrecognized({ outputs, preparation }: Reading, family?: Family): st
     return `${subject} not what the family ${family.name} gives: ${family.wants}${preparation ? "" : ", for an image"}`;
   if (!preparation)
     return `${subject} not one score for each label, and other answers need the image that the model ran on`;
+  if (outputs.length === 1 && outputs[0].tensor.data.length === 1) {
+    return `${subject} one number that is no probability. If it is a logit, name the family "score"`;
+  }
   if (outputs.length === 1 && lengthOf(outputs[0].tensor.shape)) {
     return `${subject} a list that has no label for each number, and does not add up to 1. If it holds scores, give labels or name the family "classes"`;
   }

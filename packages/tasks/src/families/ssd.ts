@@ -62,5 +62,5 @@ function read(reading: ImageReading): Detections | undefined {
 export const ssd: Family = {
   name: "ssd",
   wants: "boxes, classes, scores and their count, in any order",
-  read: inImage(read),
+  read: /* @__PURE__ */ inImage(read),
 };

@@ -74,5 +74,5 @@ export const ultraface: Family = {
   wants: "two scores and a box for each of its priors",
   includes: ({ shapes, input }) => shapes.length === 2 && placesIn(shapes, input) !== undefined,
   usual: () => ({ assumed: { mean: [127], std: [128] } }),
-  read: inImage(read),
+  read: /* @__PURE__ */ inImage(read),
 };

@@ -30,7 +30,7 @@ export function drawableSize(source: ImageSource): Size | undefined {
 }
 
 /** Says why a browser will not give an image's pixels. */
-export function unreadable(cause: unknown): Error {
+function unreadable(cause: unknown): Error {
   const remedy =
     (cause as Error)?.name === "SecurityError" ? ". One from another origin needs crossOrigin and CORS" : "";
   return invalid(`cannot read the image: ${(cause as Error)?.message}${remedy}`, cause);

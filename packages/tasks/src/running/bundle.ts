@@ -73,6 +73,10 @@ export async function openBundle<Model extends Disposable>(
   bytes: Uint8Array,
   loadModel: (bytes: Uint8Array) => Promise<Model>,
 ): Promise<Bundle<Model>> {
+  // A model can end in an archive of its own.
+  if (String.fromCharCode(...bytes.subarray(4, 8)) === "TFL3") {
+    throw new KernletError("InvalidModel", "the file is a .tflite model and no bundle: give it to loadModel");
+  }
   const readers = new Map(await listFiles(bytes));
   const files = [...readers.keys()];
   const models = files.filter((name) => /\.(tflite|onnx)$/i.test(name));

@@ -5,7 +5,7 @@ import { byteLength, KernletError } from "@kernlet/tensor-types";
 import { imageKernel, kernelKeyOf, settingsOf } from "../image/kernel.ts";
 import type { Size } from "../image/pixels.ts";
 import type { Plan } from "../image/plan.ts";
-import { type Drawable, unreadable } from "../image/sources.ts";
+import type { Drawable } from "../image/sources.ts";
 import type { Frame } from "./frame.ts";
 import { Spares } from "./spares.ts";
 
@@ -85,7 +85,7 @@ function copyFor(device: GPUDevice, owner: object, size: Size, bytes: number): C
   return { texture: device.createTexture({ size, format: "rgba8unorm", usage }), pixels: newBuffer(device, bytes) };
 }
 
-/** Copies a drawable within the GPU, unless it is too large for that. */
+/** Copies a drawable within the GPU, unless it is too large for that, or the browser will not. Reading it then says why, or works. */
 export function openOnGpu(device: GPUDevice, owner: object, source: Drawable, size: Size): Frame | undefined {
   const { limits, queue } = device;
   const rowLength = ROW_STEP * Math.ceil(size.width / ROW_STEP);
@@ -96,17 +96,18 @@ export function openOnGpu(device: GPUDevice, owner: object, source: Drawable, si
   const copy = copyFor(device, owner, size, bytes);
   const { texture, pixels } = copy;
   const close = (): void => copies.giveBack(owner, copy);
-  const copied = watched(device, () => {
-    try {
+  let copied: Promise<void>;
+  try {
+    copied = watched(device, () => {
       queue.copyExternalImageToTexture({ source: source as ImageBitmap }, { texture }, size);
-    } catch (error) {
-      close();
-      throw unreadable(error);
-    }
-    const encoder = device.createCommandEncoder();
-    encoder.copyTextureToBuffer({ texture }, { buffer: pixels, bytesPerRow: 4 * rowLength }, size);
-    queue.submit([encoder.finish()]);
-  });
+      const encoder = device.createCommandEncoder();
+      encoder.copyTextureToBuffer({ texture }, { buffer: pixels, bytesPerRow: 4 * rowLength }, size);
+      queue.submit([encoder.finish()]);
+    });
+  } catch {
+    close();
+    return undefined;
+  }
   copied.catch(() => {});
   return {
     ...size,

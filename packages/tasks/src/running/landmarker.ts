@@ -1,5 +1,6 @@
 import type { Keypoints, Subject } from "../answers/answer.ts";
 import { overlapOf } from "../answers/boxes.ts";
+import type { Note } from "../answers/options.ts";
 import { invalid } from "../errors.ts";
 import type { FamilyName } from "../families/family.ts";
 import { familyOf } from "../families/read-answer.ts";
@@ -43,12 +44,16 @@ export async function findLandmarks(
     if (!region || !(region.width > 0) || subjects.length >= (top ?? Infinity) || !isNew(region)) return;
     const last = earlier && { ...(previous as Keypoints), subjects: [earlier] };
     const answer = await look(landmarks, frame, { region, background, previous: last });
+    const isRejected = !earlier && answer?.kind === "keypoints" && answer.subjects.length === 0;
+    if (isRejected)
+      onNote?.({ code: "Threshold", message: "the landmark model has rejected something that the detector found" });
     subjects.push(...((answer as Keypoints | undefined)?.subjects ?? []).filter((own) => isNew(own.region as Region)));
   };
 
   for (const earlier of previous?.kind === "keypoints" ? previous.subjects : []) await follow(earlier.region, earlier);
   if (subjects.length < (top ?? 1)) {
-    const found = await look(detector, frame, { threshold, region: searched, background, onNote });
+    const tell = (note: Note): unknown => note.option === "family" || onNote?.(note);
+    const found = await look(detector, frame, { threshold, region: searched, background, onNote: tell });
     for (const { region } of found?.kind === "detections" ? found.detections : []) await follow(region);
   }
   return { kind: "keypoints", subjects, skeleton: SKELETONS[family] };

@@ -1,5 +1,6 @@
 import type { Answer } from "../answers/answer.ts";
 import { checkAnswerOptions } from "../answers/options.ts";
+import { invalid } from "../errors.ts";
 import type { ImageSource } from "../image/sources.ts";
 import type { Bundle } from "./bundle.ts";
 import { openFrame, type RunnableModel } from "./frame.ts";
@@ -17,6 +18,9 @@ export async function recognize(
   options: RecognizeOptions = {},
 ): Promise<Answer | undefined> {
   checkAnswerOptions(options);
+  if (!["run", "landmarker", "detector"].some((member) => member in Object(model))) {
+    throw invalid("expected a model that has loaded, a bundle, or { detector, landmarks }");
+  }
   const own = "landmarker" in model ? await model.landmarker() : model;
   const opening = openFrame(image, "detector" in own ? [own.detector, own.landmarks] : [own]);
   // Plain pixels are read before this returns.

@@ -4,7 +4,8 @@ import { landmarkFamily, pointsIn } from "./landmarks.ts";
 import { regionOver, rotationOf, squareAround } from "./regions.ts";
 
 /** The outer corners of the eyes. */
-const [RIGHT_EYE, LEFT_EYE] = [33, 263];
+const RIGHT_EYE = 33;
+const LEFT_EYE = 263;
 
 /** Face Mesh: 468 points, or 478 with the irises. */
 export const faceLandmarks: Family = /* @__PURE__ */ landmarkFamily({

@@ -11,7 +11,7 @@ const STEADY = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18];
 export const handLandmarks: Family = /* @__PURE__ */ landmarkFamily({
   name: "hand-landmarks",
   subject: "hand",
-  lengths: [3 * HAND_POINTS.length],
+  lengths: [3 * 21],
   read(reading, lists, [score, isRight]) {
     // A second list has the same points in metres.
     const list = lists.reduce((a, b) => (rangeOf(b.values())[1] > rangeOf(a.values())[1] ? b : a));

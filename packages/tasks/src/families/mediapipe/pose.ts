@@ -8,9 +8,11 @@ import { landmarkFamily, pointsIn } from "./landmarks.ts";
 import { bodyRegion } from "./regions.ts";
 
 /** Each point is an x, a y, a z and the logits of being seen and of being in the picture. Six more place the body. */
-const [EACH, POINTS] = [5, POSE_POINTS.length + 6];
+const EACH = 5;
+const POINTS = 39;
 /** A point is moved to the mean of the heat within so many cells of it, if that is this hot anywhere. */
-const [REACH, LEAST_HEAT] = [3, 0.5];
+const REACH = 3;
+const LEAST_HEAT = 0.5;
 
 function gridWith(channels: number, { outputs, input }: ImageReading): [Float32Array, Layers] | [] {
   for (const { tensor, values } of outputs) {
@@ -57,7 +59,7 @@ function maskIn(reading: ImageReading): SoftMask | undefined {
 export const poseLandmarks: Family = /* @__PURE__ */ landmarkFamily({
   name: "pose-landmarks",
   subject: "person",
-  lengths: [EACH * POINTS],
+  lengths: [5 * 39],
   read(reading, [list], [score]) {
     const values = refined(list.values(), reading);
     const points = pointsIn(reading, values, EACH);

@@ -1,12 +1,10 @@
 /** The 80 classes of the COCO data set (Lin et al., 2014), in the order that detectors have them. */
-export const COCO_CLASSES: readonly string[] = /* @__PURE__ */ `
-person, bicycle, car, motorcycle, airplane, bus, train, truck, boat, traffic light,
+export const COCO_CLASSES: readonly string[] =
+  /* @__PURE__ */ `person, bicycle, car, motorcycle, airplane, bus, train, truck, boat, traffic light,
 fire hydrant, stop sign, parking meter, bench, bird, cat, dog, horse, sheep, cow,
 elephant, bear, zebra, giraffe, backpack, umbrella, handbag, tie, suitcase, frisbee,
 skis, snowboard, sports ball, kite, baseball bat, baseball glove, skateboard, surfboard, tennis racket, bottle,
 wine glass, cup, fork, knife, spoon, bowl, banana, apple, sandwich, orange,
 broccoli, carrot, hot dog, pizza, donut, cake, chair, couch, potted plant, bed,
 dining table, toilet, tv, laptop, mouse, remote, keyboard, cell phone, microwave, oven,
-toaster, sink, refrigerator, book, clock, vase, scissors, teddy bear, hair drier, toothbrush`
-  .trim()
-  .split(/,\s/);
+toaster, sink, refrigerator, book, clock, vase, scissors, teddy bear, hair drier, toothbrush`.split(/,\s/);

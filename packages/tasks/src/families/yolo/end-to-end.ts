@@ -54,5 +54,5 @@ export const yoloEndToEnd: Family = {
     return !isGrid && length >= FIELDS && (lines > length || isPlain);
   },
   usual: usualForYolo,
-  read: inImage(read),
+  read: /* @__PURE__ */ inImage(read),
 };

@@ -32,5 +32,5 @@ export const yoloV5: Family = {
     return length > 5 && stridesFor(outline.input, lines / ANCHORS) !== undefined;
   },
   usual: usualForYolo,
-  read: inImage(read),
+  read: /* @__PURE__ */ inImage(read),
 };

@@ -41,5 +41,5 @@ export const yolo: Family = {
     return stridesFor(input, second) ? first > 4 : isUsual(second) && stridesFor(input, first) !== undefined;
   },
   usual: usualForYolo,
-  read: inImage(read),
+  read: /* @__PURE__ */ inImage(read),
 };

@@ -48,5 +48,5 @@ export const yolox: Family = {
     others.length === 0 &&
     stridesFor(input, shape[1]) !== undefined,
   usual: (outline) => ({ ...usualForYolo(outline), assumed: PLAIN_BYTES, channelOrder: "bgr" }),
-  read: inImage(read),
+  read: /* @__PURE__ */ inImage(read),
 };
