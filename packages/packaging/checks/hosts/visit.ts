@@ -12,7 +12,8 @@ const TYPES = { ".html": "text/html", ".js": "text/javascript", ".mjs": "text/ja
 const launchers = {
   Chromium: (profile, url, flags) =>
     startForTest(profile, "chromium", [
-      ...["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"],
+      ...["--headless", "--no-sandbox", "--disable-background-networking"],
+      ...(flags.includes("--use-angle=swiftshader") ? [] : ["--disable-gpu"]),
       "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
       `--user-data-dir=${profile}`,
       ...flags,
