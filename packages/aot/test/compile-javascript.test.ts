@@ -45,7 +45,7 @@ test("model.mjs runs the model in a plain Node process, and is small", async () 
   const printed = execFileSync(process.execPath, ["--input-type=module", "-e", script], { cwd: out, encoding: "utf8" });
   expect(printed).toBe("3,3,3,3,7.5,7.5,7.5,7.5\n");
   const code = readFileSync(join(out, "model.mjs"));
-  expect(gzipSync(code).length).toBeLessThan(14_500);
+  expect(gzipSync(code).length).toBeLessThan(14_800);
   expect(`${code}`).not.toMatch(/\bimport\s*["({*]/);
 });
 

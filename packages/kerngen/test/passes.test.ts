@@ -72,7 +72,7 @@ describe("inlineKernel", () => {
         asked.push(index.literal);
         return index.mul(10);
       };
-      const scratch = () => ({ buffer, byteOffset: 4 });
+      const scratch = { buffer, byteOffset: 4 };
       inlineKernel(k, inner, [tenfold, { buffer, byteOffset: -20 }], { task: constant("i32", 5), scratch });
     });
     const y = new Int32Array(2);

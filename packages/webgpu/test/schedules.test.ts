@@ -146,11 +146,7 @@ test.each([12, 420, 1280])("Fourier transforms of %i points agree with the CPU",
 
 describe.each([[[]], [["subgroups"]]])("with the features %j,", (features) => {
   test.each([33, 520])("rows of %i are normalized as on the CPU", async (length) => {
-    const build = (g, x) => {
-      const outputs = [0, 1, 2].map(() => g.value({ dtype: "float32", shape: [-1] }));
-      g.node("layerNormalize", [x, g.constant(random("float32", [length], 2))], outputs);
-      return outputs[0];
-    };
+    const build = (g, x) => g.op("standardizeLayer", [x, g.constant(random("float32", [length], 2))], { axes: [-1] });
     const steps = await check([random("float32", [3, length], 1)], build, { gpuDevice: await ownDevice({ features }) });
     expect(steps).toEqual(["webgpu standardize"]);
   });

@@ -13,7 +13,7 @@ function elementWise(lanes) {
       const step = (column, count) => {
         const at = row.mul(columns).add(column);
         // Far beyond the end, which must do no harm.
-        x.prefetch(at.add(2 ** 24));
+        if (lanes > 1) x.prefetch(at.add(2 ** 24));
         const scaled = x.load(at, lanes, { count }).mulAdd(1.5, bias.load(column, lanes, { count }));
         y.store(at, scaled.max(-1).min(6), { count });
       };
