@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { loadModel } from "kernlet";
 import { beforeAll, expect, inject, test } from "vitest";
+import demo from "../../demo/package.json" with { type: "json" };
 import { emptyProject, run, runAsTyped } from "../src/project.ts";
 import { blocksOf, firstExample } from "../src/readme.ts";
 import { published, readPage, root } from "../src/workspace.ts";
@@ -26,7 +27,8 @@ const reporting = (script, how) =>
 // This installs the checkout's last commit, and not its working tree.
 beforeAll(async () => {
   const { vite, webpack, "webpack-cli": cli } = tools;
-  project = await emptyProject(inject("scratch"), { devDependencies: { vite, webpack, "webpack-cli": cli } });
+  const devDependencies = { vite, webpack, "webpack-cli": cli, sharp: demo.dependencies.sharp };
+  project = await emptyProject(inject("scratch"), { devDependencies });
   const [install] = blocksOf(readPage("docs/installing.md"), "sh");
   await runAsTyped(project, install.replace("URL", pathToFileURL(root).href));
   await cp(new URL("hosts/app", import.meta.url), project, { recursive: true });
@@ -55,7 +57,11 @@ test("the command works", () => expectWorkingCommand(project));
 test("the README's example holds, and its types resolve in Node and in a bundler", async () => {
   const example = firstExample(readPage("README.md"));
   await expectExampleHolds(project, example);
-  const typed = `${example.code}\n// @ts-expect-error\nmodel.inputs[0].dtype = 1;`;
+  // sharp's types need Node's, and Kernlet's must do without.
+  const withoutSharp = example.code
+    .replace(/^import sharp .*/m, "")
+    .replace(/await sharp\(.*/, "{ data: new Uint8Array(), info: { width: 1, height: 1 } };");
+  const typed = `${withoutSharp}\n// @ts-expect-error\nmodel.inputs[0].dtype = 1;`;
   for (const module of ["NodeNext", "Preserve"]) expect(await typeCheck(project, typed, { module })).toBe("");
 });
 

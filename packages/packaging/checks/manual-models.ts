@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { attribute, externalAdder, unaryOnnx } from "../../onnx/test/build-model.ts";
-import { colorClassifier } from "../../tflite/test/build-metadata.ts";
+import { buildMetadata, colorClassifier, fileList, withMetadata, zip } from "../../tflite/test/build-metadata.ts";
 import { buildModel } from "../../tflite/test/build-model.ts";
 import { runningTotal } from "../../tflite/test/running-total.ts";
 import { addModel } from "./model.ts";
@@ -31,6 +31,7 @@ const models = {
       outputs: { result: 1 },
     })),
   },
+  "one-second": { subgraphs: [single("ADD", 2, { shape: [1, 16000] })] },
   total: { subgraphs: runningTotal("total") },
   sort: { subgraphs: [single("custom:Sort", 1)] },
   cube: { subgraphs: [single("custom:Cube", 1)] },
@@ -44,4 +45,11 @@ export async function addManualModels(project) {
   await writeFile(join(project, "scale.onnx"), unaryOnnx("my.domain.Scale", [3], { gain: attribute.float(10) }));
   await addModel(project);
   await writeFile(join(project, "colors.tflite"), colorClassifier());
+  const tokenizer = [6, "\\W+", fileList({ "words.txt": 5 })];
+  const reviews = withMetadata(
+    { subgraphs: [single("ADD", 2, { type: "int32", shape: [1, 6] })] },
+    buildMetadata([{ units: [tokenizer] }], [{}]),
+    zip({ "words.txt": "<PAD>\n<START>\n<UNKNOWN>\na\ngood\n" }),
+  );
+  await writeFile(join(project, "reviews.tflite"), reviews);
 }

@@ -67,6 +67,7 @@ export function uprightKernel(plan: Plan): Kernel {
     const output = k.output("output", storageElement(plan.input.dtype));
     const [columns, rows, line] = [k.input("columns", "f32"), k.input("rows", "f32"), k.output("line", "f32")];
     const { background, bars, size } = settings;
+    const behind = [0, 1, 2].map((c) => background.lane(c).splat(LANES));
     const rowLength = size.lane(0).to("i32");
     const sampleOf = (filter: KernelBuffer, taps: Value, i: Value): [first: Value, weights: Value] => {
       const at = i.mul(taps.add(1)).add(HEAD);
@@ -75,32 +76,26 @@ export function uprightKernel(plan: Plan): Kernel {
     const [columnTaps, from, to] = [0, 1, 2].map((field) => columns.load(field).to("i32"));
     const rowTaps = rows.load(0).to("i32");
 
-    /** The line holds red, green and blue times alpha, and then alpha. */
+    /** The line holds how far red, green and blue differ from the background, times alpha. */
     const fillLine = ([firstRow, weights]: readonly Value[]): void =>
       k.loop({ from, to, step: LANES }, (wanted) => {
         const x = wanted.min(rowLength.sub(LANES));
-        const sums = [0, 1, 2, 3].map(() => k.variable(constant("f32", 0, LANES)));
+        const sums = behind.map(() => k.variable(constant("f32", 0, LANES)));
         k.loop(rowTaps, (tap) => {
           const words = pixels.load(firstRow.add(tap).mul(rowLength).add(x), LANES);
           const channels = [0, 8, 16, 24].map((shift) => words.shr(shift).and(255).to("f32"));
           const weight = channels[3].mul(rows.load(weights.add(tap)));
-          for (const [c, sum] of sums.entries())
-            sum.set(c < 3 ? channels[c].mulAdd(weight, sum.get()) : sum.get().add(weight));
+          for (const [c, sum] of sums.entries()) sum.set(channels[c].sub(behind[c]).mulAdd(weight, sum.get()));
         });
-        for (const [i, pixel] of transposed(sums.map((sum) => sum.get())).entries()) line.store(x.add(i).mul(4), pixel);
+        const [red, green, blue] = sums.map((sum) => sum.get());
+        for (const [i, pixel] of transposed([red, green, blue, blue]).entries()) line.store(x.add(i).mul(4), pixel);
       });
     const colorAt = ([first, weights]: readonly Value[]): Value => {
       const total = k.variable(constant("f32", 0, 4));
       k.loop(columnTaps, (tap) =>
         total.set(line.load(first.add(tap).mul(4), 4).mulAdd(columns.load(weights.add(tap)), total.get())),
       );
-      const sum = total.get();
-      return sum
-        .sub(background.mul(sum.shuffle(sum, [3, 3, 3, 3])))
-        .div(255)
-        .add(background)
-        .max(0)
-        .min(255);
+      return total.get().div(255).add(background).max(0).min(255);
     };
 
     k.loop(height, (y) => {
