@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { loadBundle, loadModel, recognize } from "kernlet";
 import sharp from "sharp";
 import { describe, expect, test } from "vitest";
+import { paint } from "./fakes.ts";
 
 const corpora = process.env.KERNLET_CORPORA;
 
@@ -16,17 +17,27 @@ async function astronaut() {
 }
 
 describe.runIf(corpora)("a published model", () => {
-  // Ultralytics 8.4 gives these corners, scaled back from the photo at the size of each input.
+  // Ultralytics 8.4 gives these corners for the same pixels, which neither side has to resize.
   test.each([
-    ["yolov8n.tflite", [18, 10, 365, 511]],
-    ["yolo11n-int8.tflite", [21, 21, 361, 510]],
-    ["yolo26n.tflite", [18, 17, 363, 510]],
-  ])("%s finds the person", async (file, corners) => {
-    const { detections } = await recognize(await loadModel(join(corpora, "vision", file)), await astronaut());
-    expect(detections.map(({ label }) => label)).toEqual(["person"]);
-    const { x, y, width, height } = detections[0].box;
-    // An int8 box has steps of 3 pixels here, in its centre and in its size.
-    for (const [i, own] of [x, y, x + width, y + height].entries()) expect(Math.abs(own - corners[i])).toBeLessThan(7);
+    ["yolov8n.tflite", 224, [[8.3, 4.9, 160.6, 223.4]]],
+    [
+      "yolo11n-int8.tflite",
+      224,
+      [
+        [11.8, 9.1, 160.6, 223.3],
+        [119.5, 152.1, 220.1, 224],
+      ],
+    ],
+    ["yolo26n.tflite", 320, [[11.5, 10.8, 226.9, 319.6]]],
+  ])("%s finds what Ultralytics does", async (file, side, boxes) => {
+    const { data, width: whole } = await astronaut();
+    const pick = (at) => Math.floor((at * whole) / side);
+    const photo = paint(side, side, (x, y) => data.subarray(4 * (pick(y) * whole + pick(x))));
+    const { detections } = await recognize(await loadModel(join(corpora, "vision", file)), photo);
+    expect(detections.map(({ label }) => label)).toEqual(boxes.map(() => "person"));
+    const corners = detections.flatMap(({ box: { x, y, width, height } }) => [x, y, x + width, y + height]);
+    // One step of the int8 model's output is 2.6 pixels.
+    for (const [i, wanted] of boxes.flat().entries()) expect(Math.abs(corners[i] - wanted)).toBeLessThan(3);
   });
 
   test("has the face's points where MediaPipe has them", async () => {
