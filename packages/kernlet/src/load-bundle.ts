@@ -1,5 +1,6 @@
 import { type Bundle, openBundle } from "@kernlet/tasks";
-import { borrowedBytes, type ModelSource, reportWhole } from "./files/source.ts";
+import type { ModelSource } from "./files/source.ts";
+import { fetchOne } from "./files/supply.ts";
 import { type Host, modelLoader } from "./load.ts";
 import type { GpuModel, Model } from "./model.ts";
 import { checkOptions, type DeviceLoadOptions, type LoadOptions, type WorkerLoadOptions } from "./options.ts";
@@ -19,11 +20,8 @@ export function bundleLoader(host: Host): LoadBundle {
   const loadBundle = async (source: ModelSource, options: LoadOptions = {}): Promise<Bundle<Model>> => {
     checkOptions(options);
     const { signal, onProgress, ...forModels } = options;
-    const borrowed = borrowedBytes(source);
-    const bytes = borrowed
-      ? reportWhole(borrowed.slice(), options)
-      : ((await host.read(source, { signal, onProgress }, Infinity)).content as Uint8Array);
-    return openBundle(bytes, (file) => loadModel(file, forModels));
+    const { content } = await fetchOne(host.read, source, { signal, onProgress }, Infinity);
+    return openBundle(content as Uint8Array, (file) => loadModel(file, forModels));
   };
   return loadBundle as LoadBundle;
 }

@@ -17,8 +17,13 @@ export interface ScoredClass {
  */
 export function toFloat32(tensor: Tensor): Floats {
   if (tensor?.dtype === "float32" && tensor.data.buffer[Symbol.toStringTag] === "ArrayBuffer") return tensor as Floats;
+  return realsOf(tensor) as Floats;
+}
+
+/** A copy of the real numbers that a tensor stands for, in `out` if that is given. */
+export function realsOf(tensor: Tensor, out?: Float32Array): Tensor<"float32"> {
   const isQuantized = tensor?.quantization && tensor.dtype.includes("int");
-  return (isQuantized ? dequantize(tensor) : convert(tensor, "float32")) as Floats;
+  return isQuantized ? dequantize(tensor, { out }) : convert(tensor, "float32", { out });
 }
 
 /** The `count` greatest real numbers of a tensor, greatest first. Equal ones keep their order, and NaN is left out. */

@@ -1,19 +1,12 @@
 import fc from "fast-check";
 import { imageInput, toFloat32, toImagePoint } from "kernlet";
 import { expect, test } from "vitest";
+import { paint } from "./fakes.ts";
 
 const modelOf = (input, about = {}) => ({
   inputs: [{ name: "x", dtype: "float32", ...input }],
   outputs: [],
   metadata: { inputs: [about], outputs: [] },
-});
-const paint = (width, height, color) => ({
-  width,
-  height,
-  data: Uint8ClampedArray.from(
-    { length: 4 * width * height },
-    (_, i) => color((i >> 2) % width, Math.floor((i >> 2) / width))[i % 4],
-  ),
 });
 const wide = paint(8, 4, () => [255, 0, 0, 255]);
 const asIs = { mean: [0], std: [1] };

@@ -1,5 +1,6 @@
 // What a back end needs, beside the entry `steps`, to write schedules of its own.
 export { formulaWithoutFloat64 } from "./formulas/without-float64/index.ts";
+export { standardizerOf } from "./kernels/standardize-rows.ts";
 export { planned } from "./layout/map.ts";
 export { blockedRegions, rearrange } from "./layout/rearrange.ts";
 export { scheduleAttention } from "./schedules/attention/attend.ts";

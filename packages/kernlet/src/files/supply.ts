@@ -27,7 +27,10 @@ export interface Identified extends Supply {
 }
 
 /** The caller's bytes are copied at once, if they are few. */
-async function fetchOne(read: ReadSource, ...[source, options, mostBytes]: Parameters<ReadSource>): Promise<Fetched> {
+export async function fetchOne(
+  read: ReadSource,
+  ...[source, options, mostBytes]: Parameters<ReadSource>
+): Promise<Fetched> {
   const borrowed = borrowedBytes(source);
   if (!borrowed) return read(source, options, mostBytes);
   const { length } = borrowed;

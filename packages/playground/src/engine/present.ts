@@ -64,7 +64,7 @@ export function present({ inputs, preparation, answer, notes, outputs }: Examina
     madeUp: inputs.length - 1,
     answer: answer && { kind: answer.kind, findings: findingsOf(answer) },
     // The preparation has a place of its own.
-    notes: notes.filter(({ message }) => message !== description),
+    notes: notes.filter(({ option }) => option !== "normalization"),
     outputs,
   };
 }

@@ -1,6 +1,5 @@
-import { convert, dequantize } from "@kernlet/convert";
 import type { Outputs } from "@kernlet/runtime";
-import { formatType, quote, type Tensor } from "@kernlet/tensor-types";
+import { formatType, quote } from "@kernlet/tensor-types";
 import type { Answer } from "../answers/answer.ts";
 import { type AnswerOptions, checkAnswerOptions, type Note } from "../answers/options.ts";
 import type { Outline, Output, Reading } from "../answers/reading.ts";
@@ -8,7 +7,7 @@ import type { DescribedModel } from "../described.ts";
 import { invalid } from "../errors.ts";
 import type { ImageInput } from "../image/image-input.ts";
 import { formOf, type ImageOptions } from "../image/plan.ts";
-import { recycled } from "../values.ts";
+import { realsOf, recycled } from "../values.ts";
 import { FAMILIES } from "./all.ts";
 import { lengthOf } from "./classes.ts";
 import type { Family, FamilyName } from "./family.ts";
@@ -51,12 +50,6 @@ export function imageOptionsFor(
   return (family === undefined ? familyIn(outline) : named(family))?.usual?.(outline) ?? {};
 }
 
-function realsOf(tensor: Tensor, spare: unknown): Float32Array {
-  const out = recycled(Float32Array, tensor.data.length, spare);
-  const isQuantized = tensor.quantization && tensor.dtype.includes("int");
-  return (isQuantized ? dequantize(tensor, { out }) : convert(tensor, "float32", { out })).data;
-}
-
 function whyUnrecognized({ outputs, preparation }: Reading, family?: Family): string {
   const types = outputs.slice(0, MOST_LISTED).map(({ tensor }) => formatType(tensor));
   const listed = `${types.join(", ")}${outputs.length > MOST_LISTED ? " and more" : ""}`;
@@ -87,7 +80,7 @@ export function readOutputs(
     let values: Float32Array | undefined;
     const compute = (): Float32Array => {
       if (tensor.dtype === "float32") return tensor.data;
-      reals[i] = realsOf(tensor, reals[i]);
+      reals[i] = realsOf(tensor, recycled(Float32Array, tensor.data.length, reals[i])).data;
       return reals[i];
     };
     return { tensor, about: model.metadata?.outputs[i] ?? {}, values: () => (values ??= compute()) };

@@ -62,7 +62,10 @@ export async function look(model: RunnableModel, frame: Frame, options: Recogniz
   let answer = await lookOnce(model, frame, plan, noting);
   // Only its picture shows which range of values an image-to-image model works in.
   const better = answer?.kind === "image" ? planAfter(answer) : plan;
-  if (JSON.stringify(better.preparation.normalization) !== JSON.stringify(plan.preparation.normalization)) {
+  if (
+    better !== plan &&
+    JSON.stringify(better.preparation.normalization) !== JSON.stringify(plan.preparation.normalization)
+  ) {
     plan = better;
     notes.length = 0;
     answer = await lookOnce(model, frame, plan, { ...noting, previous: answer });

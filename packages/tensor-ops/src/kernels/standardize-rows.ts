@@ -19,6 +19,21 @@ interface Plan {
   readonly centres: boolean;
 }
 
+/** What becomes of a row's values, given a device's way to take the mean of a term over that row. */
+export function standardizerOf(
+  meanOf: (term: Formula) => Value,
+  { epsilon, centres }: Pick<Plan, "epsilon" | "centres">,
+): Formula {
+  const mean = centres ? meanOf((x) => x) : undefined;
+  const centre: Formula = (x) => (mean ? x.sub(mean) : x);
+  const factor = constant("f32", 1).div(
+    meanOf((x) => centre(x).mul(centre(x)))
+      .add(epsilon)
+      .sqrt(),
+  );
+  return (x) => centre(x).mul(factor);
+}
+
 function writeRows(k: KernelBuilder, [input]: readonly KernelBuffer[], sink: Sink, plan: Plan): void {
   const { length, lanes } = plan;
   const whole = length - (length % lanes);
@@ -34,14 +49,8 @@ function writeRows(k: KernelBuilder, [input]: readonly KernelBuffer[], sink: Sin
       const add = (a: Value, b: Value): Value => a.add(b);
       return rest.reduce(add, combineLanes(parts.map((part) => part.get()).reduce(add), add)).div(length);
     };
-    const mean = plan.centres ? meanOf((x) => x) : undefined;
-    const centre: Formula = (x) => (mean ? x.sub(mean) : x);
-    const factor = constant("f32", 1).div(
-      meanOf((x) => centre(x).mul(centre(x)))
-        .add(plan.epsilon)
-        .sqrt(),
-    );
-    loopInPieces(k, length, lanes, (at, count) => sink(row, at, [centre(load(at, count)).mul(factor)], count));
+    const standardized = standardizerOf(meanOf, plan);
+    loopInPieces(k, length, lanes, (at, count) => sink(row, at, [standardized(load(at, count))], count));
   });
 }
 

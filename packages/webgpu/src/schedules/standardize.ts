@@ -1,6 +1,6 @@
 import { constant, type KernelBuffer, type KernelBuilder, type Value } from "@kernlet/kerngen";
 import { workgroups } from "@kernlet/kerngen/gpu";
-import { launched, planned } from "@kernlet/tensor-ops/scheduling";
+import { launched, planned, standardizerOf } from "@kernlet/tensor-ops/scheduling";
 import { countOf, type Formula, type Operand, pin, type Sink, type Size, type Trace } from "@kernlet/tensor-ops/steps";
 import { type Capabilities, GROUP_SIZE } from "../capabilities.ts";
 import { acrossGroup } from "./across.ts";
@@ -36,14 +36,8 @@ function writeRows(k: KernelBuilder, [input]: readonly KernelBuffer[], sink: Sin
         listOf(lanes, (lane) => sums.lane(lane)).reduce((a, b) => a.add(b)),
       ).div(length);
     };
-    const mean = plan.centres ? meanOf((x) => x) : undefined;
-    const centre: Formula = (x) => (mean ? x.sub(mean) : x);
-    const factor = constant("f32", 1).div(
-      meanOf((x) => centre(x).mul(centre(x)))
-        .add(plan.epsilon)
-        .sqrt(),
-    );
-    eachVector((column, x) => sink(row, column, [centre(x).mul(factor)], lanes));
+    const standardized = standardizerOf(meanOf, plan);
+    eachVector((column, x) => sink(row, column, [standardized(x)], lanes));
   });
 }
 
